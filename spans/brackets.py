@@ -1,0 +1,41 @@
+"""Bracket notation for people: `[[Alice] and [Bob]] left`, or `[Paris]LOC` with a label."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from spans.errors import InputError
+from spans.span import Span, in_order
+
+_PIECE = re.compile(r"(?P<open>\[)|\](?P<label>\w*)|(?P<token>(?:\\.|[^\s\[\]\\])+)")
+
+
+def from_brackets(notation: str) -> tuple[list[str], list[Span]]:
+    """The tokens and spans. White space parts tokens; a backslash makes the next character literal."""
+    tokens: list[str] = []
+    spans: list[Span] = []
+    open_at: list[int] = []
+    for piece in _PIECE.finditer(notation):
+        if piece["token"]:
+            tokens.append(re.sub(r"\\(.)", r"\1", piece["token"]))
+        elif piece["open"]:
+            open_at.append(len(tokens))
+        elif open_at and open_at[-1] < len(tokens):
+            spans.append(Span(open_at.pop(), len(tokens), piece["label"]))
+        else:
+            raise InputError(f"the bracket at column {piece.start() + 1} closes no words")
+    if open_at:
+        raise InputError("a bracket is never closed")
+    return tokens, in_order(spans)
+
+
+def to_brackets(tokens: Sequence[str], spans: Iterable[Span]) -> str:
+    """The notation for spans that nest. Crossing spans have none."""
+    words = [re.sub(r"([\s\[\]\\])", r"\\\1", token) for token in tokens]
+    ordered = in_order(spans)
+    for index, span in enumerate(ordered):
+        if any(span.crosses(later) for later in ordered[index:]):
+            raise InputError("brackets cannot show spans that cross")
+    for span in reversed(ordered):
+        words[span.start] = "[" + words[span.start]
+        words[span.end - 1] += "]" + span.label
+    return " ".join(words)

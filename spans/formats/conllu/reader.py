@@ -1,0 +1,228 @@
+"""Read CoNLL-U. Tokens are the words; empty nodes are skipped; mentions become gold."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from spans.errors import InputError
+from spans.formats.conllu import misc
+from spans.formats.source import Source
+from spans.parse import Parse
+from spans.sentence import Offsets, Sentence, lay_out, locate
+from spans.span import Span, in_order
+
+_ID = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9})|(\.[0-9]+))?")
+
+
+class Row(NamedTuple):
+    line: int
+    form: str
+    lemma: str
+    upos: str
+    xpos: str
+    feats: str
+    head: str
+    deprel: str
+    misc: dict[str, str]
+
+
+@dataclass
+class Block:
+    """The lines of one sentence."""
+
+    line: int
+    comments: dict[str, str] = field(default_factory=dict)
+    words: list[Row] = field(default_factory=list)
+    # What stands in the text, each with the number of words that it holds.
+    surface: list[tuple[Row, int]] = field(default_factory=list)
+    covered: int = 0
+    # Words and empty nodes, each with the range of tokens that it takes up.
+    nodes: list[tuple[Row, int, int]] = field(default_factory=list)
+
+    def opens(self, unit: str) -> bool:
+        return unit in self.comments or f"{unit} id" in self.comments
+
+
+def read(source: Source) -> Iterator[Sentence]:
+    mentions = Mentions(source)
+    annotated = any("Entity=" in line or "global.Entity" in line for _, line in source.lines())
+    doc, number, documents = source.stem, 0, 0
+    for block, following in pairwise(chain(_blocks(source), [None])):
+        assert block is not None
+        if block.opens("newdoc"):
+            documents += 1
+            doc, number = block.comments.get("newdoc id") or f"{source.stem}-{documents}", 0
+        ends_document = following is None or following.opens("newdoc")
+        final_gap = "" if ends_document else misc.PARAGRAPH_GAP if following and following.opens("newpar") else " "
+        text, offsets = _layout(block, final_gap)
+        gold = mentions.within(block)
+        if ends_document:
+            mentions.end_document()
+        yield Sentence(
+            tokens=[row.form for row in block.words],
+            text=text,
+            offsets=offsets,
+            doc=doc,
+            number=number,
+            parse=_parse(block, source),
+            gold=gold if annotated and block.comments.get("annotated") != "no" else None,
+            line=block.line,
+        )
+        number += 1
+
+
+class Mentions:
+    """Pairs up the brackets of `Entity=` through a document."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._fields: Sequence[str] = misc.ENTITY_FIELDS
+        self._open: dict[str, list[tuple[Block, int, str, int]]] = defaultdict(list)
+
+    def within(self, block: Block) -> list[Span]:
+        if declared := block.comments.get("global.Entity"):
+            self._fields = declared.split("-")
+        spans: list[Span] = []
+        for row, start, end in block.nodes:
+            if "Entity" not in row.misc:
+                continue
+            try:
+                for bracket in misc.brackets(row.misc["Entity"], self._fields):
+                    if bracket.opens:
+                        self._open[bracket.entity].append((block, start, bracket.label, row.line))
+                    if bracket.closes:
+                        spans += self._close(bracket.entity, block, end)
+            except InputError as error:
+                raise self._source.error(error, row.line) from None
+        distinct = in_order(spans)
+        for _ in range(len(spans) - len(distinct)):
+            self._source.notice("a mention that was given twice is kept once", block.line)
+        return distinct
+
+    def end_document(self) -> None:
+        for entity, opened in self._open.items():
+            if opened:
+                raise self._source.error(f"the mention of {entity} is never closed", opened[0][3])
+        self._open.clear()
+
+    def _close(self, entity: str, block: Block, end: int) -> list[Span]:
+        if not self._open[entity]:
+            raise InputError(f"a mention of {entity} is closed but was never opened")
+        opened_in, start, label, line = self._open[entity].pop()
+        if opened_in is not block:
+            self._source.notice("a mention that runs over a sentence end is left out", line)
+            return []
+        if start == end:
+            self._source.notice("a mention with no words (an empty node) is left out", line)
+            return []
+        if entity.endswith("]"):
+            self._source.notice("a part of a discontinuous mention is kept as a span of its own", line)
+        return [Span(start, end, label)]
+
+
+def _blocks(source: Source) -> Iterator[Block]:
+    block = None
+    for number, line in chain(source.lines(), [(0, "")]):
+        line = line.strip(" \t\r\n")
+        if line.startswith("#"):
+            block = block or Block(number)
+            if block.words:
+                raise source.error("a comment stands inside a sentence; is a blank line missing?", number)
+            name, _, value = line[1:].partition("=")
+            block.comments[name.strip()] = value.strip()
+        elif line:
+            block = block or Block(number)
+            try:
+                _add_row(block, line.split("\t"), number)
+            except InputError as error:
+                raise source.error(error, number) from None
+        elif block and block.surface:
+            if block.covered != len(block.words):
+                raise source.error("this multiword token runs past the sentence", block.surface[-1][0].line)
+            yield block
+            block = None
+
+
+def _add_row(block: Block, columns: list[str], line: int) -> None:
+    if len(columns) != 10:
+        raise InputError(f"a CoNLL-U row has 10 columns parted by tabs, but this one has {len(columns)}")
+    identity, form, lemma, upos, xpos, feats, head, deprel, _, last = columns
+    found = _ID.fullmatch(identity)
+    if not found:
+        raise InputError(f'"{identity}" is not a word number')
+    attributes = misc.attributes(last)
+    form = misc.unescape(attributes.get("ExactForm", "")) or form
+    if not form:
+        raise InputError("the FORM column is empty")
+    row = Row(line, form, lemma, upos, xpos, feats, head, deprel, attributes)
+    index = len(block.words)
+    if found[3]:
+        block.nodes.append((row, index, index))
+        return
+    if int(found[1]) != index + 1:
+        hint = "; is a blank line missing before it?" if found[1] == "1" else ""
+        raise InputError(f"word {index + 1} should come next, not {identity}{hint}")
+    if found[2] and (int(found[2]) <= index or block.covered > index):
+        raise InputError(f"the range {identity} is empty or overlaps the one before")
+    if block.covered == index:
+        block.covered = int(found[2] or found[1])
+        block.surface.append((row, block.covered - index))
+    if not found[2]:
+        block.words.append(row)
+        block.nodes.append((row, index, index + 1))
+
+
+def _layout(block: Block, final_gap: str) -> tuple[str, Offsets]:
+    rows = [row for row, _ in block.surface]
+    forms = [row.form for row in rows]
+    gaps = [" "] * (len(rows) - 1) + [final_gap]
+    for index, row in enumerate(rows):
+        if row.misc.get("SpaceAfter") == "No" and gaps[index] == " ":
+            gaps[index] = ""
+    # Where `# text` agrees with the forms, it is the better witness of the spacing.
+    stated = block.comments.get("text", "")
+    for index, ((_, end), (start, _)) in enumerate(pairwise(locate(forms, stated) or [])):
+        gaps[index] = stated[end:start]
+    for index, row in enumerate(rows):
+        if "SpacesAfter" in row.misc:
+            gaps[index] = misc.unescape(row.misc["SpacesAfter"])
+    text, ranges = lay_out(forms, gaps, misc.unescape(rows[0].misc.get("SpacesBefore", "")))
+
+    offsets: Offsets = []
+    for (row, count), (start, end) in zip(block.surface, ranges, strict=True):
+        words = [word.form for word in block.words[len(offsets) : len(offsets) + count]]
+        parts = locate(words, row.form) if count > 1 else None
+        offsets += [(start + a, start + b) for a, b in parts] if parts else [(start, end)] * count
+    return text, offsets
+
+
+def _parse(block: Block, source: Source) -> Parse | None:
+    words = block.words
+    if any(row.head == "_" for row in words):
+        if any(row.head != "_" for row in words):
+            source.notice("a tree with missing heads is left out", block.line)
+        return None
+    for row in words:
+        if not re.fullmatch("[0-9]{1,9}", row.head) or int(row.head) > len(words):
+            raise source.error(f'the head "{row.head}" is not one of this sentence\'s words', row.line)
+
+    def optional(column: list[str]) -> list[str]:
+        return column if any(value != "_" for value in column) else []
+
+    parse = Parse(
+        heads=[int(row.head) - 1 for row in words],
+        deps=[row.deprel for row in words],
+        pos=[row.upos for row in words],
+        tags=optional([row.xpos for row in words]),
+        lemmas=optional([row.lemma for row in words]),
+        feats=optional([row.feats for row in words]),
+        parser=block.comments.get("parser", ""),
+    )
+    try:
+        parse.check(len(words))
+    except InputError as error:
+        raise source.error(error, words[0].line) from None
+    return parse

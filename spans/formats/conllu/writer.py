@@ -1,0 +1,107 @@
+"""Write CoNLL-U. Each span is a mention of an entity of its own, as there is no coreference."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, count, groupby, pairwise
+
+from spans.errors import Notices
+from spans.formats.conllu import misc
+from spans.parse import ROOT
+from spans.sentence import Sentence
+from spans.span import in_order
+
+
+def write(sentences: Iterable[Sentence], layer: str, notices: Notices) -> Iterator[str]:
+    entity_numbers = count(1)
+    doc, new_paragraph = None, False
+    for sentence, following in pairwise(chain(sentences, [None])):
+        assert sentence is not None
+        lines = []
+        if sentence.doc != doc:
+            doc = sentence.doc
+            lines += [f"# newdoc id = {_one_line(doc)}", f"# global.Entity = {'-'.join(misc.ENTITY_FIELDS)}"]
+        if new_paragraph:
+            lines.append("# newpar")
+        lines.append(f"# sent_id = {'_'.join(doc.replace('/', '_').split())}-{sentence.number + 1}")
+        lines.append(f"# text = {_one_line(sentence.text)}")
+        if sentence.parse and sentence.parse.parser:
+            lines.append(f"# parser = {_one_line(sentence.parse.parser)}")
+        if getattr(sentence, layer) is None:
+            lines.append("# annotated = no")
+        if sentence.annotations:
+            notices.add("CoNLL-U has no place for a sentence's judgements; jsonl keeps them")
+        if layer == "spans" and sentence.gold:
+            notices.add("CoNLL-U holds one layer, so a sentence's gold is left out; see --layer")
+
+        ends_document = following is None or following.doc != doc
+        new_paragraph = not ends_document and sentence.text.count("\n", sentence.offsets[-1][1]) > 1
+        final_gap = "" if ends_document else misc.PARAGRAPH_GAP if new_paragraph else " "
+        lines += _rows(sentence, _entities(sentence, layer, entity_numbers), final_gap)
+        yield "\n".join(lines) + "\n\n"
+
+
+def _rows(sentence: Sentence, entities: dict[int, str], final_gap: str) -> Iterator[str]:
+    text, offsets = sentence.text, sentence.offsets
+    for (start, end), group in groupby(range(len(offsets)), key=offsets.__getitem__):
+        words = list(group)
+        is_last = words[-1] == len(offsets) - 1
+        gap = text[end:] if is_last else text[end : offsets[words[-1] + 1][0]]
+        usual_gap = final_gap if is_last else " "
+        spacing = []
+        if gap != usual_gap:
+            spacing.append(f"SpacesAfter={misc.escape(gap)}" if gap else "SpaceAfter=No")
+        if words[0] == 0 and start:
+            spacing.append(f"SpacesBefore={misc.escape(text[:start])}")
+        if len(words) > 1 or sentence.tokens[words[0]] != text[start:end]:
+            yield _row(f"{words[0] + 1}-{words[-1] + 1}", text[start:end], ["_"] * 6, spacing)
+            spacing = []
+        for word in words:
+            mentions = [f"Entity={entities[word]}"] if word in entities else []
+            yield _row(str(word + 1), sentence.tokens[word], _syntax(sentence, word), mentions + spacing)
+
+
+def _row(identity: str, form: str, syntax: list[str], attributes: list[str]) -> str:
+    writable = _one_line(form) or "_"
+    if writable != form:
+        attributes = [*attributes, f"ExactForm={misc.escape(form)}"]
+    return "\t".join([identity, writable, *syntax, "_", "|".join(attributes) or "_"])
+
+
+def _syntax(sentence: Sentence, word: int) -> list[str]:
+    """LEMMA, UPOS, XPOS, FEATS, HEAD and DEPREL."""
+    parse = sentence.parse
+    if parse is None:
+        return ["_"] * 6
+    columns = [column[word] if column else "" for column in (parse.lemmas, parse.pos, parse.tags, parse.feats)]
+    columns += [str(parse.heads[word] + 1), "root" if parse.heads[word] == ROOT else parse.deps[word]]
+    return [_one_line(column) or "_" for column in columns]
+
+
+def _entities(sentence: Sentence, layer: str, numbers: Iterator[int]) -> dict[int, str]:
+    """The `Entity=` value of each token that has one."""
+    opening: dict[int, str] = defaultdict(str)
+    closing: dict[int, str] = defaultdict(str)
+    single: dict[int, str] = defaultdict(str)
+    for span in in_order(getattr(sentence, layer) or ()):
+        entity = f"e{next(numbers)}"
+        tokens = range(span.start, span.end)
+        head = min(tokens, key=sentence.parse.depths.__getitem__) if sentence.parse else span.start
+        bracket = f"({entity}-{misc.quote_label(span.label)}-{head - span.start + 1}"
+        if layer == "spans" and sentence.spans:
+            bracket += f"-probability:{sentence.spans[span]:.4f}"
+        if span.width == 1:
+            single[span.start] += bracket + ")"
+        else:
+            opening[span.start] += bracket
+            closing[span.end - 1] = f"{entity}){closing[span.end - 1]}"
+    # CorefUD's order: a one-word mention stands inside whatever opens or closes on its word.
+    return {
+        token: closing[token] + opening[token] + single[token]
+        if opening[token]
+        else single[token] + closing[token]
+        for token in {*opening, *closing, *single}
+    }
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,108 @@
+"""Tokens and parses from spaCy, which is imported on first use."""
+
+import re
+import threading
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.metadata import entry_points
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from spans.errors import InputError
+from spans.parse import ROOT, Parse
+from spans.sentence import Sentence
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+    from spacy.tokens import Doc
+
+_BATCH = 128
+_MODEL_SIZES = ("lg", "md", "sm", "trf")
+# A spaCy pipeline grows its vocabulary as it runs, so threads take turns.
+_turn = threading.Lock()
+
+
+def check_language(language: str) -> None:
+    """Raise `InputError` unless this has the form of a language code."""
+    if not re.fullmatch("[a-z]{2,3}", language):
+        raise InputError(f'"{language}" is not a language code; use two or three letters, such as en or fr')
+
+
+def installed_model(language: str) -> str | None:
+    """The name of an installed spaCy pipeline that parses the language."""
+    installed = entry_points(group="spacy_models").names
+    wanted = (f"{language}_core_{genre}_{size}" for size in _MODEL_SIZES for genre in ("web", "news"))
+    return next((name for name in wanted if name in installed), None)
+
+
+def how_to_install(language: str) -> str:
+    genre = "web" if language in ("en", "zh") else "news"
+    return (
+        f'no spaCy model for the language "{language}" is installed; '
+        f"get one with: python -m spacy download {language}_core_{genre}_sm"
+    )
+
+
+def tokenise(text: str, language: str) -> list[tuple[int, int]]:
+    """The offsets of the text's tokens. White space is never a token."""
+    with _turn:
+        words = _tokeniser(language).tokenizer(text)
+        found = [(word.idx, word.idx + len(word.text)) for word in words if not word.is_space]
+    return found
+
+
+def with_parses(sentences: Iterable[Sentence], language: str) -> Iterator[Sentence]:
+    """The same sentences, each given a parse of its own tokens if it has none and a model is installed."""
+    model = installed_model(language)
+    remaining = iter(sentences)
+    while batch := list(islice(remaining, _BATCH)):
+        unparsed = [sentence for sentence in batch if sentence.parse is None]
+        if model and unparsed:
+            with _turn:
+                _parse(unparsed, _pipeline(model))
+        yield from batch
+
+
+def _parse(sentences: list[Sentence], nlp: "Language") -> None:
+    from spacy.tokens import Doc
+
+    def as_one_tree(sentence: Sentence) -> Doc:
+        starts: list[bool | int | None] = [index == 0 for index in range(len(sentence.tokens))]
+        return Doc(nlp.vocab, words=sentence.tokens, spaces=sentence.spaces, sent_starts=starts)
+
+    parser = f"{nlp.meta['lang']}_{nlp.meta['name']} {nlp.meta['version']}"
+    for sentence, doc in zip(sentences, nlp.pipe(map(as_one_tree, sentences)), strict=True):
+        sentence.parse = _parse_of(doc, parser)
+
+
+def _parse_of(doc: "Doc", parser: str) -> Parse:
+    return Parse(
+        heads=[ROOT if token.head.i == token.i else token.head.i for token in doc],
+        deps=[token.dep_ for token in doc],
+        pos=[token.pos_ for token in doc],
+        tags=[token.tag_ for token in doc],
+        lemmas=[token.lemma_ for token in doc],
+        parser=parser,
+    )
+
+
+@cache
+def _pipeline(model: str) -> "Language":
+    import spacy
+
+    return spacy.load(model, exclude=["ner"])
+
+
+@cache
+def _tokeniser(language: str) -> "Language":
+    import spacy
+
+    check_language(language)
+    try:
+        return spacy.blank(language)
+    except ImportError as error:
+        if "[E048]" in str(error):
+            raise InputError(
+                f'spaCy has no tokeniser for the language "{language}"; "xx" is its general one'
+            ) from None
+        raise InputError(f'the tokeniser for "{language}" needs another package: {error}') from None

@@ -1,0 +1,98 @@
+"""A sentence's dependency tree."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from spans.errors import InputError
+from spans.span import Span
+
+ROOT = -1
+
+NOUN_TAGS = frozenset({"NOUN", "PROPN", "PRON"})
+# These head a noun phrase only where a noun could stand: "the rich pay", "she took two".
+NOUN_SUBSTITUTE_TAGS = frozenset({"ADJ", "DET", "NUM", "SYM", "X"})
+ARGUMENT_RELATIONS = frozenset(
+    {"nsubj", "obj", "iobj", "obl", "nmod", "appos"}  # Universal Dependencies
+    | {"nsubjpass", "dobj", "dative", "pobj", "attr"}  # spaCy's English models
+)
+
+
+@dataclass(frozen=True)
+class Parse:
+    """One entry a token in each list. `heads` are token indices, with -1 for a root.
+
+    `pos` holds universal tags. `deps` holds Universal Dependencies or the labels of spaCy's English models.
+    `tags`, `lemmas` and `feats` may be empty. `parser` names what made the tree, if that is known.
+    """
+
+    heads: list[int]
+    deps: list[str]
+    pos: list[str]
+    tags: list[str] = field(default_factory=list)
+    lemmas: list[str] = field(default_factory=list)
+    feats: list[str] = field(default_factory=list)
+    parser: str = ""
+
+    def check(self, length: int) -> None:
+        """Raise `InputError` unless this is a forest over `length` tokens."""
+        required = {"heads": self.heads, "deps": self.deps, "pos": self.pos}
+        optional = {"tags": self.tags, "lemmas": self.lemmas, "feats": self.feats}
+        for name, column in (required | {name: c for name, c in optional.items() if c}).items():
+            if len(column) != length:
+                raise InputError(f'the parse has {len(column)} "{name}" for {length} tokens')
+        if not all(ROOT <= head < length for head in self.heads):
+            raise InputError("a head in the parse points outside the sentence")
+        if ROOT in self.depths:
+            raise InputError("the heads in the parse form a cycle")
+
+    @cached_property
+    def children(self) -> list[list[int]]:
+        children: list[list[int]] = [[] for _ in self.heads]
+        for token, head in enumerate(self.heads):
+            if head != ROOT:
+                children[head].append(token)
+        return children
+
+    @cached_property
+    def depths(self) -> list[int]:
+        """Each token's distance from its root, or -1 if it has none."""
+        depths = [ROOT] * len(self.heads)
+        level = [token for token, head in enumerate(self.heads) if head == ROOT]
+        depth = 0
+        while level:
+            for token in level:
+                depths[token] = depth
+            level = [child for token in level for child in self.children[token]]
+            depth += 1
+        return depths
+
+    def relation(self, token: int) -> str:
+        """The token's relation to its head without a subtype: `nmod` for `nmod:poss`."""
+        return self.deps[token].partition(":")[0].lower()
+
+    def subtree(self, token: int) -> list[int]:
+        """The token and everything below it, in no particular order."""
+        tokens = [token]
+        for below in tokens:
+            tokens.extend(self.children[below])
+        return tokens
+
+    def first_conjunct(self, token: int) -> int:
+        """The conjunct that carries the coordination's relation; the token itself outside one."""
+        while self.relation(token) == "conj" and self.heads[token] != ROOT:
+            token = self.heads[token]
+        return token
+
+    def is_nominal(self, token: int) -> bool:
+        tag = self.pos[token]
+        return tag in NOUN_TAGS or (
+            tag in NOUN_SUBSTITUTE_TAGS and self.relation(self.first_conjunct(token)) in ARGUMENT_RELATIONS
+        )
+
+    def nominal_head(self, span: Span) -> int | None:
+        """The span's highest nominal token, the leftmost among equals (Madge et al. 2019, section 5.1).
+
+        The span need not be a constituent: "John's car is" has the head "car".
+        """
+        nominals = (token for token in range(span.start, span.end) if self.is_nominal(token))
+        return min(nominals, key=self.depths.__getitem__, default=None)

@@ -1,0 +1,52 @@
+"""The span, and how spans relate to each other."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+
+class Span(NamedTuple):
+    """The tokens `start` up to but not including `end`. The label is empty when the task has none."""
+
+    start: int
+    end: int
+    label: str = ""
+
+    @property
+    def width(self) -> int:
+        return self.end - self.start
+
+    def covers(self, other: "Span") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
+
+    def crosses(self, other: "Span") -> bool:
+        """They overlap, yet neither is inside the other."""
+        return self.start < other.start < self.end < other.end or (
+            other.start < self.start < other.end < self.end
+        )
+
+    def unlabelled(self) -> "Span":
+        return Span(self.start, self.end)
+
+
+ScoredSpans: TypeAlias = dict[Span, float]
+
+
+def in_order(spans: Iterable[Span]) -> list[Span]:
+    """The distinct spans in reading order, outer before inner."""
+    return sorted(set(spans), key=lambda span: (span.start, -span.end, span.label))
+
+
+def scored_to_rows(spans: Mapping[Span, float]) -> list[list[Any]]:
+    """`[start, end, label, score]` rows, as files and the database hold them."""
+    return [[*span, spans[span]] for span in in_order(spans)]
+
+
+def scored_from_rows(rows: Iterable[Sequence[Any]]) -> ScoredSpans:
+    return {Span(start, end, label): score for start, end, label, score in rows}
+
+
+def spans_from_rows(rows: Iterable[Sequence[Any]]) -> list[Span]:
+    return [Span(*row[:3]) for row in rows]
