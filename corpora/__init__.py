@@ -1,0 +1,1 @@
+"""What is stored: texts, tasks, items, players, judgements, runs and jobs."""

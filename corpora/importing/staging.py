@@ -1,0 +1,83 @@
+"""The life of an `Import` row: begun, kept alive, and then finished or discarded."""
+
+import time
+from datetime import datetime, timedelta
+
+from django.db import IntegrityError, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+import detectors
+from corpora.assignments import note_new_votes
+from corpora.batches import delete_gently
+from corpora.importing.survey import Survey, TaskOptions, stored_files
+from corpora.models import Corpus, Document, Import, Item, Job, Player, Sentence, Task
+from spans import InputError
+
+ABANDONED_AFTER = timedelta(seconds=15)
+
+
+def begin(options: TaskOptions, found: Survey, language: str) -> tuple[Task, Import]:
+    """Make the task if it is new, hidden for now. Wait for any other import into it, to keep the order."""
+    while True:
+        discard_abandoned(timezone.now())
+        try:
+            with transaction.atomic():
+                task = Task.objects.filter(slug=options.slug).first() or _new_task(options, found, language)
+                files = {digest: source.name for digest, source in found.sources.items()}
+                staged = Import.objects.create(corpus=task.corpus, files=files, heartbeat_at=timezone.now())
+                if stored_files(task) & set(files) or not found.labels <= set(task.labels):
+                    raise InputError(f'another import changed the task "{task.slug}" meanwhile; try again')
+                return task, staged
+        except IntegrityError:
+            time.sleep(0.5)
+
+
+def keep_alive(staged: Import) -> None:
+    """Call this first in each transaction that writes for the import."""
+    if not Import.objects.filter(pk=staged.pk).exclude(heartbeat_at=None).update(heartbeat_at=timezone.now()):
+        raise InputError("the import stood still for so long that it was given up; try again")
+
+
+def finish(task: Task, staged: Import, *, has_judgements: bool) -> Job:
+    """Show the items, and return the job that will parse and detect them."""
+    with transaction.atomic():
+        keep_alive(staged)
+        Item.objects.filter(sentence__document__source=staged).update(live=True)
+        Import.objects.filter(pk=staged.pk).update(finished_at=timezone.now())
+        Task.objects.filter(pk=task.pk, state=Task.State.IMPORTING).update(state=Task.State.OPEN)
+        if has_judgements:
+            note_new_votes(task)
+        return Job.objects.create(kind=Job.Kind.DETECT, task=task)
+
+
+def discard_abandoned(now: datetime) -> None:
+    discard(Import.objects.filter(Q(heartbeat_at=None) | Q(heartbeat_at__lt=now - ABANDONED_AFTER)))
+
+
+def discard(imports: QuerySet[Import]) -> None:
+    """Remove what unfinished imports wrote, and any task that only they brought about."""
+    unfinished = imports.filter(finished_at=None)
+    for pk, corpus in list(unfinished.values_list("pk", "corpus")):
+        if not unfinished.filter(pk=pk).update(heartbeat_at=None):
+            continue
+        delete_gently(Sentence.objects.filter(document__source=pk))
+        delete_gently(Document.objects.filter(source=pk))
+        with transaction.atomic():
+            if Import.objects.filter(pk=pk).delete()[0]:
+                Player.objects.filter(imported_into__corpus=corpus, judgements=None).delete()
+                Task.objects.filter(corpus=corpus, state=Task.State.IMPORTING).delete()
+                Corpus.objects.filter(pk=corpus, tasks=None).delete()
+
+
+def _new_task(options: TaskOptions, found: Survey, language: str) -> Task:
+    labels = options.labels or sorted(found.labels)
+    return Task.objects.create(
+        slug=options.slug,
+        title=options.title or options.slug,
+        corpus=Corpus.objects.create(name=options.slug, language=language),
+        labels=labels,
+        judgements_wanted=options.judgements_wanted or Task().judgements_wanted,
+        # The detector finds noun phrases; on any other task its vote would be noise.
+        detector="" if labels else detectors.DEFAULT,
+    )

@@ -1,0 +1,102 @@
+"""The first pass: check the files against the task, and store nothing."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from corpora.models import Import, Task
+from spans import InputError, Sentence, formats
+from spans.formats import Source
+from spans.language import check_language
+
+MAX_TOKENS = 2000
+MAX_NAME = 500
+MAX_JUDGEMENTS = 1000
+
+
+@dataclass(frozen=True)
+class TaskOptions:
+    """The task to import into. What is left as `None` comes from the task, the files or the defaults."""
+
+    slug: str
+    title: str | None = None
+    language: str | None = None
+    labels: list[str] | None = None
+    judgements_wanted: int | None = None
+
+    @staticmethod
+    def split_labels(text: str | None) -> list[str] | None:
+        """The labels in a list such as "PER, LOC"."""
+        return list(dict.fromkeys(filter(None, map(str.strip, (text or "").split(","))))) or None
+
+    def check(self, task: Task | None) -> None:
+        if not re.fullmatch(r"[A-Za-z0-9_-]{1,50}", self.slug):
+            raise InputError(
+                f'"{self.slug}" cannot name a task; use up to 50 letters, digits, hyphens and underscores'
+            )
+        if self.language is not None:
+            check_language(self.language)
+        if self.title and len(self.title) > 200:
+            raise InputError("a task's title is at most 200 characters long")
+        if self.judgements_wanted is not None and not 1 <= self.judgements_wanted <= MAX_JUDGEMENTS:
+            raise InputError(f"the number of judgements must be from 1 to {MAX_JUDGEMENTS}")
+        if task is None:
+            return
+        for name, asked, has in [
+            ("language", self.language, task.corpus.language),
+            ("labels", self.labels and sorted(self.labels), sorted(task.labels)),
+            ("title", self.title, task.title),
+            ("number of judgements", self.judgements_wanted, task.judgements_wanted),
+        ]:
+            if asked and asked != has:
+                raise InputError(
+                    f'the task "{task.slug}" exists, and an import cannot change its {name} '
+                    f"({has or 'none'}); leave that out, or name a new task"
+                )
+
+
+@dataclass
+class Survey:
+    sources: dict[str, Source] = field(default_factory=dict)  # By SHA-256.
+    sentences: int = 0
+    labels: set[str] = field(default_factory=set)
+
+
+def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -> Survey:
+    """Read every file to its end. One that the task already holds is passed over, with a notice."""
+    stored = stored_files(task) if task else set()
+    allowed = task.labels if task else options.labels
+    found = Survey()
+    for source in sources:
+        with source.path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        if digest in stored or digest in found.sources:
+            source.notice("the task already has a file with this very content, so this one is skipped")
+            continue
+        found.sources[digest] = source
+        for sentence in formats.read(source):
+            labels = {span.label for marks in sentence.annotations.values() for span in marks} - {""}
+            _check(sentence, labels, allowed, source)
+            found.sentences += 1
+            found.labels |= labels
+    return found
+
+
+def stored_files(task: Task) -> set[str]:
+    finished = Import.objects.filter(corpus=task.corpus_id).exclude(finished_at=None)
+    return {digest for files in finished.values_list("files", flat=True) for digest in files}
+
+
+def _check(sentence: Sentence, labels: set[str], allowed: list[str] | None, source: Source) -> None:
+    if len(sentence.tokens) > MAX_TOKENS:
+        cause = f"this sentence has {len(sentence.tokens):,} tokens, and the limit is {MAX_TOKENS:,}"
+        raise source.error(cause, sentence.line)
+    if max(map(len, [sentence.doc, *sentence.annotations, *sentence.detectors])) > MAX_NAME:
+        cause = f"the name of a document, annotator or detector is at most {MAX_NAME} characters long"
+        raise source.error(cause, sentence.line)
+    if allowed is not None and (unknown := labels - set(allowed)):
+        has = f"only {', '.join(allowed)}" if allowed else "no labels"
+        raise source.error(f'a judgement has the label "{min(unknown)}", but the task has {has}', sentence.line)
+    if sentence.spans is not None:
+        source.notice('"spans" is not stored, as silver is worked out from the judgements', sentence.line)

@@ -1,0 +1,193 @@
+"""The stored data. Spans are JSON rows, `[start, end, label]`, with a score after them where there is one."""
+
+from django.conf import settings
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+from spans.sentence import ROLES
+
+
+class Corpus(models.Model):
+    name = models.TextField()
+    language = models.CharField(max_length=8, default="en")
+
+
+class Import(models.Model):
+    """Files that were stored together. Nothing of them shows until `finished_at` is set."""
+
+    corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="imports")
+    files = models.JSONField(default=dict, help_text="Each file's name, by its SHA-256.")
+    heartbeat_at = models.DateTimeField(null=True, help_text="Empty once the import is being discarded.")
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("corpus", condition=Q(finished_at=None), name="one_import_at_a_time")
+        ]
+
+
+class Document(models.Model):
+    """Its text is its sentences' texts, end to end."""
+
+    corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="documents", db_index=False)
+    source = models.ForeignKey(Import, models.CASCADE, related_name="documents")
+    name = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("corpus", "name", name="one_document_a_name")]
+
+
+class Sentence(models.Model):
+    """The stored form of `spans.Sentence`. Only the parse ever changes."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="sentences")
+    number = models.PositiveIntegerField()
+    text = models.TextField()
+    tokens = models.JSONField()
+    offsets = models.JSONField()
+    parse = models.JSONField(null=True)
+    extra = models.JSONField(default=dict, help_text="Fields of the file that mean nothing to us.")
+
+
+class Task(models.Model):
+    class State(models.TextChoices):
+        IMPORTING = "importing"
+        OPEN = "open"
+
+    slug = models.SlugField(unique=True)
+    title = models.CharField(max_length=200)
+    corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="tasks")
+    state = models.CharField(max_length=16, choices=State, default=State.IMPORTING)
+    guidelines = models.TextField(blank=True)
+    labels = models.JSONField(default=list)
+    allows_crossing = models.BooleanField(default=False)
+    judgements_wanted = models.PositiveSmallIntegerField(default=5)
+    detector = models.TextField(blank=True, help_text="The detector that is run on new sentences, if any.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    revision = models.PositiveBigIntegerField(default=0, help_text="Rises whenever the votes change.")
+    published_run = models.OneToOneField("Run", models.SET_NULL, null=True, related_name="published_by")
+    aggregate_after = models.DateTimeField(default=timezone.now)
+
+
+class Item(models.Model):
+    """One question in one task."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="items")
+    sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="items")
+    live = models.BooleanField(default=False, help_text="Set when its import finishes.")
+    gold = models.JSONField(null=True)
+    role = models.CharField(max_length=16, choices=[(role, role) for role in ROLES], default="evaluation")
+    judged = models.PositiveIntegerField(default=0, help_text="How many judgements it has.")
+    claims = models.PositiveIntegerField(default=0, help_text="Its judgements and its open assignments.")
+
+    class Meta:
+        indexes = [models.Index(fields=["task", "-claims", "id"], condition=Q(live=True), name="next_item")]
+        constraints = [models.CheckConstraint(condition=Q(judged__lte=F("claims")), name="judged_is_claimed")]
+
+
+class Player(models.Model):
+    """A guest, an account, or an annotator named in an imported file. Exports show only the pseudonym."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="player")
+    nickname = models.CharField(max_length=150, blank=True)
+    pseudonym = models.TextField()
+    imported_into = models.ForeignKey(Task, models.CASCADE, null=True, related_name="imported_players")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("pseudonym", condition=Q(imported_into=None), name="one_player_a_pseudonym"),
+            models.UniqueConstraint("imported_into", "pseudonym", name="one_annotator_a_name"),
+        ]
+
+
+class Assignment(models.Model):
+    """A lease on one of the judgements that an item still wants. The judgement replaces it."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="assignments", db_index=False)
+    player = models.ForeignKey(Player, models.PROTECT, related_name="assignments")
+    expires_at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("item", "player", name="one_assignment_a_pair")]
+
+
+class Judgement(models.Model):
+    """One player's finished answer. It never changes, and an empty one says "nothing here"."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="judgements", db_index=False)
+    player = models.ForeignKey(Player, models.RESTRICT, related_name="judgements")
+    spans = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("item", "player", name="one_judgement_a_pair")]
+
+
+class Detection(models.Model):
+    """A detector's one vote on an item."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="detections", db_index=False)
+    detector = models.TextField()
+    spans = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("item", "detector", name="one_detection_a_pair")]
+
+
+class Run(models.Model):
+    """One aggregation. It counts only once its task points to it."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="runs")
+    method = models.CharField(max_length=32)
+    parameters = models.JSONField(default=dict)
+    revision = models.PositiveBigIntegerField(help_text="The task's revision before anything was read.")
+    judgement_ids = models.BinaryField(help_text="Exactly what was read; see `runs.judgements_read`.")
+    created_at = models.DateTimeField(default=timezone.now)
+    pinned_until = models.DateTimeField(help_text="It is kept until then, even when it is not published.")
+
+
+class Silver(models.Model):
+    run = models.ForeignKey(Run, models.CASCADE, related_name="silver", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="silver")
+    spans = models.JSONField()
+    judged = models.PositiveIntegerField(help_text="How many of the item's judgements the run read.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint("run", "item", name="one_silver_a_pair")]
+
+
+class Job(models.Model):
+    """A piece of background work. The row is the truth; the broker's message only wakes a worker."""
+
+    class Kind(models.TextChoices):
+        IMPORT = "import"
+        DETECT = "detect"
+        AGGREGATE = "aggregate"
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    kind = models.CharField(max_length=16, choices=Kind)
+    task = models.ForeignKey(Task, models.CASCADE, null=True, related_name="jobs")
+    arguments = models.JSONField(default=dict)
+    state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    done = models.PositiveBigIntegerField(default=0)
+    total = models.PositiveBigIntegerField(default=0)
+    result = models.JSONField(default=dict)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    heartbeat_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "heartbeat_at"], name="stalled_jobs")]
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in (self.State.QUEUED, self.State.RUNNING)

@@ -1,0 +1,110 @@
+"""Aggregate a task's votes into a run, and publish it by swapping one pointer."""
+
+import zlib
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+import numpy as np
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+import aggregation
+from corpora import jobs
+from corpora.batches import batched, delete_gently, short_transaction
+from corpora.loading import load_items
+from corpora.models import Item, Job, Run, Silver, Task
+from spans.span import scored_to_rows
+
+# Long enough to write a run, or to export one.
+PIN = timedelta(hours=1)
+RETRY_AFTER = timedelta(minutes=5)
+# A task rests this many times as long as its last run took, so a large one is aggregated less often.
+REST_FACTOR = 4
+SEED = 0
+
+
+def aggregate(task: Task, progress: jobs.Progress = jobs.no_progress) -> Run | None:
+    """Make and publish a run. Without judgements there is none."""
+    started = timezone.now()
+    task.refresh_from_db(fields=["revision"])
+    loaded = list(load_items(task, judged_only=True))
+    if not loaded:
+        return None
+    silver = aggregation.aggregate([each.sentence for each in loaded], aggregation.DEFAULT, seed=SEED)
+    run = Run.objects.create(
+        task=task,
+        method=aggregation.DEFAULT,
+        parameters={"seed": SEED},
+        revision=task.revision,
+        judgement_ids=_pack(pk for each in loaded for pk in each.judgement_ids),
+        pinned_until=timezone.now() + PIN,
+    )
+    rows = (
+        Silver(run=run, item_id=each.item_id, spans=scored_to_rows(spans), judged=len(each.judgement_ids))
+        for each, spans in zip(loaded, silver.spans, strict=True)
+    )
+    done = 0
+    for batch in batched(rows):
+        with short_transaction():
+            Silver.objects.bulk_create(batch)
+        progress(done := done + len(batch), len(loaded))
+    _publish(run, started)
+    return run
+
+
+def pin_published(task: Task, now: datetime) -> int | None:
+    """The published run's id. The run stays readable for a while, even if a newer one replaces it."""
+    while run_id := Task.objects.values_list("published_run", flat=True).get(pk=task.pk):
+        if Run.objects.filter(pk=run_id, published_by=task).update(pinned_until=now + PIN):
+            return run_id
+    return None
+
+
+def judgements_read(run: Run) -> list[int]:
+    """A highest id would not do, because commits land out of order."""
+    ids: list[int] = np.frombuffer(zlib.decompress(run.judgement_ids), dtype="<i8").cumsum().tolist()
+    return ids
+
+
+def queue_due(now: datetime) -> None:
+    """Queue a run for each task whose votes have changed since its published one."""
+    for task in _due(now):
+        with short_transaction():
+            # Put off first: a run that fails is tried again later, not at every tick.
+            claim = Task.objects.filter(pk=task.pk, aggregate_after=task.aggregate_after)
+            if claim.update(aggregate_after=now + RETRY_AFTER):
+                Job.objects.filter(task=task, kind=Job.Kind.AGGREGATE).exclude(state__in=jobs.ACTIVE).delete()
+                jobs.enqueue(Job.Kind.AGGREGATE, task)
+
+
+def prune(now: datetime) -> None:
+    for run in Run.objects.filter(published_by=None, pinned_until__lt=now).only("pk"):
+        delete_gently(Silver.objects.filter(run=run))
+        run.delete()
+
+
+def _due(now: datetime) -> QuerySet[Task]:
+    under_way = Job.objects.filter(task=OuterRef("pk"), kind=Job.Kind.AGGREGATE, state__in=jobs.ACTIVE)
+    return Task.objects.filter(
+        Q(published_run=None) | Q(revision__gt=F("published_run__revision")),
+        ~Exists(under_way),
+        revision__gt=0,
+        aggregate_after__lte=now,
+    ).filter(Exists(Item.objects.filter(task=OuterRef("pk"), live=True, judged__gt=0)))
+
+
+def _publish(run: Run, started: datetime) -> None:
+    now = timezone.now()
+    with short_transaction():
+        task = Task.objects.select_for_update(no_key=True).get(pk=run.task_id)
+        # A slow run must not replace one that read more.
+        if task.published_run is None or task.published_run.revision <= run.revision:
+            task.published_run = run
+        task.aggregate_after = now + REST_FACTOR * (now - started)
+        task.save(update_fields=["published_run", "aggregate_after"])
+        Run.objects.filter(pk=run.pk).update(pinned_until=now)
+
+
+def _pack(ids: Iterable[int]) -> bytes:
+    steps = np.diff(np.sort(np.fromiter(ids, dtype="<i8")), prepend=0)
+    return zlib.compress(steps.astype("<i8").tobytes())

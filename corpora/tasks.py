@@ -1,0 +1,35 @@
+"""The Celery tasks. Celery is never in the path of a move."""
+
+from typing import Any
+
+from celery import shared_task
+from django.utils import timezone
+
+from corpora import assignments, detection, importing, jobs, runs, uploads
+from corpora.models import Job
+
+
+def perform(job: Job, progress: jobs.Progress) -> dict[str, Any]:
+    if job.kind == Job.Kind.IMPORT:
+        return uploads.run_import(job, progress)
+    assert job.task is not None
+    if job.kind == Job.Kind.DETECT:
+        return detection.detect(job.task, progress)
+    runs.aggregate(job.task, progress)
+    return {}
+
+
+@shared_task  # type: ignore[untyped-decorator]
+def run_job(job_id: int) -> None:
+    jobs.run(job_id, perform)
+
+
+@shared_task  # type: ignore[untyped-decorator]
+def tick() -> None:
+    """What beat sets off every few seconds. Deadlines are columns, so a missed tick loses nothing."""
+    now = timezone.now()
+    runs.queue_due(now)
+    jobs.requeue_stalled(now)
+    assignments.release_expired(now)
+    importing.discard_abandoned(now)
+    runs.prune(now)

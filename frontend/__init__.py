@@ -1,0 +1,1 @@
+"""Templates, styles and scripts. An app only so that Django finds them."""

@@ -1,0 +1,61 @@
+"""The paper's three AI opponents. A bot's whole script is fixed when its round starts, and it never votes."""
+
+import random
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from corpora.models import Detection, Item, Silver, Task
+from game.models import Round, Seat
+from spans.span import Span, in_order, scored_from_rows, spans_from_rows
+
+# With one judgement silver is only that player again, and Replay could never be reached.
+SILVER_FLOOR = 2
+FIRST_MARK_SECONDS = (2.0, 4.5)
+NEXT_MARK_SECONDS = (1.5, 4.0)
+LONGEST_REPLAYED_PAUSE = 8.0
+
+
+class Bot(NamedTuple):
+    opponent: Round.Opponent
+    script: dict[Span, float]
+    source: str = ""
+
+
+def choose(task: Task, item: Item, chance: random.Random) -> Bot:
+    """The cascade of section 4.2: Silver, then Replay, then Pipeline, and last a solo round."""
+    if silver := Silver.objects.filter(item=item, run__published_by=task, judged__gte=SILVER_FLOOR).first():
+        return Bot(Round.Opponent.SILVER, _paced(spans_from_rows(silver.spans), chance), f"run {silver.run_id}")
+    recent = Seat.objects.filter(item=item).exclude(marks=[]).order_by("-pk")[:20]
+    if games := list(recent.values_list("pk", "marks")):
+        seat_id, marks = chance.choice(games)
+        return Bot(Round.Opponent.REPLAY, _replayed(scored_from_rows(marks)), f"seat {seat_id}")
+    if best := best_detection(task, item):
+        return Bot(Round.Opponent.PIPELINE, _paced(best[1], chance), f"detector {best[0]}")
+    return Bot(Round.Opponent.NONE, {})
+
+
+def best_detection(task: Task, item: Item) -> tuple[str, list[Span]] | None:
+    """The name and marks of the task's own detector, or else of the first that came with the file."""
+    found = dict(Detection.objects.filter(item=item).order_by("pk").values_list("detector", "spans"))
+    if not found:
+        return None
+    name = task.detector if task.detector in found else next(iter(found))
+    believed = (span for span, score in scored_from_rows(found[name]).items() if score >= 0.5)
+    return name, in_order(span if task.labels else span.unlabelled() for span in believed)
+
+
+def _paced(spans: Iterable[Span], chance: random.Random) -> dict[Span, float]:
+    script, at = {}, chance.uniform(*FIRST_MARK_SECONDS)
+    for span in in_order(spans):
+        script[span] = round(at, 3)
+        at += chance.uniform(*NEXT_MARK_SECONDS)
+    return script
+
+
+def _replayed(marks: dict[Span, float]) -> dict[Span, float]:
+    """The recorded order and rhythm, without the long pauses."""
+    script, at, before = {}, 0.0, 0.0
+    for span, recorded in sorted(marks.items(), key=lambda mark: mark[1]):
+        at += min(recorded - before, LONGEST_REPLAYED_PAUSE)
+        script[span], before = round(at, 3), recorded
+    return script

@@ -1,0 +1,68 @@
+"""Every way that a seat can end goes through `finish_due`."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+
+from corpora.models import Player, Task
+from game import bots, leaderboard, presence, rules
+from game.models import Round
+from game.table import Table
+from spans.span import scored_to_rows
+
+# How long a player who has finished waits for a partner: enough for a reload, and for a hard think.
+GONE_PARTNER = timedelta(seconds=10)
+IDLE_PARTNER = timedelta(seconds=60)
+
+
+def locked_table(task: Task, player: Player, round_id: int) -> Table:
+    """The caller holds a transaction. On SQLite that alone is the lock."""
+    list(Round.objects.select_for_update().filter(pk=round_id).values_list("pk"))
+    return Table.load(task, player, round_id)
+
+
+def look(task: Task, player: Player, round_id: int, now: datetime) -> Table:
+    """The round as it stands, with the player's seat finished first if its wait is over."""
+    table = Table.load(task, player, round_id)
+    deadline = finishes_at(table)
+    if deadline and deadline <= now:
+        with transaction.atomic():
+            table = locked_table(task, player, round_id)
+            finish_due(table, now)
+    return table
+
+
+def finishes_at(table: Table) -> datetime | None:
+    """When this seat is to be scored. `None` while its player is still marking, and once it has been."""
+    seat, hand = table.me.seat, table.me.hand
+    if hand.done_at is None or seat.finished_at:
+        return None
+    if table.partner is None or table.partner.hand.done:
+        return seat.round.started_at
+    last_move = max(hand.done_at, table.partner.hand.last_move_at)
+    deadline = seat.round.started_at + timedelta(seconds=last_move) + IDLE_PARTNER
+    gone = presence.gone_since(table.task, table.partner.seat.player)
+    return min(deadline, gone + GONE_PARTNER) if gone else deadline
+
+
+def finish_due(table: Table, now: datetime) -> None:
+    """Score each seat whose wait is over. The caller holds the round's lock."""
+    for side in filter(None, [table, table.turned()]):
+        deadline = finishes_at(side)
+        if deadline and deadline <= now:
+            _finish(side, now)
+
+
+def _finish(table: Table, now: datetime) -> None:
+    seat, hand, theirs = table.me.seat, table.me.hand, table.opposing_hand(now)
+    opposing = dict(theirs.marks)
+    # Nobody should lose points because their partner left early or marked nothing.
+    if not (theirs.done and opposing) and (best := bots.best_detection(table.task, seat.item)):
+        opposing = dict.fromkeys(best[1], table.seconds(now)) | opposing
+        seat.detector_stood_in = len(opposing) > len(theirs.marks)
+    seat.finished_at = now
+    seat.marks, seat.opposing = scored_to_rows(hand.marks), scored_to_rows(opposing)
+    seat.points, seat.outcome = rules.points(hand, opposing), rules.outcome(hand, opposing)
+    seat.opposing_points = rules.points(rules.Hand(opposing, theirs.withdrawn - opposing.keys()), hand.marks)
+    seat.save()
+    leaderboard.record(table.task, seat)

@@ -1,0 +1,97 @@
+"""The game's record. Times within a round are seconds since it started."""
+
+from django.db import models
+from django.db.models import F, Q
+
+from corpora.models import Item, Player, Task
+from game.rules import Action, Outcome
+
+
+class Round(models.Model):
+    class Opponent(models.TextChoices):
+        HUMAN = "human"
+        SILVER = "silver", "Silver AI"
+        REPLAY = "replay", "Replay AI"
+        PIPELINE = "pipeline", "Pipeline AI"
+        NONE = "none", "Solo round"
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="rounds")
+    opponent = models.CharField(max_length=16, choices=Opponent)
+    script = models.JSONField(default=list, help_text="A bot's marks: [start, end, label, time].")
+    script_source = models.TextField(blank=True, help_text="The run, seat or detector that the bot plays.")
+    started_at = models.DateTimeField()
+
+
+class Seat(models.Model):
+    """One player's side of a round. Each seat finishes on its own, so nobody is held up or thrown out."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="seats")
+    player = models.ForeignKey(Player, models.PROTECT, related_name="seats", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="seats")
+    votes = models.BooleanField(help_text="Whether finishing makes a judgement.")
+
+    finished_at = models.DateTimeField(null=True)
+    outcome = models.CharField(max_length=8, choices=[(o.value, o.value) for o in Outcome], blank=True)
+    points = models.IntegerField(default=0)
+    marks = models.JSONField(default=list, help_text="As they finally stood: [start, end, label, time].")
+    opposing = models.JSONField(default=list, help_text="The marks that it was scored against, likewise.")
+    opposing_points = models.IntegerField(default=0)
+    detector_stood_in = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("player", "item", name="nobody_plays_an_item_twice")]
+        indexes = [models.Index(fields=["player"], condition=Q(finished_at=None), name="open_seats")]
+
+
+class Move(models.Model):
+    """Append-only. `client_id` makes a retry harmless."""
+
+    seat = models.ForeignKey(Seat, models.CASCADE, related_name="moves", db_index=False)
+    client_id = models.CharField(max_length=64)
+    action = models.CharField(max_length=8, choices=[(a.value, a.value) for a in Action])
+    start = models.PositiveIntegerField(null=True)
+    end = models.PositiveIntegerField(null=True)
+    label = models.TextField(blank=True)
+    at = models.FloatField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("seat", "client_id", name="one_move_an_id"),
+            models.CheckConstraint(condition=Q(start=None) | Q(start__lt=F("end")), name="move_span_not_empty"),
+        ]
+
+
+class Lobby(models.Model):
+    """The row that dealing locks. It is not the task's own row, which each judgement updates."""
+
+    task = models.OneToOneField(Task, models.CASCADE, primary_key=True)
+
+
+class Presence(models.Model):
+    task = models.ForeignKey(Task, models.CASCADE, db_index=False)
+    player = models.ForeignKey(Player, models.CASCADE)
+    connection = models.CharField(max_length=32, blank=True, help_text="The latest socket; empty once it shut.")
+    seen_at = models.DateTimeField(help_text="When the player last came, left or asked for a round.")
+    waiting_until = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("task", "player", name="one_presence_a_pair")]
+        indexes = [
+            models.Index(fields=["task", "seen_at"], name="recently_seen"),
+            models.Index(fields=["task", "waiting_until"], name="waiting"),
+        ]
+
+
+class Standing(models.Model):
+    """A player's line on a task's leaderboard."""
+
+    task = models.ForeignKey(Task, models.CASCADE, db_index=False)
+    player = models.ForeignKey(Player, models.CASCADE)
+    points = models.IntegerField(default=0)
+    won = models.PositiveIntegerField(default=0)
+    lost = models.PositiveIntegerField(default=0)
+    draw = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("task", "player", name="one_standing_a_pair")]
+        indexes = [models.Index(fields=["task", "-points", "id"], name="leaderboard")]

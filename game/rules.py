@@ -1,0 +1,136 @@
+"""The rules of a round. Pure: no database, clock or chance. Times are seconds since the round began."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from spans import Span
+
+MATCH_POINTS = 2
+MISS_POINTS = -1
+MAX_MOVES = 500
+
+
+class Action(StrEnum):
+    MARK = "mark"
+    WITHDRAW = "withdraw"
+    DONE = "done"
+
+
+class Outcome(StrEnum):
+    WON = "won"
+    LOST = "lost"
+    DRAW = "draw"
+
+
+class Refusal(Exception):
+    """A request that changes nothing. `code` is for programs and the message is for the player."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Board(NamedTuple):
+    length: int
+    labels: Collection[str] = ()
+    allows_crossing: bool = False
+
+
+class Move(NamedTuple):
+    action: Action
+    span: Span | None
+    at: float
+
+
+@dataclass
+class Hand:
+    """Where one side's moves have led. `marks` holds the marks that stand, and when each was made."""
+
+    marks: dict[Span, float] = field(default_factory=dict)
+    withdrawn: set[Span] = field(default_factory=set)
+    done_at: float | None = None
+    moves: int = 0
+    last_move_at: float = 0.0
+
+    @classmethod
+    def after(cls, moves: Iterable[Move]) -> "Hand":
+        hand = cls()
+        for move in moves:
+            hand.play(move)
+        return hand
+
+    @property
+    def done(self) -> bool:
+        return self.done_at is not None
+
+    def play(self, move: Move) -> None:
+        """Apply a move that has passed `check`."""
+        if move.span is None:
+            self.done_at = move.at
+        elif move.action == Action.MARK:
+            self.marks[move.span] = move.at
+            self.withdrawn.discard(move.span)
+        else:
+            del self.marks[move.span]
+            self.withdrawn.add(move.span)
+        self.moves += 1
+        self.last_move_at = move.at
+
+
+def check(board: Board, hand: Hand, move: Move) -> None:
+    """Raise `Refusal` unless the move is legal."""
+    span = move.span
+    if hand.done:
+        raise Refusal("late", "You have finished this round.")
+    if span is None:
+        return
+    if hand.moves >= MAX_MOVES:
+        raise Refusal("too-many", f"A round takes at most {MAX_MOVES} moves.")
+    if not 0 <= span.start < span.end <= board.length:
+        raise Refusal("out-of-range", "That span is not in this sentence.")
+    if move.action == Action.WITHDRAW:
+        if span not in hand.marks:
+            raise Refusal("not-marked", "You have not marked that.")
+    elif span.label not in (board.labels or ("",)):
+        raise Refusal("label", "Choose one of this task's labels." if board.labels else "This task has no labels.")
+    elif any(mark.unlabelled() == span.unlabelled() for mark in hand.marks):
+        raise Refusal("repeated", "You have marked that already.")
+    elif not board.allows_crossing and any(span.crosses(mark) for mark in hand.marks):
+        raise Refusal("crossing", "A mark may sit inside another, but not half in and half out.")
+
+
+def bot_hand(script: Mapping[Span, float], now: float, player: Hand) -> Hand:
+    """A bot's marks follow from the clock. It makes all that are left as soon as the player has finished."""
+    if player.done_at is None:
+        return Hand({span: at for span, at in script.items() if at <= now})
+    return Hand({span: min(at, player.done_at) for span, at in script.items()}, done_at=player.done_at)
+
+
+def running_points(hand: Hand, opposing: Collection[Span]) -> int:
+    """The points that are already certain. An unmatched mark may yet be matched, so it waits."""
+    matches = sum(span in opposing for span in hand.marks)
+    return MATCH_POINTS * matches + MISS_POINTS * len(hand.withdrawn)
+
+
+def points(hand: Hand, opposing: Collection[Span]) -> int:
+    """+2 for each match and -1 for each other mark, withdrawn or not. With nothing to match, nothing."""
+    if not opposing:
+        return 0
+    unmatched = sum(span not in opposing for span in hand.marks)
+    return running_points(hand, opposing) + MISS_POINTS * unmatched
+
+
+def points_to_win(opposing: Collection[Span]) -> int:
+    """Half of what the opposing marks offered.
+
+    Winning is not outscoring the opponent: matches are shared, so marking nothing would then win.
+    """
+    return MATCH_POINTS * len(opposing) // 2
+
+
+def outcome(hand: Hand, opposing: Collection[Span]) -> Outcome:
+    if not opposing:
+        return Outcome.DRAW
+    return Outcome.WON if points(hand, opposing) >= points_to_win(opposing) else Outcome.LOST

@@ -1,0 +1,76 @@
+"""One player's stay on one socket: each request becomes a reply. It blocks on the database."""
+
+import random
+import uuid
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from corpora.models import Player, Task
+from game import dealing, finishing, moves, presence, protocol
+from game.seat_view import next_change, seat_view
+from game.table import Table
+
+
+@dataclass
+class Reply:
+    message: dict[str, Any] | None = None
+    # When to call `refresh`, if nothing happens before.
+    wake_at: datetime | None = None
+    # The player who should look again.
+    partner_id: int | None = None
+
+
+@dataclass
+class Visit:
+    """Holds only what the socket is watching. The game's state is always read from the database."""
+
+    task: Task
+    player: Player
+    chance: random.Random = field(default_factory=random.Random)
+    connection: str = field(default_factory=lambda: uuid.uuid4().hex)
+    _round_id: int | None = None
+    _partner_id: int | None = None
+    _wants_round: bool = False
+
+    def open(self, now: datetime) -> None:
+        presence.arrive(self.task, self.player, self.connection, now)
+
+    def close(self, now: datetime) -> Reply:
+        presence.leave(self.task, self.player, self.connection, now)
+        return Reply(partner_id=self._partner_id)
+
+    def answer(self, request: protocol.Play | protocol.Look | moves.MoveRequest, now: datetime) -> Reply:
+        match request:
+            case protocol.Play():
+                self.open(now)
+                return self._deal(now)
+            case protocol.Look(round_id):
+                return self._show(finishing.look(self.task, self.player, round_id, now), now)
+            case moves.MoveRequest():
+                return self._show(moves.make_move(self.task, self.player, request, now), now)
+
+    def refresh(self, now: datetime) -> Reply:
+        """Look again, because the partner moved or time passed."""
+        if self._wants_round:
+            return self._deal(now)
+        if self._round_id is None:
+            return Reply()
+        reply = self._show(finishing.look(self.task, self.player, self._round_id, now), now)
+        reply.partner_id = None  # Or the two would wake each other for ever.
+        return reply
+
+    def _deal(self, now: datetime) -> Reply:
+        deal = dealing.deal(self.task, self.player, now, self.chance)
+        if deal.round_id:
+            return self._show(finishing.look(self.task, self.player, deal.round_id, now), now)
+        self._round_id, self._partner_id = None, None
+        self._wants_round = deal.wait_until is not None
+        return Reply({"type": "searching" if deal.wait_until else "exhausted"}, deal.wait_until)
+
+    def _show(self, table: Table, now: datetime) -> Reply:
+        partner_id = table.partner.seat.player_id if table.partner else None
+        self._wants_round, self._partner_id = False, partner_id
+        # A finished seat never changes again.
+        self._round_id = None if table.me.seat.finished_at else table.me.seat.round_id
+        return Reply(seat_view(table, now), next_change(table, now), partner_id)

@@ -1,0 +1,1 @@
+"""What admins and researchers use: the console and its downloads."""

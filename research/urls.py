@@ -1,0 +1,11 @@
+from django.urls import path
+
+from research import views
+
+urlpatterns = [
+    path("", views.console, name="console"),
+    path("upload/", views.upload, name="upload"),
+    path("imports/<int:job_id>/", views.import_progress, name="import-progress"),
+    path("tasks/<slug:slug>/upload/", views.upload, name="upload"),
+    path("tasks/<slug:slug>/export.<slug:format>", views.download, name="download"),
+]

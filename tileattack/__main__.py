@@ -1,0 +1,3 @@
+from tileattack.cli import main
+
+main()

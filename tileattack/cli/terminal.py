@@ -1,0 +1,90 @@
+"""Options, output and progress that the commands share."""
+
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
+from rich.text import Text
+
+from spans import formats
+from spans.errors import Notices
+from spans.formats import Source
+
+Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, or folders of them.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")]
+From = Annotated[
+    str | None, typer.Option("--from", help=f"One of {', '.join(formats.READERS)}. Detected if not given.")
+]
+To = Annotated[str, typer.Option("--to", help=f"One of {', '.join(formats.WRITERS)}.")]
+Layer = Annotated[
+    str | None,
+    typer.Option(help="For a format that holds one layer: spans or gold. By default spans, if there are any."),
+]
+Encoding = Annotated[str | None, typer.Option(help="The files' encoding. Detected if not given.")]
+Language = Annotated[str, typer.Option("--lang", help="The language, for tokens and parses.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, not a table.")]
+
+
+def say(message: str) -> None:
+    typer.echo(message, err=True)
+
+
+def sources(
+    paths: Iterable[Path], notices: Notices, format: str | None, encoding: str | None, language: str = "en"
+) -> list[Source]:
+    return [
+        Source(path, language=language, encoding=encoding, format=format, notices=notices)
+        for path in formats.files_in(paths)
+    ]
+
+
+@contextmanager
+def noticed() -> Iterator[Notices]:
+    """Collect notices, and print them once the work has succeeded."""
+    notices = Notices()
+    yield notices
+    for notice in notices:
+        say(f"Notice: {notice}")
+
+
+def deliver(pieces: Iterable[str], output: Path | None) -> None:
+    """Write nothing until all is ready, so that bad input leaves no half of a result."""
+    with SpooledTemporaryFile(max_size=1 << 24) as spool:
+        for piece in pieces:
+            spool.write(piece.encode())
+        spool.seek(0)
+        if output is None:
+            shutil.copyfileobj(spool, sys.stdout.buffer)
+            sys.stdout.flush()
+        else:
+            with output.open("wb") as file:
+                shutil.copyfileobj(spool, file)
+
+
+def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    grid = Table(box=None, pad_edge=False)
+    for index, title in enumerate(header):
+        grid.add_column(title, justify="right" if index else "left")
+    for row in rows:
+        grid.add_row(*map(Text, row))
+    console = Console(color_system=None, width=200)
+    with console.capture() as captured:
+        console.print(grid)
+    return captured.get()
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+    console = Console(stderr=True)
+    columns = [*Progress.get_default_columns(), MofNCompleteColumn()]
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        row = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(row, completed=done, total=total)

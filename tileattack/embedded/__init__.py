@@ -1,0 +1,1 @@
+"""What `tileattack serve` uses in place of Redis and a process manager."""

@@ -1,0 +1,25 @@
+"""The folder where an installation keeps its data."""
+
+import os
+import secrets
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_data_path
+
+
+def home_folder() -> Path:
+    given = os.environ.get("TILEATTACK_HOME")
+    folder = Path(given).expanduser().resolve() if given else user_data_path("tileattack", appauthor=False)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def own_secret_key(home: Path) -> str:
+    """Made on first use, and readable by its owner alone."""
+    file = home / "secret-key"
+    with FileLock(home / "secret-key.lock"):
+        file.touch(mode=0o600)
+        if not file.read_text():
+            file.write_text(secrets.token_urlsafe(50))
+        return file.read_text()
