@@ -14,7 +14,7 @@ from corpora.players import adopt_guest
 class SignUpForm(UserCreationForm):  # type: ignore[type-arg]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, label_suffix="", **kwargs)
-        self.fields["username"].help_text = "Other players see this. Letters, digits and @ . + - _ only."
+        self.fields["username"].help_text = "Other players see this. No spaces."
         self.fields["password1"].help_text = "At least 8 characters, and not a common password."
         self.fields["password2"].help_text = ""
         self.fields["password2"].label = "Password again"

@@ -79,4 +79,6 @@ def _best(scores: ScoredSpans, sentence: Sentence, seed: int) -> ScoredSpans:
     """The top span. A tie is drawn from the seed and the sentence, so the input's order has no say."""
     top = max(scores.values())
     tied = sorted(span for span, score in scores.items() if score == top)
-    return {tied[0] if len(tied) == 1 else random.Random(repr((seed, sentence.tokens, tied))).choice(tied): top}
+    return {
+        tied[0] if len(tied) == 1 else random.Random(repr((seed, sentence.tokens, tied))).choice(tied): top
+    }

@@ -29,7 +29,9 @@ def load_items(task: Task, *, run_id: int | None = None, judged_only: bool = Fal
         for item_id, name, rows in detections.values_list("item", "detector", "spans"):
             loaded[item_id].sentence.detectors[name] = scored_from_rows(rows)
         if run_id:
-            for item_id, rows in Silver.objects.filter(run=run_id, item__in=loaded).values_list("item", "spans"):
+            for item_id, rows in Silver.objects.filter(run=run_id, item__in=loaded).values_list(
+                "item", "spans"
+            ):
                 loaded[item_id].sentence.spans = scored_from_rows(rows)
         yield from loaded.values()
 

@@ -98,7 +98,9 @@ class Player(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint("pseudonym", condition=Q(imported_into=None), name="one_player_a_pseudonym"),
+            models.UniqueConstraint(
+                "pseudonym", condition=Q(imported_into=None), name="one_player_a_pseudonym"
+            ),
             models.UniqueConstraint("imported_into", "pseudonym", name="one_annotator_a_name"),
         ]
 

@@ -9,8 +9,8 @@ from django.http import HttpRequest
 from corpora.models import Player
 
 _SESSION_KEY = "guest_id"
-_COLOURS = "Amber Azure Coral Copper Indigo Ivory Jade Lilac Olive Russet Saffron Scarlet Slate Teal".split()
-_ANIMALS = "Badger Crane Finch Fox Gecko Hare Heron Ibis Lynx Marten Newt Otter Puffin Robin Wren Yak".split()
+_COLOURS = ("Amber", "Azure", "Coral", "Copper", "Indigo", "Jade", "Lilac", "Olive", "Scarlet", "Teal")
+_ANIMALS = ("Badger", "Finch", "Fox", "Gecko", "Hare", "Heron", "Lynx", "Newt", "Otter", "Puffin", "Wren")
 
 
 def find_player(session: SessionBase, user: User | AnonymousUser) -> Player | None:

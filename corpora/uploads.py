@@ -18,7 +18,7 @@ from spans.formats import Source
 
 
 def queue_import(
-    files: Iterable[UploadedFile], options: TaskOptions, *, format: str | None, encoding: str | None
+    files: Iterable["UploadedFile[bytes]"], options: TaskOptions, *, format: str | None, encoding: str | None
 ) -> Job:
     folder = _folder(uuid.uuid4().hex)
     folder.mkdir(parents=True)
@@ -29,7 +29,12 @@ def queue_import(
             file.writelines(upload.chunks())
         names.append(upload.name)
     return jobs.enqueue(
-        Job.Kind.IMPORT, folder=folder.name, names=names, options=asdict(options), format=format, encoding=encoding
+        Job.Kind.IMPORT,
+        folder=folder.name,
+        names=names,
+        options=asdict(options),
+        format=format,
+        encoding=encoding,
     )
 
 
@@ -38,7 +43,9 @@ def run_import(job: Job, progress: jobs.Progress) -> dict[str, Any]:
     folder = _folder(given["folder"])
     try:
         sources = [
-            Source(folder / str(index), name, encoding=given["encoding"], format=given["format"], notices=notices)
+            Source(
+                folder / str(index), name, encoding=given["encoding"], format=given["format"], notices=notices
+            )
             for index, name in enumerate(given["names"])
         ]
         imported = import_files(sources, TaskOptions(**given["options"]), progress)
@@ -47,7 +54,11 @@ def run_import(job: Job, progress: jobs.Progress) -> dict[str, Any]:
     Job.objects.filter(pk=job.pk).update(task=imported.task)
     if imported.detection:
         jobs.wake_worker(imported.detection.pk)
-    return {"summary": str(imported), "notices": list(notices), "next": imported.detection and imported.detection.pk}
+    return {
+        "summary": str(imported),
+        "notices": list(notices),
+        "next": imported.detection and imported.detection.pk,
+    }
 
 
 def _folder(name: str) -> Path:

@@ -17,7 +17,9 @@ HEAD_RELATIONS = ARGUMENT_RELATIONS | {
     *("ccomp", "xcomp", "csubj", "advcl", "acl", "parataxis"),  # UD: a noun as the predicate of a clause
 }
 # UD hangs these on a noun, though they belong to the phrase or the clause around it.
-OUTER_RELATIONS = frozenset({"mark", "discourse", "parataxis", "vocative", "dislocated", "reparandum", "intj"})
+OUTER_RELATIONS = frozenset(
+    {"mark", "discourse", "parataxis", "vocative", "dislocated", "reparandum", "intj"}
+)
 CLAUSE_RELATIONS = frozenset({"nsubj", "csubj", "cop", "aux", "expl", "obl", "advcl", "advmod", "ccomp"})
 COORDINATION_RELATIONS = frozenset({"conj", "cc", "preconj"})
 

@@ -24,7 +24,9 @@ class Bot(NamedTuple):
 def choose(task: Task, item: Item, chance: random.Random) -> Bot:
     """The cascade of section 4.2: Silver, then Replay, then Pipeline, and last a solo round."""
     if silver := Silver.objects.filter(item=item, run__published_by=task, judged__gte=SILVER_FLOOR).first():
-        return Bot(Round.Opponent.SILVER, _paced(spans_from_rows(silver.spans), chance), f"run {silver.run_id}")
+        return Bot(
+            Round.Opponent.SILVER, _paced(spans_from_rows(silver.spans), chance), f"run {silver.run_id}"
+        )
     recent = Seat.objects.filter(item=item).exclude(marks=[]).order_by("-pk")[:20]
     if games := list(recent.values_list("pk", "marks")):
         seat_id, marks = chance.choice(games)

@@ -99,7 +99,9 @@ class PlayConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         request = HttpRequest()
         request.session = self.scope["session"]
         player = find_player(request.session, auth.get_user(request))
-        task = Task.objects.filter(slug=self.scope["url_route"]["kwargs"]["slug"], state=Task.State.OPEN).first()
+        task = Task.objects.filter(
+            slug=self.scope["url_route"]["kwargs"]["slug"], state=Task.State.OPEN
+        ).first()
         if player is None or task is None:
             return None
         visit = Visit(task, player)

@@ -19,7 +19,9 @@ def record(task: Task, seat: Seat) -> None:
     """Add a finished seat. Each outcome has a column of its own name."""
     standing, _ = Standing.objects.get_or_create(task=task, player_id=seat.player_id)
     outcome = str(seat.outcome)
-    Standing.objects.filter(pk=standing.pk).update(points=F("points") + seat.points, **{outcome: F(outcome) + 1})
+    Standing.objects.filter(pk=standing.pk).update(
+        points=F("points") + seat.points, **{outcome: F(outcome) + 1}
+    )
 
 
 def top(task: Task) -> list[Line]:

@@ -57,7 +57,9 @@ class Move(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint("seat", "client_id", name="one_move_an_id"),
-            models.CheckConstraint(condition=Q(start=None) | Q(start__lt=F("end")), name="move_span_not_empty"),
+            models.CheckConstraint(
+                condition=Q(start=None) | Q(start__lt=F("end")), name="move_span_not_empty"
+            ),
         ]
 
 
@@ -70,7 +72,9 @@ class Lobby(models.Model):
 class Presence(models.Model):
     task = models.ForeignKey(Task, models.CASCADE, db_index=False)
     player = models.ForeignKey(Player, models.CASCADE)
-    connection = models.CharField(max_length=32, blank=True, help_text="The latest socket; empty once it shut.")
+    connection = models.CharField(
+        max_length=32, blank=True, help_text="The latest socket; empty once it shut."
+    )
     seen_at = models.DateTimeField(help_text="When the player last came, left or asked for a round.")
     waiting_until = models.DateTimeField(null=True)
 

@@ -22,7 +22,7 @@ class MoveRequest(NamedTuple):
 
 
 def make_move(task: Task, player: Player, request: MoveRequest, now: datetime) -> Table:
-    """Raises `Refusal` and changes nothing if the move is not legal. A retry is accepted and changes nothing."""
+    """An illegal move raises `Refusal`. A retry is accepted. Neither changes anything."""
     with transaction.atomic():
         table = finishing.locked_table(task, player, request.round_id)
         me = table.me
@@ -34,7 +34,9 @@ def make_move(task: Task, player: Player, request: MoveRequest, now: datetime) -
         move = rules.Move(request.action, request.span, table.seconds(now))
         rules.check(table.board, me.hand, move)
         columns = move.span._asdict() if move.span else {}
-        Move.objects.create(seat=me.seat, client_id=request.client_id, action=move.action, at=move.at, **columns)
+        Move.objects.create(
+            seat=me.seat, client_id=request.client_id, action=move.action, at=move.at, **columns
+        )
         me.moves[request.client_id] = move
 
         if move.action == Action.DONE:

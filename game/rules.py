@@ -94,7 +94,9 @@ def check(board: Board, hand: Hand, move: Move) -> None:
         if span not in hand.marks:
             raise Refusal("not-marked", "You have not marked that.")
     elif span.label not in (board.labels or ("",)):
-        raise Refusal("label", "Choose one of this task's labels." if board.labels else "This task has no labels.")
+        raise Refusal(
+            "label", "Choose one of this task's labels." if board.labels else "This task has no labels."
+        )
     elif any(mark.unlabelled() == span.unlabelled() for mark in hand.marks):
         raise Refusal("repeated", "You have marked that already.")
     elif not board.allows_crossing and any(span.crosses(mark) for mark in hand.marks):

@@ -1,4 +1,4 @@
-"""What a seat may see at a given time. Every message about a round is built here, so nothing else can leak."""
+"""What a seat may see at a given time. Every message about a round is built here, so nothing leaks."""
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
@@ -36,7 +36,9 @@ def seat_view(table: Table, now: datetime) -> dict[str, Any]:
             "name": partner.seat.player.nickname if partner else Round.Opponent(seat.round.opponent).label,
             "points": their_points,
             "done": theirs.done,
-            "gone": bool(partner and not theirs.done and presence.gone_since(table.task, partner.seat.player)),
+            "gone": bool(
+                partner and not theirs.done and presence.gone_since(table.task, partner.seat.player)
+            ),
         },
         "result": seat.finished_at
         and {

@@ -42,7 +42,9 @@ class Table:
 
     @property
     def board(self) -> rules.Board:
-        return rules.Board(len(self.me.seat.item.sentence.tokens), self.task.labels, self.task.allows_crossing)
+        return rules.Board(
+            len(self.me.seat.item.sentence.tokens), self.task.labels, self.task.allows_crossing
+        )
 
     @property
     def script(self) -> dict[Span, float]:

@@ -20,7 +20,7 @@ class FilesInput(forms.FileInput):
 class FilesField(forms.FileField):
     widget = FilesInput
 
-    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+    def clean(self, data: Any, initial: Any = None) -> list["UploadedFile[bytes]"]:
         clean_one = super().clean
         return [clean_one(file, initial) for file in data or [None]]
 
@@ -29,15 +29,22 @@ class UploadForm(forms.Form):
     """Adds files to `task`, or makes a new task of them when that is `None`."""
 
     title = forms.CharField(label="Name of the task", max_length=200, help_text="Players see this.")
-    files = FilesField(allow_empty_file=True, help_text="Plain text, CoNLL-U or JSON Lines. Choose one or many.")
+    uploads = FilesField(
+        label="Files",
+        allow_empty_file=True,
+        help_text="Plain text, CoNLL-U or JSON Lines. Choose one or many.",
+    )
     language = forms.CharField(initial="en", required=False, help_text="A code such as en, fr or zh.")
-    judgements = forms.IntegerField(label="Judgements for each sentence", initial=5, min_value=1, required=False)
+    judgements = forms.IntegerField(
+        label="Judgements for each sentence", initial=5, min_value=1, required=False
+    )
     labels = forms.CharField(required=False, help_text="Parted by commas. Leave empty for noun phrases.")
     format = forms.ChoiceField(choices=[("", "Work it out"), *FORMAT_NAMES.items()], required=False)
     encoding = forms.CharField(required=False, help_text="Only if it is not UTF-8, such as cp1251.")
 
     def __init__(self, *args: Any, task: Task | None, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         self.task = task
         if task:
             for name in ("title", "language", "judgements", "labels"):
@@ -66,4 +73,6 @@ class UploadForm(forms.Form):
 def _free_slug(title: str) -> str:
     stem = slugify(title)[:44].strip("-") or "task"
     taken = set(Task.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
-    return next(slug for slug in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 3))) if slug not in taken)
+    return next(
+        slug for slug in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 3))) if slug not in taken
+    )

@@ -53,11 +53,18 @@ def console(request: HttpRequest) -> HttpResponse:
 @admins_only
 def upload(request: HttpRequest, slug: str | None = None) -> HttpResponse:
     task = get_object_or_404(_tasks(), slug=slug) if slug else None
-    form = UploadForm(request.POST, request.FILES, task=task) if request.method == "POST" else UploadForm(task=task)
+    form = (
+        UploadForm(request.POST, request.FILES, task=task)
+        if request.method == "POST"
+        else UploadForm(task=task)
+    )
     if form.is_valid():
         given = form.cleaned_data
         job = uploads.queue_import(
-            given["files"], form.options(), format=given["format"] or None, encoding=given["encoding"] or None
+            given["uploads"],
+            form.options(),
+            format=given["format"] or None,
+            encoding=given["encoding"] or None,
         )
         return redirect("import-progress", job.pk)
     return render(request, "research/upload.html", {"form": form, "task": task})

@@ -47,8 +47,7 @@ def tokenise(text: str, language: str) -> list[tuple[int, int]]:
     """The offsets of the text's tokens. White space is never a token."""
     with _turn:
         words = _tokeniser(language).tokenizer(text)
-        found = [(word.idx, word.idx + len(word.text)) for word in words if not word.is_space]
-    return found
+        return [(word.idx, word.idx + len(word.text)) for word in words if not word.is_space]
 
 
 def with_parses(sentences: Iterable[Sentence], language: str) -> Iterator[Sentence]:

@@ -1,5 +1,6 @@
 """A sentence's dependency tree."""
 
+from collections.abc import Sized
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -35,7 +36,7 @@ class Parse:
 
     def check(self, length: int) -> None:
         """Raise `InputError` unless this is a forest over `length` tokens."""
-        required = {"heads": self.heads, "deps": self.deps, "pos": self.pos}
+        required: dict[str, Sized] = {"heads": self.heads, "deps": self.deps, "pos": self.pos}
         optional = {"tags": self.tags, "lemmas": self.lemmas, "feats": self.feats}
         for name, column in (required | {name: c for name, c in optional.items() if c}).items():
             if len(column) != length:

@@ -13,5 +13,9 @@ pages = get_asgi_application()
 
 from game.consumer import PlayConsumer  # noqa: E402 - models load only once Django is set up
 
-sockets = URLRouter([path("ws/play/<slug:slug>/", PlayConsumer.as_asgi()), re_path("", WebsocketDenier.as_asgi())])
-application = ProtocolTypeRouter({"http": pages, "websocket": same_origin_only(SessionMiddlewareStack(sockets))})
+sockets = URLRouter(
+    [path("ws/play/<slug:slug>/", PlayConsumer.as_asgi()), re_path("", WebsocketDenier.as_asgi())]
+)
+application = ProtocolTypeRouter(
+    {"http": pages, "websocket": same_origin_only(SessionMiddlewareStack(sockets))}
+)

@@ -36,7 +36,9 @@ class Imported:
         return f"Stored {', '.join(others)} and {last}."
 
 
-def import_files(sources: Sequence[Source], options: TaskOptions, progress: Progress = no_progress) -> Imported:
+def import_files(
+    sources: Sequence[Source], options: TaskOptions, progress: Progress = no_progress
+) -> Imported:
     """Raises `InputError` for a bad file. Notices go to each source's `notices`."""
     known = Task.objects.filter(slug=options.slug).exclude(state=Task.State.IMPORTING).first()
     options.check(known)
@@ -116,15 +118,20 @@ class _Writer:
         self._imported.judgements += len(judgements)
 
     def _add_documents(self, batch: list[spans.Sentence]) -> None:
-        new = list(dict.fromkeys(sentence.doc for sentence in batch if sentence.doc not in self._document_ids))
+        new = list(
+            dict.fromkeys(sentence.doc for sentence in batch if sentence.doc not in self._document_ids)
+        )
         in_corpus = Document.objects.filter(corpus=self._task.corpus_id)
         stored_as = {name: name for name in new}
         for name in list(in_corpus.filter(name__in=new).values_list("name", flat=True)):
             others = (f"{name} ({number})" for number in count(2))
-            stored_as[name] = next(n for n in others if n not in new and not in_corpus.filter(name=n).exists())
+            stored_as[name] = next(
+                n for n in others if n not in new and not in_corpus.filter(name=n).exists()
+            )
             self._source.notice("a document's name was taken, so a number was added to it")
         documents = Document.objects.bulk_create(
-            Document(corpus_id=self._task.corpus_id, source=self._staged, name=name) for name in stored_as.values()
+            Document(corpus_id=self._task.corpus_id, source=self._staged, name=name)
+            for name in stored_as.values()
         )
         self._document_ids |= {name: document.pk for name, document in zip(new, documents, strict=True)}
         self._imported.documents += len(documents)
@@ -136,6 +143,8 @@ class _Writer:
         for some in batched(sorted(names)):
             self._player_ids |= dict(ours.filter(pseudonym__in=some).values_list("pseudonym", "pk"))
             players = Player.objects.bulk_create(
-                Player(pseudonym=name, imported_into=self._task) for name in some if name not in self._player_ids
+                Player(pseudonym=name, imported_into=self._task)
+                for name in some
+                if name not in self._player_ids
             )
             self._player_ids |= {player.pseudonym: player.pk for player in players}

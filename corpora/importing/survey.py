@@ -97,6 +97,8 @@ def _check(sentence: Sentence, labels: set[str], allowed: list[str] | None, sour
         raise source.error(cause, sentence.line)
     if allowed is not None and (unknown := labels - set(allowed)):
         has = f"only {', '.join(allowed)}" if allowed else "no labels"
-        raise source.error(f'a judgement has the label "{min(unknown)}", but the task has {has}', sentence.line)
+        raise source.error(
+            f'a judgement has the label "{min(unknown)}", but the task has {has}', sentence.line
+        )
     if sentence.spans is not None:
         source.notice('"spans" is not stored, as silver is worked out from the judgements', sentence.line)

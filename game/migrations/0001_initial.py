@@ -5,110 +5,251 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('corpora', '0001_initial'),
+        ("corpora", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Lobby',
+            name="Lobby",
             fields=[
-                ('task', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, serialize=False, to='corpora.task')),
+                (
+                    "task",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="corpora.task",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Round',
+            name="Round",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('opponent', models.CharField(choices=[('human', 'Human'), ('silver', 'Silver AI'), ('replay', 'Replay AI'), ('pipeline', 'Pipeline AI'), ('none', 'Solo round')], max_length=16)),
-                ('script', models.JSONField(default=list, help_text="A bot's marks: [start, end, label, time].")),
-                ('script_source', models.TextField(blank=True, help_text='The run, seat or detector that the bot plays.')),
-                ('started_at', models.DateTimeField()),
-                ('item', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='rounds', to='corpora.item')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "opponent",
+                    models.CharField(
+                        choices=[
+                            ("human", "Human"),
+                            ("silver", "Silver AI"),
+                            ("replay", "Replay AI"),
+                            ("pipeline", "Pipeline AI"),
+                            ("none", "Solo round"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "script",
+                    models.JSONField(default=list, help_text="A bot's marks: [start, end, label, time]."),
+                ),
+                (
+                    "script_source",
+                    models.TextField(blank=True, help_text="The run, seat or detector that the bot plays."),
+                ),
+                ("started_at", models.DateTimeField()),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="rounds", to="corpora.item"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Seat',
+            name="Seat",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('votes', models.BooleanField(help_text='Whether finishing makes a judgement.')),
-                ('finished_at', models.DateTimeField(null=True)),
-                ('outcome', models.CharField(blank=True, choices=[('won', 'won'), ('lost', 'lost'), ('draw', 'draw')], max_length=8)),
-                ('points', models.IntegerField(default=0)),
-                ('marks', models.JSONField(default=list, help_text='As they finally stood: [start, end, label, time].')),
-                ('opposing', models.JSONField(default=list, help_text='The marks that it was scored against, likewise.')),
-                ('opposing_points', models.IntegerField(default=0)),
-                ('detector_stood_in', models.BooleanField(default=False)),
-                ('item', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='seats', to='corpora.item')),
-                ('player', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='seats', to='corpora.player')),
-                ('round', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='seats', to='game.round')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("votes", models.BooleanField(help_text="Whether finishing makes a judgement.")),
+                ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "outcome",
+                    models.CharField(
+                        blank=True, choices=[("won", "won"), ("lost", "lost"), ("draw", "draw")], max_length=8
+                    ),
+                ),
+                ("points", models.IntegerField(default=0)),
+                (
+                    "marks",
+                    models.JSONField(
+                        default=list, help_text="As they finally stood: [start, end, label, time]."
+                    ),
+                ),
+                (
+                    "opposing",
+                    models.JSONField(
+                        default=list, help_text="The marks that it was scored against, likewise."
+                    ),
+                ),
+                ("opposing_points", models.IntegerField(default=0)),
+                ("detector_stood_in", models.BooleanField(default=False)),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="seats", to="corpora.item"
+                    ),
+                ),
+                (
+                    "player",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="seats",
+                        to="corpora.player",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="seats", to="game.round"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Move',
+            name="Move",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('client_id', models.CharField(max_length=64)),
-                ('action', models.CharField(choices=[('mark', 'mark'), ('withdraw', 'withdraw'), ('done', 'done')], max_length=8)),
-                ('start', models.PositiveIntegerField(null=True)),
-                ('end', models.PositiveIntegerField(null=True)),
-                ('label', models.TextField(blank=True)),
-                ('at', models.FloatField()),
-                ('seat', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='moves', to='game.seat')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("client_id", models.CharField(max_length=64)),
+                (
+                    "action",
+                    models.CharField(
+                        choices=[("mark", "mark"), ("withdraw", "withdraw"), ("done", "done")], max_length=8
+                    ),
+                ),
+                ("start", models.PositiveIntegerField(null=True)),
+                ("end", models.PositiveIntegerField(null=True)),
+                ("label", models.TextField(blank=True)),
+                ("at", models.FloatField()),
+                (
+                    "seat",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="moves",
+                        to="game.seat",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Standing',
+            name="Standing",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('points', models.IntegerField(default=0)),
-                ('won', models.PositiveIntegerField(default=0)),
-                ('lost', models.PositiveIntegerField(default=0)),
-                ('draw', models.PositiveIntegerField(default=0)),
-                ('player', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to='corpora.player')),
-                ('task', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to='corpora.task')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("points", models.IntegerField(default=0)),
+                ("won", models.PositiveIntegerField(default=0)),
+                ("lost", models.PositiveIntegerField(default=0)),
+                ("draw", models.PositiveIntegerField(default=0)),
+                (
+                    "player",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="corpora.player"),
+                ),
+                (
+                    "task",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="corpora.task"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Presence',
+            name="Presence",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('connection', models.CharField(blank=True, help_text='The latest socket; empty once it shut.', max_length=32)),
-                ('seen_at', models.DateTimeField(help_text='When the player last came, left or asked for a round.')),
-                ('waiting_until', models.DateTimeField(null=True)),
-                ('player', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to='corpora.player')),
-                ('task', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to='corpora.task')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "connection",
+                    models.CharField(
+                        blank=True, help_text="The latest socket; empty once it shut.", max_length=32
+                    ),
+                ),
+                (
+                    "seen_at",
+                    models.DateTimeField(help_text="When the player last came, left or asked for a round."),
+                ),
+                ("waiting_until", models.DateTimeField(null=True)),
+                (
+                    "player",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="corpora.player"),
+                ),
+                (
+                    "task",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="corpora.task"
+                    ),
+                ),
             ],
             options={
-                'indexes': [models.Index(fields=['task', 'seen_at'], name='recently_seen'), models.Index(fields=['task', 'waiting_until'], name='waiting')],
-                'constraints': [models.UniqueConstraint(models.F('task'), models.F('player'), name='one_presence_a_pair')],
+                "indexes": [
+                    models.Index(fields=["task", "seen_at"], name="recently_seen"),
+                    models.Index(fields=["task", "waiting_until"], name="waiting"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(models.F("task"), models.F("player"), name="one_presence_a_pair")
+                ],
             },
         ),
         migrations.AddIndex(
-            model_name='seat',
-            index=models.Index(condition=models.Q(('finished_at', None)), fields=['player'], name='open_seats'),
+            model_name="seat",
+            index=models.Index(
+                condition=models.Q(("finished_at", None)), fields=["player"], name="open_seats"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='seat',
-            constraint=models.UniqueConstraint(models.F('player'), models.F('item'), name='nobody_plays_an_item_twice'),
+            model_name="seat",
+            constraint=models.UniqueConstraint(
+                models.F("player"), models.F("item"), name="nobody_plays_an_item_twice"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='move',
-            constraint=models.UniqueConstraint(models.F('seat'), models.F('client_id'), name='one_move_an_id'),
+            model_name="move",
+            constraint=models.UniqueConstraint(
+                models.F("seat"), models.F("client_id"), name="one_move_an_id"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='move',
-            constraint=models.CheckConstraint(condition=models.Q(('start', None), ('start__lt', models.F('end')), _connector='OR'), name='move_span_not_empty'),
+            model_name="move",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("start", None), ("start__lt", models.F("end")), _connector="OR"),
+                name="move_span_not_empty",
+            ),
         ),
         migrations.AddIndex(
-            model_name='standing',
-            index=models.Index(fields=['task', '-points', 'id'], name='leaderboard'),
+            model_name="standing",
+            index=models.Index(fields=["task", "-points", "id"], name="leaderboard"),
         ),
         migrations.AddConstraint(
-            model_name='standing',
-            constraint=models.UniqueConstraint(models.F('task'), models.F('player'), name='one_standing_a_pair'),
+            model_name="standing",
+            constraint=models.UniqueConstraint(
+                models.F("task"), models.F("player"), name="one_standing_a_pair"
+            ),
         ),
     ]

@@ -27,7 +27,21 @@ LAYERS = ("spans", "gold")
 _FORMAT_OF_SUFFIX = {".conllu": "conllu", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
 # Reading these as prose would put their markup on the tiles.
 _OTHER_SUFFIXES = frozenset(
-    {".ann", ".bio", ".conll", ".conll12", ".csv", ".docx", ".html", ".iob", ".mmax", ".pdf", ".tsv", ".xml", ".zip"}
+    {
+        ".ann",
+        ".bio",
+        ".conll",
+        ".conll12",
+        ".csv",
+        ".docx",
+        ".html",
+        ".iob",
+        ".mmax",
+        ".pdf",
+        ".tsv",
+        ".xml",
+        ".zip",
+    }
 )
 
 

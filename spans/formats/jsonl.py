@@ -50,7 +50,12 @@ def write(sentences: Iterable[Sentence], layer: str, notices: Notices) -> Iterat
 
 def to_record(sentence: Sentence) -> dict[str, Any]:
     tokens, spaces = sentence.tokens, sentence.spaces
-    record: dict[str, Any] = {"doc": sentence.doc, "sent": sentence.number, "tokens": tokens, "spaces": spaces}
+    record: dict[str, Any] = {
+        "doc": sentence.doc,
+        "sent": sentence.number,
+        "tokens": tokens,
+        "spaces": spaces,
+    }
     if _spaced(tokens, spaces) != (sentence.text, sentence.offsets):
         record["text"] = sentence.text
         if locate(tokens, sentence.text) != sentence.offsets:

@@ -104,7 +104,9 @@ class Source:
 
         guess = from_bytes(sample).best()
         hint = f" (it looks like {guess.encoding})" if guess else ""
-        raise self.error(f"the file is not UTF-8; save it as UTF-8, or name its encoding with --encoding{hint}")
+        raise self.error(
+            f"the file is not UTF-8; save it as UTF-8, or name its encoding with --encoding{hint}"
+        )
 
 
 def _unmarked_utf16(sample: bytes) -> str | None:

@@ -36,7 +36,8 @@ def read(source: Source) -> Iterator[Sentence]:
 
 def _paragraphs(source: Source) -> Iterator[tuple[int, str]]:
     """Each paragraph with its first line's number and the blank lines that follow it."""
-    first, lines, size, ended = 1, [], 0, False
+    lines: list[str] = []
+    first, size, ended = 1, 0, False
     for number, line in source.lines():
         blank = not line.strip()
         if not blank and (ended or size > _PARAGRAPH_LIMIT):

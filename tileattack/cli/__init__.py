@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
@@ -11,10 +12,12 @@ from spans import InputError
 from tileattack.cli import files, site
 from tileattack.cli.terminal import say
 
+Commands = dict[str, Callable[..., None]]
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-SITE_COMMANDS = {"serve": site.serve, "import": site.import_, "export": site.export}
-FILE_COMMANDS = {
+SITE_COMMANDS: Commands = {"serve": site.serve, "import": site.import_, "export": site.export}
+FILE_COMMANDS: Commands = {
     "convert": files.convert,
     "detect": files.detect,
     "aggregate": files.aggregate,

@@ -91,7 +91,9 @@ def evaluate(files: Files, as_json: AsJson = False, output: Output = None, encod
             else:
                 pairs.append((list(sentence.spans), sentence.gold))
         if not pairs:
-            raise InputError('no sentence has both "spans" and evaluation "gold", so there is nothing to score')
+            raise InputError(
+                'no sentence has both "spans" and evaluation "gold", so there is nothing to score'
+            )
         labelled = [any(span.label for spans in side for span in spans) for side in zip(*pairs, strict=True)]
         if any(labelled) and not all(labelled):
             notices.add("only one side has labels, so labels are ignored")
@@ -101,7 +103,9 @@ def evaluate(files: Files, as_json: AsJson = False, output: Output = None, encod
         counts = {"sentences": len(pairs), "gold": score.gold, "predicted": score.predicted}
         counts["correct"] = score.correct
         row = [*(f"{count:,}" for count in counts.values()), *(f"{value:.1f}" for value in figures.values())]
-        report = json.dumps(figures | counts) + "\n" if as_json else terminal.table([*counts, *figures], [row])
+        report = (
+            json.dumps(figures | counts) + "\n" if as_json else terminal.table([*counts, *figures], [row])
+        )
         terminal.deliver([report], output)
 
 

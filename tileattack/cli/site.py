@@ -26,7 +26,9 @@ def serve(
 
     listener = server.listen(host, port)
     name = "localhost" if host in _EVERY_INTERFACE else f"[{host}]" if ":" in host else host
-    os.environ.setdefault("TILEATTACK_HOSTS", "*" if host in _EVERY_INTERFACE else f"{name},localhost,127.0.0.1")
+    os.environ.setdefault(
+        "TILEATTACK_HOSTS", "*" if host in _EVERY_INTERFACE else f"{name},localhost,127.0.0.1"
+    )
     address = f"http://{name}:{listener.getsockname()[1]}"
     with _database():
         from django.conf import settings
@@ -43,9 +45,13 @@ def serve(
     def announce() -> None:
         typer.echo(f"TileAttack is running, with its data in {settings.HOME}. Ctrl-C stops it.\n")
         typer.echo(f"  Play:         {address}/play/{demo.SLUG}/")
-        typer.echo(f"  First admin:  {address}{admin_link}\n" if admin_link else f"  Admin:        {address}/console/\n")
+        typer.echo(
+            f"  First admin:  {address}{admin_link}\n"
+            if admin_link
+            else f"  Admin:        {address}/console/\n"
+        )
         if not language.installed_model("en"):
-            say(f"The demo plays, but new English text will get no AI opponent: {language.how_to_install('en')}")
+            say(f"The demo plays, but new text gets no Pipeline AI: {language.how_to_install('en')}")
 
     with supervised_worker():
         server.run(listener, announce)
@@ -56,7 +62,9 @@ def import_(
     slug: Slug,
     title: Annotated[str | None, typer.Option(help="The name that players see.")] = None,
     labels: Annotated[str | None, typer.Option(help="Labels parted by commas, such as PER,LOC.")] = None,
-    judgements: Annotated[int | None, typer.Option(help="Judgements wanted for a sentence; 5 at first.")] = None,
+    judgements: Annotated[
+        int | None, typer.Option(help="Judgements wanted for a sentence; 5 at first.")
+    ] = None,
     lang: Annotated[str | None, typer.Option(help="The language; en for a new task.")] = None,
     from_: From = None,
     encoding: Encoding = None,

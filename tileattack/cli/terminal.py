@@ -26,7 +26,9 @@ From = Annotated[
 To = Annotated[str, typer.Option("--to", help=f"One of {', '.join(formats.WRITERS)}.")]
 Layer = Annotated[
     str | None,
-    typer.Option(help="For a format that holds one layer: spans or gold. By default spans, if there are any."),
+    typer.Option(
+        help="For a format that holds one layer: spans or gold. By default spans, if there are any."
+    ),
 ]
 Encoding = Annotated[str | None, typer.Option(help="The files' encoding. Detected if not given.")]
 Language = Annotated[str, typer.Option("--lang", help="The language, for tokens and parses.")]

@@ -56,7 +56,9 @@ def read(source: Source) -> Iterator[Sentence]:
             documents += 1
             doc, number = block.comments.get("newdoc id") or f"{source.stem}-{documents}", 0
         ends_document = following is None or following.opens("newdoc")
-        final_gap = "" if ends_document else misc.PARAGRAPH_GAP if following and following.opens("newpar") else " "
+        final_gap = (
+            "" if ends_document else misc.PARAGRAPH_GAP if following and following.opens("newpar") else " "
+        )
         text, offsets = _layout(block, final_gap)
         gold = mentions.within(block)
         if ends_document:

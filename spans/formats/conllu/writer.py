@@ -72,7 +72,9 @@ def _syntax(sentence: Sentence, word: int) -> list[str]:
     parse = sentence.parse
     if parse is None:
         return ["_"] * 6
-    columns = [column[word] if column else "" for column in (parse.lemmas, parse.pos, parse.tags, parse.feats)]
+    columns = [
+        column[word] if column else "" for column in (parse.lemmas, parse.pos, parse.tags, parse.feats)
+    ]
     columns += [str(parse.heads[word] + 1), "root" if parse.heads[word] == ROOT else parse.deps[word]]
     return [_one_line(column) or "_" for column in columns]
 

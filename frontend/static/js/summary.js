@@ -1,0 +1,67 @@
+/** The end of a round: the verdict, and both players' marks. */
+
+import { Board } from "./board.js";
+import { byId, element } from "./dom.js";
+import { textOf } from "./spans.js";
+import { fill, gettext, ngettext } from "./strings.js";
+
+/** @import { Mark } from "./spans.js" */
+/** @import { View } from "./seat.js" */
+
+const REVEAL_MS = 1500;
+
+/** @param {View} view */
+export function showSummary(view) {
+  const { result, marks } = view;
+  if (!result) return;
+  const verdicts = { won: gettext("You won!"), lost: gettext("You lost this one"), draw: gettext("A draw") };
+  byId("verdict").textContent = verdicts[result.outcome];
+  byId("verdict").dataset.outcome = result.outcome;
+  byId("reckoning").textContent = reckoning(view, result);
+  new Board(byId("summary-board"), view.tokens).showMarks(marks, Math.min(220, REVEAL_MS / marks.length));
+
+  const scored = result.outcome !== "draw";
+  const alone = marks.filter((mark) => !mark.matched);
+  const theirs = result.detector_stood_in ? gettext("You did not mark") : gettext("Only %(name)s");
+  byId("tallies").replaceChildren(
+    ...tally(view, "agreed", `★ ${gettext("Agreed")}`, marks.filter((mark) => mark.matched), 2),
+    ...tally(view, "yours", gettext("Only you"), alone.filter((mark) => mark.by === "you"), scored ? -1 : 0),
+    ...tally(view, "theirs", fill(theirs, { name: view.opponent.name }), alone.filter((mark) => mark.by !== "you"), 0),
+  );
+}
+
+/**
+ * @param {View} view
+ * @param {NonNullable<View["result"]>} result
+ */
+function reckoning({ you: { points, withdrawn } }, { outcome, needed, detector_stood_in }) {
+  if (outcome === "draw") return gettext("There were no marks to match, so no points change hands.");
+  const parts = [fill(gettext("You scored %(points)s and needed %(needed)s."), { points, needed })];
+  if (withdrawn) {
+    const cost = ngettext("Taking back a mark cost 1.", "Taking back marks cost %(withdrawn)s.", withdrawn);
+    parts.push(fill(cost, { withdrawn }));
+  }
+  if (detector_stood_in) parts.push(gettext("The Pipeline AI filled in for your opponent."));
+  return parts.join(" ");
+}
+
+/**
+ * @param {View} view
+ * @param {string} kind
+ * @param {string} title
+ * @param {Mark[]} marks
+ * @param {number} pointsEach
+ * @returns {HTMLElement[]}
+ */
+function tally(view, kind, title, marks, pointsEach) {
+  if (!marks.length) return [];
+  const total = pointsEach * marks.length;
+  const sum = element("bdi", "", total ? `${total > 0 ? "+" : "−"}${Math.abs(total)}` : "");
+  const phrases = marks.map(({ span }) => {
+    const phrase = element("li", "", textOf(view, span), span[2] ? ` (${span[2]})` : "");
+    phrase.dir = "auto";
+    return phrase;
+  });
+  const heading = element("h3", "", element("span", "", title), sum);
+  return [element("section", `tally ${kind}`, heading, element("ul", "", ...phrases))];
+}
