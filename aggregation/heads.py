@@ -25,7 +25,7 @@ def majority(sentences: Sequence[Sentence], seed: int) -> Silver:
             counts = Counter(span for _, span in cluster)
             spans |= _best({span: count / len(cluster) for span, count in counts.items()}, sentence, seed)
         silver.append(spans)
-    return Silver(silver)
+    return Silver.of_winners(silver)
 
 
 def madge(sentences: Sequence[Sentence], seed: int) -> Silver:
@@ -49,7 +49,7 @@ def madge(sentences: Sequence[Sentence], seed: int) -> Silver:
     silver: list[ScoredSpans] = [{} for _ in sentences]
     for index, rivals in contests:
         silver[index] |= _best({span: correct[code] for span, code in rivals.items()}, sentences[index], seed)
-    return Silver(silver)
+    return Silver.of_winners(silver)
 
 
 def clusters(sentence: Sentence) -> list[Cluster]:
@@ -72,7 +72,7 @@ def _marks(sentence: Sentence) -> Iterator[tuple[Voter, Span]]:
     for name, marks in sentence.annotations.items():
         yield from ((Voter(name), span) for span in marks)
     for name, scored in sentence.detectors.items():
-        yield from ((Voter(name, is_detector=True), span) for span in scored)
+        yield from ((Voter(name, is_detector=True), span) for span, score in scored.items() if score >= 0.5)
 
 
 def _best(scores: ScoredSpans, sentence: Sentence, seed: int) -> ScoredSpans:

@@ -1,25 +1,17 @@
 """Large reads and writes in short steps, so that memory stays flat and games go on meanwhile."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from typing import TypeVar
 
 from django.db import connection, transaction
 from django.db.models import Model, QuerySet
 
-T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 
 SIZE = 500
 _LONGEST_PAUSE = 0.05
-
-
-def batched(things: Iterable[T], size: int = SIZE) -> Iterator[list[T]]:
-    remaining = iter(things)
-    while batch := list(islice(remaining, size)):
-        yield batch
 
 
 def pages(rows: QuerySet[M], size: int = SIZE) -> Iterator[list[M]]:

@@ -1,67 +1,125 @@
-"""Parse a task's new sentences and let its detector vote on them."""
+"""Parse a task's sentences and let its detectors vote on them, in batches that any worker can take."""
 
+import uuid
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q
+from django.conf import settings
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 import detectors
 from corpora import jobs
 from corpora.assignments import note_new_votes
 from corpora.batches import pages, short_transaction
-from corpora.loading import plain
-from corpora.models import Detection, Item, Job, Sentence, Task
-from spans import language
+from corpora.loading import sentence_of
+from corpora.models import Detection, Detector, Item, Job, Sentence, Task
+from detectors.detector import HIGH_RECALL
+from spans import InputError, language
+from spans.batches import batched
+from spans.errors import Notices
 from spans.formats.jsonl import parse_to_record
 from spans.span import scored_to_rows
 
-_PAGE = 128
+ITEMS_A_JOB = 2000
+_ITEMS_A_COMMIT = 200
 
 
-def detect(task: Task, progress: jobs.Progress) -> dict[str, Any]:
-    """Do whatever is still missing, so that a second attempt resumes the first."""
-    code = task.corpus.language
-    detector = detectors.load(task.detector) if task.detector else None
-    can_parse = language.installed_model(code) is not None
-    unparsed = Q(sentence__parse__isnull=True)
-    undetected = ~Exists(Detection.objects.filter(item=OuterRef("pk"), detector=task.detector))
-    items = Item.objects.filter(task=task, live=True)
-    pending = items.filter(unparsed | undetected if detector else unparsed)
-    if not can_parse:
-        pending = pending.exclude(unparsed)
-
-    done, total = 0, pending.count()
-    for page in pages(pending.select_related("sentence"), _PAGE):
-        progress(done, total)
-        sentences = list(language.with_parses((plain(item.sentence) for item in page), code))
-        newly_parsed = [
-            Sentence(pk=item.sentence_id, parse=parse_to_record(sentence.parse))
-            for item, sentence in zip(page, sentences, strict=True)
-            if item.sentence.parse is None and sentence.parse
-        ]
-        detections = [
-            Detection(item=item, detector=task.detector, spans=scored_to_rows(found))
-            for item, found in zip(page, detector.detect(sentences) if detector else (), strict=False)
-        ]
-        with short_transaction():
-            Sentence.objects.bulk_update(newly_parsed, ["parse"])
-            Detection.objects.bulk_create(detections, ignore_conflicts=True)
-            if any(item.judged for item in page):
-                note_new_votes(task)
-        done += len(page)
-    progress(done, total)
-
-    notices = []
-    if detector and not can_parse and (left := items.filter(unparsed).count()):
-        notices.append(
-            f"{left:,} sentences have no parse, so no detector plays them: {language.how_to_install(code)}"
-        )
-    return {"notices": notices}
+def plan(task: Task) -> str:
+    """Make a job for each batch of items that lacks something, and return their group. It wakes no worker."""
+    group = uuid.uuid4().hex
+    ids = _pending(task).order_by("pk").values_list("pk", flat=True).iterator()
+    ranges = [(batch[0], batch[-1], len(batch)) for batch in batched(ids, ITEMS_A_JOB)]
+    Job.objects.bulk_create(
+        Job(kind=Job.Kind.DETECT, task=task, group=group, total=size, arguments={"items": [first, last]})
+        for first, last, size in ranges
+    )
+    return group
 
 
-def queue_unparsed() -> None:
-    """Catch up on sentences that came in before a model for their language was installed."""
-    unparsed = Item.objects.filter(task=OuterRef("pk"), live=True, sentence__parse__isnull=True)
+def start(group: str) -> None:
+    jobs.wake_workers(Job.Kind.DETECT, Job.objects.filter(group=group).count())
+
+
+def catch_up() -> None:
+    """Queue the sentences that came in before a model for their language was installed."""
     under_way = Job.objects.filter(task=OuterRef("pk"), kind=Job.Kind.DETECT, state__in=jobs.ACTIVE)
-    for task in Task.objects.filter(Exists(unparsed), ~Exists(under_way)).select_related("corpus"):
+    for task in Task.objects.filter(~Exists(under_way), awaits_model=True).select_related("corpus"):
         if language.installed_model(task.corpus.language):
-            jobs.enqueue(Job.Kind.DETECT, task)
+            Task.objects.filter(pk=task.pk).update(awaits_model=False)
+            start(plan(task))
+
+
+def detect(task: Task, job: Job, progress: jobs.Progress) -> dict[str, Any]:
+    """Do whatever the job's items still lack, so that a second attempt resumes the first."""
+    notices, models = Notices(), {}
+    for row in task.detectors.filter(active=True).order_by("pk"):
+        try:
+            models[row.name] = load(row)
+        except InputError as error:
+            if row.folder:
+                raise
+            _await_model(task, f"the detector {row.name} cannot run yet: {error}", notices)
+
+    pending = _pending(task).filter(pk__range=job.arguments["items"])
+    done = job.total - pending.count()
+    for page in pages(pending.select_related("sentence__document"), _ITEMS_A_COMMIT):
+        _detect_page(task, page, models, notices)
+        progress(done := done + len(page), job.total)
+    return {"notices": list(notices.messages)}
+
+
+def load(row: Detector) -> detectors.Detector:
+    return _load(folder_of(row) if row.folder else row.name)
+
+
+def folder_of(row: Detector) -> Path:
+    return Path(settings.DETECTOR_FOLDER) / row.folder
+
+
+_load = lru_cache(maxsize=4)(detectors.load)
+
+
+def _pending(task: Task) -> QuerySet[Item]:
+    lacking = Q(sentence__parse__isnull=True)
+    for name in task.detectors.filter(active=True).values_list("name", flat=True):
+        lacking |= ~Exists(Detection.objects.filter(item=OuterRef("pk"), detector=name))
+    return Item.objects.filter(lacking, task=task, live=True)
+
+
+def _detect_page(
+    task: Task, page: list[Item], models: dict[str, detectors.Detector], notices: Notices
+) -> None:
+    code = task.corpus.language
+    can_parse = language.installed_model(code) is not None
+    sentences = {item.pk: sentence_of(item) for item in page}
+    made = set(Detection.objects.filter(item__in=page).values_list("item", "detector"))
+    detections: list[Detection] = []
+    for name, model in models.items():
+        todo = {
+            pk: sentence
+            for pk, sentence in sentences.items()
+            if (pk, name) not in made and (model.kind != "dep" or can_parse or sentence.parse)
+        }
+        # The likely spans too are kept: aggregation reads the scores, and a task may play against them.
+        for (pk, sentence), found in zip(todo.items(), model.detect(todo.values(), HIGH_RECALL), strict=True):
+            votes = sentence not in model.trained_on
+            detections.append(Detection(item_id=pk, detector=name, spans=scored_to_rows(found), votes=votes))
+
+    parsed = [
+        Sentence(pk=item.sentence_id, parse=parse_to_record(sentence.parse))
+        for item, sentence in zip(page, language.with_parses(sentences.values(), code), strict=True)
+        if item.sentence.parse is None and sentence.parse
+    ]
+    with short_transaction():
+        Sentence.objects.bulk_update(parsed, ["parse"])
+        Detection.objects.bulk_create(detections, ignore_conflicts=True)
+        if (parsed or detections) and any(item.judged for item in page):
+            note_new_votes(task)
+    if any(sentence.parse is None for sentence in sentences.values()) and code != language.UNKNOWN:
+        _await_model(task, f"sentences are left without a parse: {language.how_to_install(code)}", notices)
+
+
+def _await_model(task: Task, notice: str, notices: Notices) -> None:
+    Task.objects.filter(pk=task.pk).update(awaits_model=True)
+    notices.add(notice)

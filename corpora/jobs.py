@@ -1,6 +1,7 @@
 """Job rows: queued, claimed by one worker, kept alive by a heartbeat, and queued again if it stops.
 
-The work must be safe to repeat.
+The table is the queue. A Celery message only tells a worker to look at it, so a lost or doubled message does
+no harm. The work itself must be safe to repeat.
 """
 
 import logging
@@ -25,6 +26,9 @@ HEARTBEAT_SECONDS = 1
 STALLED_AFTER = timedelta(seconds=20)
 MAX_ATTEMPTS = 3
 ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
+# Slow work has queues of its own, so that it never delays aggregation.
+QUEUES: dict[str, str] = {Job.Kind.DETECT: "detection", Job.Kind.TRAIN: "training"}
+_MOST_WORKERS_WOKEN = 32
 
 logger = logging.getLogger(__name__)
 
@@ -35,26 +39,52 @@ def no_progress(done: int, total: int) -> None:
 
 def enqueue(kind: str, task: Task | None = None, **arguments: Any) -> Job:
     job = Job.objects.create(kind=kind, task=task, arguments=arguments)
-    wake_worker(job.pk)
+    wake_workers(kind)
     return job
 
 
-def wake_worker(job_id: int) -> None:
+def wake_workers(kind: str, count: int = 1) -> None:
     def send() -> None:
-        current_app.send_task("corpora.tasks.run_job", [job_id], retry=False)
+        for _ in range(min(count, _MOST_WORKERS_WOKEN)):
+            options = {"queue": QUEUES.get(kind, "celery"), "expires": 60, "retry": False}
+            current_app.send_task("corpora.tasks.run_jobs", [str(kind)], **options)
 
-    # If the broker is down the row still stands, and `requeue_stalled` sends the message later.
+    # If the broker is down the rows still stand, and `requeue_stalled` tries again.
     transaction.on_commit(send, robust=True)
 
 
-def run(job_id: int, work: Work, watcher: Progress = no_progress) -> None:
-    """Do the job, unless another worker has claimed it. A failure is written to its row."""
-    queued = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
-    if not queued.update(state=Job.State.RUNNING, attempts=F("attempts") + 1, heartbeat_at=timezone.now()):
-        return
-    job = Job.objects.get(pk=job_id)
+def drain(jobs: QuerySet[Job], work: Work, watcher: Progress = no_progress) -> None:
+    """Do these jobs, oldest first, sharing them with any other worker. A failure is written to its row."""
+    queued = jobs.filter(state=Job.State.QUEUED)
+    while job := queued.order_by("pk").first():
+        claim = queued.filter(pk=job.pk, attempts=job.attempts)
+        if claim.update(state=Job.State.RUNNING, attempts=F("attempts") + 1, heartbeat_at=timezone.now()):
+            job.attempts += 1
+            _run(job, work, watcher)
+
+
+def retry(failed: QuerySet[Job]) -> None:
+    failed = failed.filter(state=Job.State.FAILED)
+    kinds = set(failed.values_list("kind", flat=True))
+    failed.update(state=Job.State.QUEUED, error="", stalls=0, heartbeat_at=timezone.now())
+    for kind in kinds:
+        wake_workers(kind)
+
+
+def requeue_stalled(now: datetime) -> None:
+    """Recover from a dead worker or a lost message."""
+    stalled = Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=now - STALLED_AFTER)
+    if stalled.exists():
+        error = f"the worker stopped {MAX_ATTEMPTS} times during this job; it may have run out of memory"
+        stalled.filter(stalls__gte=MAX_ATTEMPTS - 1).update(state=Job.State.FAILED, error=error)
+        stalled.update(state=Job.State.QUEUED, stalls=F("stalls") + 1)
+    for kind in set(Job.objects.filter(state=Job.State.QUEUED).values_list("kind", flat=True).distinct()):
+        wake_workers(kind)
+
+
+def _run(job: Job, work: Work, watcher: Progress) -> None:
     # Once the job has been given to another worker, this one's reports match no row.
-    ours = Job.objects.filter(pk=job_id, state=Job.State.RUNNING, attempts=job.attempts)
+    ours = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, attempts=job.attempts)
 
     def progress(done: int, total: int) -> None:
         job.done, job.total = done, total
@@ -70,17 +100,6 @@ def run(job_id: int, work: Work, watcher: Progress = no_progress) -> None:
         ours.update(state=Job.State.FAILED, error=f"{type(error).__name__}: {error}")
     else:
         ours.update(state=Job.State.DONE, result=result, done=job.total, total=job.total)
-
-
-def requeue_stalled(now: datetime) -> None:
-    """Recover from a dead worker or a lost message."""
-    stalled = Job.objects.filter(state__in=ACTIVE, heartbeat_at__lt=now - STALLED_AFTER)
-    for pk, attempts in list(stalled.values_list("pk", "attempts")):
-        if attempts >= MAX_ATTEMPTS:
-            error = f"the worker stopped {attempts} times during this job; it may have run out of memory"
-            stalled.filter(pk=pk).update(state=Job.State.FAILED, error=error)
-        elif stalled.filter(pk=pk).update(state=Job.State.QUEUED, heartbeat_at=now):
-            wake_worker(pk)
 
 
 @contextmanager

@@ -55,6 +55,10 @@ class Task(models.Model):
         IMPORTING = "importing"
         OPEN = "open"
 
+    class Setting(models.TextChoices):
+        HIGH_F1 = "high-f1", "High F1"
+        HIGH_RECALL = "high-recall", "High recall"
+
     slug = models.SlugField(unique=True)
     title = models.CharField(max_length=200)
     corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="tasks")
@@ -63,12 +67,20 @@ class Task(models.Model):
     labels = models.JSONField(default=list)
     allows_crossing = models.BooleanField(default=False)
     judgements_wanted = models.PositiveSmallIntegerField(default=5)
-    detector = models.TextField(blank=True, help_text="The detector that is run on new sentences, if any.")
     created_at = models.DateTimeField(default=timezone.now)
+
+    best_detector = models.TextField(blank=True)
+    opponent_detector = models.TextField(blank=True, help_text="The Pipeline AI, if not the best detector.")
+    opponent_setting = models.CharField(max_length=16, choices=Setting, default=Setting.HIGH_F1)
+    awaits_model = models.BooleanField(default=False, help_text="Some work lacked a spaCy model.")
 
     revision = models.PositiveBigIntegerField(default=0, help_text="Rises whenever the votes change.")
     published_run = models.OneToOneField("Run", models.SET_NULL, null=True, related_name="published_by")
     aggregate_after = models.DateTimeField(default=timezone.now)
+
+    @property
+    def playing_detector(self) -> str:
+        return self.opponent_detector or self.best_detector
 
 
 class Item(models.Model):
@@ -128,12 +140,38 @@ class Judgement(models.Model):
         constraints = [models.UniqueConstraint("item", "player", name="one_judgement_a_pair")]
 
 
+class Detector(models.Model):
+    """A detector that a task can run: a shipped one, or one trained here."""
+
+    class Source(models.TextChoices):
+        GOLD = "gold", "Training gold"
+        SILVER = "silver", "Confident silver"
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="detectors", db_index=False)
+    name = models.CharField(max_length=64)
+    kind = models.CharField(max_length=16)
+    active = models.BooleanField(default=False, help_text="Whether it is run on the task's sentences.")
+    source = models.CharField(max_length=8, choices=Source, blank=True, help_text="Empty for a shipped one.")
+    folder = models.CharField(max_length=32, blank=True, help_text="Set once it has been trained.")
+    job = models.OneToOneField("Job", models.SET_NULL, null=True)
+    curve = models.JSONField(default=list, help_text="Dev F1 after each epoch.")
+    comparison = models.JSONField(default=dict, help_text="How it did against the best one of its time.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint("task", "name", name="one_detector_a_name")]
+
+    @property
+    def is_ready(self) -> bool:
+        return bool(self.folder) or not self.source
+
+
 class Detection(models.Model):
-    """A detector's one vote on an item."""
+    """A detector's one answer on an item. A score of 0.5 or more is its "yes"."""
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="detections", db_index=False)
     detector = models.TextField()
     spans = models.JSONField()
+    votes = models.BooleanField(default=True, help_text="Not if it was trained on this sentence.")
 
     class Meta:
         constraints = [models.UniqueConstraint("item", "detector", name="one_detection_a_pair")]
@@ -156,18 +194,20 @@ class Silver(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="silver")
     spans = models.JSONField()
     judged = models.PositiveIntegerField(help_text="How many of the item's judgements the run read.")
+    doubt = models.FloatField(help_text="How many spans are expected to be wrong or missing.")
 
     class Meta:
         constraints = [models.UniqueConstraint("run", "item", name="one_silver_a_pair")]
 
 
 class Job(models.Model):
-    """A piece of background work. The row is the truth; the broker's message only wakes a worker."""
+    """A piece of background work. See `corpora.jobs`."""
 
     class Kind(models.TextChoices):
         IMPORT = "import"
         DETECT = "detect"
         AGGREGATE = "aggregate"
+        TRAIN = "train"
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -179,7 +219,9 @@ class Job(models.Model):
     task = models.ForeignKey(Task, models.CASCADE, null=True, related_name="jobs")
     arguments = models.JSONField(default=dict)
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
+    group = models.CharField(max_length=32, blank=True, db_index=True, help_text="Shared by batches.")
     attempts = models.PositiveSmallIntegerField(default=0)
+    stalls = models.PositiveSmallIntegerField(default=0, help_text="How often its worker has died.")
     done = models.PositiveBigIntegerField(default=0)
     total = models.PositiveBigIntegerField(default=0)
     result = models.JSONField(default=dict)

@@ -10,9 +10,10 @@ from django.utils import timezone
 
 import aggregation
 from corpora import jobs
-from corpora.batches import batched, delete_gently, short_transaction
+from corpora.batches import delete_gently, short_transaction
 from corpora.loading import load_items
 from corpora.models import Item, Job, Run, Silver, Task
+from spans.batches import batched
 from spans.span import scored_to_rows
 
 # Long enough to write a run, or to export one.
@@ -40,8 +41,14 @@ def aggregate(task: Task, progress: jobs.Progress = jobs.no_progress) -> Run | N
         pinned_until=timezone.now() + PIN,
     )
     rows = (
-        Silver(run=run, item_id=each.item_id, spans=scored_to_rows(spans), judged=len(each.judgement_ids))
-        for each, spans in zip(loaded, silver.spans, strict=True)
+        Silver(
+            run=run,
+            item_id=each.item_id,
+            spans=scored_to_rows(spans),
+            judged=len(each.judgement_ids),
+            doubt=doubt,
+        )
+        for each, spans, doubt in zip(loaded, silver.spans, silver.doubt, strict=True)
     )
     done = 0
     for batch in batched(rows):

@@ -5,7 +5,7 @@ from typing import Any
 from celery import shared_task
 from django.utils import timezone
 
-from corpora import assignments, detection, importing, jobs, runs, uploads
+from corpora import assignments, detection, importing, jobs, runs, training, uploads
 from corpora.models import Job
 
 
@@ -14,14 +14,16 @@ def perform(job: Job, progress: jobs.Progress) -> dict[str, Any]:
         return uploads.run_import(job, progress)
     assert job.task is not None
     if job.kind == Job.Kind.DETECT:
-        return detection.detect(job.task, progress)
+        return detection.detect(job.task, job, progress)
+    if job.kind == Job.Kind.TRAIN:
+        return training.train(job.task, job, progress)
     runs.aggregate(job.task, progress)
     return {}
 
 
 @shared_task  # type: ignore[untyped-decorator]
-def run_job(job_id: int) -> None:
-    jobs.run(job_id, perform)
+def run_jobs(kind: str) -> None:
+    jobs.drain(Job.objects.filter(kind=kind), perform)
 
 
 @shared_task  # type: ignore[untyped-decorator]

@@ -10,7 +10,7 @@ from typing import Any
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
-from corpora import jobs
+from corpora import detection, jobs
 from corpora.importing import TaskOptions, import_files
 from corpora.models import Job
 from spans.errors import Notices
@@ -53,11 +53,11 @@ def run_import(job: Job, progress: jobs.Progress) -> dict[str, Any]:
         shutil.rmtree(folder, ignore_errors=True)
     Job.objects.filter(pk=job.pk).update(task=imported.task)
     if imported.detection:
-        jobs.wake_worker(imported.detection.pk)
+        detection.start(imported.detection)
     return {
         "summary": str(imported),
         "notices": list(notices),
-        "next": imported.detection and imported.detection.pk,
+        "detection": imported.detection,
     }
 
 

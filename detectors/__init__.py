@@ -1,26 +1,83 @@
-"""Mention detectors, without Django."""
+"""Trainable mention detectors, without Django. spaCy and torch load on first use."""
 
-from collections.abc import Iterable, Iterator
-from typing import Protocol
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from types import ModuleType
 
-from detectors.dep import DepDetector
+from detectors import storage
+from detectors.decoding import Scheme, Thresholds, tune
+from detectors.detector import Detector, Report, Training
+from detectors.fingerprints import Fingerprints
 from spans import InputError, Sentence
-from spans.span import ScoredSpans
 
-__all__ = ["Detector", "load"]
+__all__ = ["Detector", "Report", "load", "train"]
 
-DEFAULT = "dep"
+# Each module has `train(Training)` and `load(folder, data, scheme)`, which return a `Model`.
+KINDS = {
+    "dep": "detectors.dep",
+    "bilstm": "detectors.neural.bilstm",
+    "compact": "detectors.neural.compact",
+    "transformer": "detectors.neural.transformer",
+}
+# English noun phrases in the paper's scheme, the better first.
+SHIPPED = {name: Path(__file__).with_name("english") / name for name in ("compact", "dep")}
 
 
-class Detector(Protocol):
-    name: str
-    needs_parse: bool
+def load(model: str | PathLike[str] = "compact") -> Detector:
+    """A shipped detector by its name, "compact" or "dep", or a saved one by its folder."""
+    folder = SHIPPED[model] if isinstance(model, str) and model in SHIPPED else Path(model)
+    if not folder.is_dir():
+        raise InputError(f'there is no detector "{model}"; give a folder, or one of {", ".join(SHIPPED)}')
+    saved = storage.read(folder)
+    try:
+        scheme, thresholds = Scheme(**saved["scheme"]), Thresholds(**saved["thresholds"])
+        loaded = _kind(saved["kind"]).load(folder, saved["model"], scheme)
+        seen = Fingerprints.decode(saved["trained_on"])
+        return Detector(saved["kind"], saved["language"], scheme, thresholds, saved["dev_f1"], seen, loaded)
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, RuntimeError, OSError) as error:
+        raise storage.damaged(
+            folder, f"{storage.DESCRIPTION} does not describe it ({error!r:.100})"
+        ) from None
 
-    def detect(self, sentences: Iterable[Sentence]) -> Iterator[ScoredSpans]:
-        """For each sentence, in order, its spans with a score from 0 to 1. Spans may nest."""
+
+def train(
+    kind: str,
+    sentences: Iterable[Sentence],
+    dev: Iterable[Sentence],
+    *,
+    language: str = "en",
+    seed: int = 0,
+    epochs: int | None = None,
+    encoder: str | None = None,
+    report: Callable[[Report], None] = lambda report: None,
+) -> Detector:
+    """Learn from the sentences' `gold`. `dev` decides when to stop and where the thresholds lie."""
+    module = _kind(kind)
+    if encoder and kind != "transformer":
+        raise InputError("only the kind transformer takes an encoder")
+    examples, held_out = _with_gold(sentences, "training"), _with_gold(dev, "dev")
+    scheme = Scheme.of(examples)
+    if not {span.label for sentence in held_out for span in sentence.gold or ()} & set(scheme.labels):
+        raise InputError("the training and dev sentences have no label in common")
+    model = module.train(Training(examples, held_out, scheme, language, seed, epochs, encoder, report))
+    thresholds, dev_f1 = tune(scheme, model.candidates(held_out), held_out)
+    return Detector(
+        kind, language, scheme, thresholds, round(dev_f1, 2), Fingerprints.of(examples + held_out), model
+    )
 
 
-def load(name: str = DEFAULT) -> Detector:
-    if name != DepDetector.name:
-        raise InputError(f'there is no detector called "{name}"; choose {DepDetector.name}')
-    return DepDetector()
+def _kind(name: str) -> ModuleType:
+    if name not in KINDS:
+        raise InputError(f'"{name}" is not a kind of detector; choose from {", ".join(KINDS)}')
+    return import_module(KINDS[name])
+
+
+def _with_gold(sentences: Iterable[Sentence], purpose: str) -> list[Sentence]:
+    kept = [sentence for sentence in sentences if sentence.gold is not None]
+    if not any(sentence.gold for sentence in kept):
+        raise InputError(f'the {purpose} sentences have no "gold" spans')
+    return kept

@@ -1,149 +1,220 @@
-"""The DEP pipeline of Madge et al. (2019), section 3.1: find heads, take their subtrees, merge.
+"""The DEP pipeline of Madge et al. (2019), section 3.1, with its patterns mined from gold.
 
-It follows the paper's scheme: every noun phrase at its full extent, possessive pronouns, each conjunct
-and the whole coordination. It reads Universal Dependencies and the labels of spaCy's English models.
+A head pattern is a part of speech and a relation, refined by a little context. The paper gives each head its
+maximal subtree. Here the gold also teaches which children a mention leaves out, and whether a whole
+coordination is a mention. A span's score is the share of its pattern's spans that were gold.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
 
-from spans import InputError, Parse, Sentence, Span
-from spans.parse import ARGUMENT_RELATIONS, ROOT
-from spans.span import ScoredSpans, in_order
+from detectors import paper_scheme
+from detectors.decoding import FLOOR, Scheme
+from detectors.detector import Training
+from spans import InputError, Parse, Sentence, Span, language
+from spans.parse import ROOT
+from spans.span import ScoredSpans
 
-# A nominal heads a mention in these relations. In the others it is part of a name or a modifier.
-HEAD_RELATIONS = ARGUMENT_RELATIONS | {
-    *("poss", "npadvmod", "oprd", "vocative", "dislocated", "expl", "root", "dep", "list", "orphan"),
-    *("ccomp", "xcomp", "csubj", "advcl", "acl", "parataxis"),  # UD: a noun as the predicate of a clause
-}
-# UD hangs these on a noun, though they belong to the phrase or the clause around it.
-OUTER_RELATIONS = frozenset(
-    {"mark", "discourse", "parataxis", "vocative", "dislocated", "reparandum", "intj"}
-)
-CLAUSE_RELATIONS = frozenset({"nsubj", "csubj", "cop", "aux", "expl", "obl", "advcl", "advmod", "ccomp"})
-COORDINATION_RELATIONS = frozenset({"conj", "cc", "preconj"})
-
-PAIRS = {"(": ")", "[": "]", "{": "}", "“": "”", "‘": "’", "«": "»", '"': '"'}
+# A pattern's rate is shrunk to that of its next coarser form, with the weight of this many cases.
+_SHRINKAGE = 4
+_UNIVERSAL = "universal"
 
 
-class DepDetector:
-    name = "dep"
-    needs_parse = True
+@dataclass
+class Rates:
+    """How often each pattern held. A pattern is a list of features, backed off from the right."""
 
-    def detect(self, sentences: Iterable[Sentence]) -> Iterator[ScoredSpans]:
-        for sentence in sentences:
-            if sentence.parse is None:
-                raise InputError("the dep detector needs a parse")
-            yield dict.fromkeys(mentions(sentence.tokens, sentence.parse), 1.0)
+    counts: dict[str, str] = field(default_factory=dict)  # "NOUN nsubj" to "held/seen"
 
+    @classmethod
+    def count(cls, cases: list[tuple[list[str], bool]]) -> "Rates":
+        seen, held = Counter[str](), Counter[str]()
+        for features, holds in cases:
+            for key in _keys(features):
+                seen[key] += 1
+                held[key] += holds
+        return cls({key: f"{held[key]}/{seen[key]}" for key in sorted(seen) if seen[key] > 1})
 
-def mentions(tokens: Sequence[str], parse: Parse) -> list[Span]:
-    spans = []
-    for head in range(len(tokens)):
-        if not is_mention_head(parse, head):
-            continue
-        phrase = _phrase(parse, head)
-        conjuncts = _later_conjuncts(parse, head)
-        # What follows the other conjuncts is shared: [[the size] and [strength] of the storm].
-        shared_from = min(conjuncts, default=len(tokens))
-        spans.append(_extent(tokens, parse, head, [head, *(t for t in phrase if t < shared_from)]))
-        if conjuncts and not _is_later_conjunct(parse, head):
-            whole = phrase + [token for conjunct in conjuncts for token in _phrase(parse, conjunct)]
-            whole += [child for child in parse.children[head] if parse.deps[child].endswith("preconj")]
-            spans.append(_extent(tokens, parse, head, whole))
-    return merge_crossing(spans)
+    def rate(self, features: list[str], unseen: float) -> float:
+        rate = unseen
+        for key in _keys(features):
+            if key not in self.counts:
+                break
+            held, seen = map(int, self.counts[key].split("/"))
+            rate = (held + _SHRINKAGE * rate) / (seen + _SHRINKAGE)
+        return rate
 
 
-def is_mention_head(parse: Parse, token: int) -> bool:
-    """The head patterns: pairs of a part of speech and a relation."""
-    if _is_possessive(parse, token):
-        return parse.pos[token] in ("NOUN", "PROPN", "PRON", "DET") and not _is_relative(parse, token)
-    if not parse.is_nominal(token) or _is_relative(parse, token):
-        return False
-    first = parse.first_conjunct(token)
-    if not parse.is_nominal(first):
-        return True  # "he left, and his dog too": a noun joined to a clause
-    if parse.relation(first) == "nmod" and first < parse.heads[first]:
-        # Before its head, and with no adposition of its own, it is a bare modifier or a title.
-        return any(parse.relation(child) == "case" for child in parse.children[first])
-    if parse.relation(first) == "expl":
-        return parse.tags[first] == "PRP" if parse.tags else True  # "it rains", not "there is"
-    return parse.relation(first) in HEAD_RELATIONS or _is_possessive(parse, first)
+@dataclass
+class Patterns:
+    """What was mined for one set of dependency labels."""
+
+    children: Rates
+    heads: Rates = field(default_factory=Rates)
+    labels: dict[str, str] = field(default_factory=dict)
+
+    def proposals(self, tokens: Sequence[str], parse: Parse) -> Iterator[tuple[Span, list[str]]]:
+        """For each token, the phrase that it would head and any coordination that it would open."""
+        for head in range(len(tokens)):
+            phrase = self._phrase(parse, head)
+            conjuncts = paper_scheme.later_conjuncts(parse, head)
+            own = [head, *(token for token in phrase if token < min(conjuncts, default=len(tokens)))]
+            span = paper_scheme.extent(tokens, parse, head, own)
+            yield span, _head_features(parse, head, span, "phrase")
+            if conjuncts:
+                whole = phrase + [token for conjunct in conjuncts for token in self._phrase(parse, conjunct)]
+                span = paper_scheme.extent(tokens, parse, head, whole)
+                yield span, _head_features(parse, head, span, "coordination")
+
+    def _phrase(self, parse: Parse, head: int) -> list[int]:
+        tokens = [head]
+        for child in parse.children[head]:
+            if parse.relation(child) not in paper_scheme.COORDINATION_RELATIONS and (
+                self.children.rate(_child_features(parse, child), unseen=0.6) >= 0.5
+            ):
+                tokens += parse.subtree(child)
+        return tokens
 
 
-def merge_crossing(spans: Iterable[Span]) -> list[Span]:
-    """Replace spans that cross with their union. The paper merges any overlap, which would erase nesting."""
-    merged = in_order(spans)
-    while pair := next(((a, b) for a, b in combinations(merged, 2) if a.crosses(b)), None):
-        merged = in_order({*merged} - {*pair} | {Span(pair[0].start, pair[1].end)})
-    return merged
+@dataclass
+class DepModel:
+    language: str
+    default_label: str
+    patterns: dict[str, Patterns]  # By the set of dependency labels.
+
+    def candidates(self, sentences: Sequence[Sentence]) -> list[ScoredSpans]:
+        found = []
+        for sentence, parse in zip(sentences, self._parses(sentences), strict=True):
+            patterns, spans = self.patterns[_label_set(parse)], {}
+            for span, features in patterns.proposals(sentence.tokens, parse):
+                labels = (patterns.labels.get(key) for key in reversed(_keys(features)))
+                labelled = span._replace(label=next(filter(None, labels), self.default_label))
+                if (score := patterns.heads.rate(features, unseen=0.1)) >= max(FLOOR, spans.get(labelled, 0)):
+                    spans[labelled] = score
+            found.append(spans)
+        return found
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        return asdict(self)
+
+    def _parses(self, sentences: Sequence[Sentence]) -> list[Parse]:
+        """Each sentence's own parse where there are patterns for its labels, and otherwise spaCy's."""
+        usable = [s.parse if s.parse and _label_set(s.parse) in self.patterns else None for s in sentences]
+        fresh = iter(
+            _parse([s for s, parse in zip(sentences, usable, strict=True) if not parse], self.language)
+        )
+        parses = [parse or next(fresh) for parse in usable]
+        if any(_label_set(parse) not in self.patterns for parse in parses):
+            raise InputError(
+                f"this detector knows only {' and '.join(self.patterns)} labels, which the installed "
+                "parser does not give; pass a file with a parse of that kind"
+            )
+        return parses
 
 
-def _is_possessive(parse: Parse, token: int) -> bool:
-    return parse.deps[token].endswith("poss") or bool(parse.feats and "Poss=Yes" in parse.feats[token])
-
-
-def _is_relative(parse: Parse, token: int) -> bool:
-    """A relative or question word, such as "which" in "the key which broke"."""
-    return bool(
-        (parse.tags and parse.tags[token] in ("WDT", "WP", "WP$"))
-        or (parse.feats and "PronType=Rel" in parse.feats[token])
+def train(training: Training) -> DepModel:
+    _parse([sentence for sentence in training.train if sentence.parse is None], training.language)
+    trees: dict[str, list[tuple[Sentence, Parse]]] = defaultdict(list)
+    for sentence in training.train:
+        assert sentence.parse is not None
+        trees[_label_set(sentence.parse)].append((sentence, sentence.parse))
+    labels = Counter(span.label for sentence in training.train for span in sentence.gold or ())
+    return DepModel(
+        training.language, labels.most_common(1)[0][0], {name: _mine(some) for name, some in trees.items()}
     )
 
 
-def _is_predicate(parse: Parse, token: int) -> bool:
-    return any(parse.relation(child) in ("cop", "nsubj", "csubj") for child in parse.children[token])
+def load(folder: Path, saved: dict[str, Any], scheme: Scheme) -> DepModel:
+    patterns = {
+        name: Patterns(Rates(**mined["children"]), Rates(**mined["heads"]), mined["labels"])
+        for name, mined in saved["patterns"].items()
+    }
+    return DepModel(saved["language"], saved["default_label"], patterns)
 
 
-def _is_later_conjunct(parse: Parse, token: int) -> bool:
-    head = parse.heads[token]
-    return (
-        parse.relation(token) == "conj"
-        and head != ROOT
-        and parse.is_nominal(head)
-        and parse.is_nominal(token)
-        and not _is_predicate(parse, token)
+def _mine(trees: list[tuple[Sentence, Parse]]) -> Patterns:
+    children = []
+    for sentence, parse in trees:
+        for span in sentence.gold or ():
+            head = min(range(span.start, span.end), key=parse.depths.__getitem__)
+            children += [
+                (_child_features(parse, c), span.start <= c < span.end) for c in parse.children[head]
+            ]
+    patterns = Patterns(Rates.count(children))
+
+    heads, labels = [], defaultdict[str, Counter[str]](Counter)
+    for sentence, parse in trees:
+        gold = {span.unlabelled(): span.label for span in sentence.gold or ()}
+        for span, features in patterns.proposals(sentence.tokens, parse):
+            heads.append((features, span in gold))
+            if gold.get(span):
+                for key in _keys(features):
+                    labels[key][gold[span]] += 1
+    patterns.heads = Rates.count(heads)
+    patterns.labels = {key: seen.most_common(1)[0][0] for key, seen in labels.items() if seen.total() > 2}
+    return patterns
+
+
+def _head_features(parse: Parse, head: int, span: Span, extent: str) -> list[str]:
+    first = parse.first_conjunct(head)
+    parent = parse.heads[first]
+    size = "word" if span.width == 1 else "short" if span.width <= 8 else "long"
+    relation = parse.deps[first] + ("+conj" if first != head else "")
+    return [
+        f"{extent} {parse.pos[head]}",
+        relation,
+        _tag(parse, head),
+        size,
+        "-" if parent == ROOT else parse.pos[parent],
+    ]
+
+
+def _child_features(parse: Parse, child: int) -> list[str]:
+    head = parse.heads[child]
+    side = "before" if child < head else "after"
+    role = "predicate" if paper_scheme.is_predicate(parse, head) else "argument"
+    between = range(min(child, head), max(child, head))
+    parted = any(
+        parse.relation(token) in ("punct", "case", "cop")
+        for token in parse.children[head]
+        if token in between
     )
+    return [
+        f"{parse.deps[child]} {side}",
+        role,
+        "parted" if parted else "joined",
+        _tag(parse, child),
+        parse.pos[head],
+    ]
 
 
-def _later_conjuncts(parse: Parse, head: int) -> list[int]:
-    """UD hangs them all on the first conjunct; spaCy hangs each on the one before."""
-    conjuncts = [head]
-    for conjunct in conjuncts:
-        conjuncts += [child for child in parse.children[conjunct] if _is_later_conjunct(parse, child)]
-    return conjuncts[1:]
+def _tag(parse: Parse, token: int) -> str:
+    return parse.tags[token] if parse.tags else parse.pos[token]
 
 
-def _phrase(parse: Parse, head: int) -> list[int]:
-    """The head's maximal subtree, less its other conjuncts and what lies outside the noun phrase."""
-    outside = OUTER_RELATIONS | COORDINATION_RELATIONS | {"punct"}
-    if _is_predicate(parse, head):
-        outside |= CLAUSE_RELATIONS
-    tokens = [head]
-    for child in parse.children[head]:
-        relation = parse.relation(child)
-        # The possessive marker stays with its noun: [[John 's] car].
-        is_adposition = relation == "case" and (child < head or parse.pos[child] == "ADP")
-        if is_adposition and child < head:
-            tokens = [head]  # "only in Paris": what precedes the preposition is outside too
-        elif relation not in outside and not is_adposition:
-            tokens += parse.subtree(child)
-    return tokens
+def _keys(features: list[str]) -> list[str]:
+    return [" ".join(features[:count]) for count in range(1, len(features) + 1)]
 
 
-def _extent(tokens: Sequence[str], parse: Parse, head: int, members: list[int]) -> Span:
-    """From the first member to the last, with punctuation at the edges only to complete a pair."""
-    words = [token for token in members if token == head or parse.pos[token] not in ("PUNCT", "SPACE")]
-    start, end = min(words), max(words) + 1
-    while True:
-        inside = tokens[start:end]
-        if end < len(tokens) and any(tokens[end] == b and _unpaired(inside, a, b) for a, b in PAIRS.items()):
-            end += 1
-        elif start and any(tokens[start - 1] == a and _unpaired(inside, b, a) for a, b in PAIRS.items()):
-            start -= 1
-        else:
-            return Span(start, end)
+def _label_set(parse: Parse) -> str:
+    """spaCy's English and German models have labels of their own; its others use Universal Dependencies."""
+    if parse.parser.startswith("de_core"):
+        return "spacy-de"
+    if parse.parser.startswith("en_core") or not {"pobj", "dobj", "prep", "attr"}.isdisjoint(parse.deps):
+        return "spacy-en"
+    return _UNIVERSAL
 
 
-def _unpaired(tokens: Sequence[str], mark: str, partner: str) -> bool:
-    return tokens.count(mark) % 2 == 1 if mark == partner else tokens.count(mark) > tokens.count(partner)
+def _parse(sentences: list[Sentence], code: str) -> list[Parse]:
+    if not sentences:
+        return []
+    model = language.installed_model(code)
+    if model is None:
+        raise InputError(f"the kind dep needs a parse, but {language.how_to_install(code)}")
+    parses = [analysis.parse for analysis in language.analyse(sentences, model)]
+    for sentence, parse in zip(sentences, parses, strict=True):
+        sentence.parse = sentence.parse or parse
+    return parses

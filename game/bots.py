@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from corpora.loading import as_played
 from corpora.models import Detection, Item, Silver, Task
 from game.models import Round, Seat
 from spans.span import Span, in_order, scored_from_rows, spans_from_rows
@@ -31,19 +32,19 @@ def choose(task: Task, item: Item, chance: random.Random) -> Bot:
     if games := list(recent.values_list("pk", "marks")):
         seat_id, marks = chance.choice(games)
         return Bot(Round.Opponent.REPLAY, _replayed(scored_from_rows(marks)), f"seat {seat_id}")
-    if best := best_detection(task, item):
-        return Bot(Round.Opponent.PIPELINE, _paced(best[1], chance), f"detector {best[0]}")
+    if found := detection(task, item, task.playing_detector, task.opponent_setting):
+        return Bot(Round.Opponent.PIPELINE, _paced(found[1], chance), f"detector {found[0]}")
     return Bot(Round.Opponent.NONE, {})
 
 
-def best_detection(task: Task, item: Item) -> tuple[str, list[Span]] | None:
-    """The name and marks of the task's own detector, or else of the first that came with the file."""
+def detection(task: Task, item: Item, wanted: str, setting: str) -> tuple[str, list[Span]] | None:
+    """The name and marks of the detector that is wanted, or else of the first that has seen the item."""
     found = dict(Detection.objects.filter(item=item).order_by("pk").values_list("detector", "spans"))
     if not found:
         return None
-    name = task.detector if task.detector in found else next(iter(found))
-    believed = (span for span, score in scored_from_rows(found[name]).items() if score >= 0.5)
-    return name, in_order(span if task.labels else span.unlabelled() for span in believed)
+    name = wanted if wanted in found else next(iter(found))
+    threshold = 0.5 if setting == Task.Setting.HIGH_F1 else 0
+    return name, as_played(task, [row for row in found[name] if row[3] >= threshold])
 
 
 def _paced(spans: Iterable[Span], chance: random.Random) -> dict[Span, float]:

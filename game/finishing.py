@@ -8,7 +8,7 @@ from corpora.models import Player, Task
 from game import bots, leaderboard, presence, rules
 from game.models import Round
 from game.table import Table
-from spans.span import scored_to_rows
+from spans.span import Span, scored_to_rows
 
 # How long a player who has finished waits for a partner: enough for a reload, and for a hard think.
 GONE_PARTNER = timedelta(seconds=10)
@@ -57,7 +57,7 @@ def _finish(table: Table, now: datetime) -> None:
     seat, hand, theirs = table.me.seat, table.me.hand, table.opposing_hand(now)
     opposing = dict(theirs.marks)
     # Nobody should lose points because their partner left early or marked nothing.
-    if not (theirs.done and opposing) and (best := bots.best_detection(table.task, seat.item)):
+    if not (theirs.done and opposing) and (best := _best_detection(table)):
         opposing = dict.fromkeys(best[1], table.seconds(now)) | opposing
         seat.detector_stood_in = len(opposing) > len(theirs.marks)
     seat.finished_at = now
@@ -66,3 +66,7 @@ def _finish(table: Table, now: datetime) -> None:
     seat.opposing_points = rules.points(rules.Hand(opposing, theirs.withdrawn - opposing.keys()), hand.marks)
     seat.save()
     leaderboard.record(table.task, seat)
+
+
+def _best_detection(table: Table) -> tuple[str, list[Span]] | None:
+    return bots.detection(table.task, table.me.seat.item, table.task.best_detector, Task.Setting.HIGH_F1)

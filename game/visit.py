@@ -61,6 +61,7 @@ class Visit:
         return reply
 
     def _deal(self, now: datetime) -> Reply:
+        self.task.refresh_from_db()
         deal = dealing.deal(self.task, self.player, now, self.chance)
         if deal.round_id:
             return self._show(finishing.look(self.task, self.player, deal.round_id, now), now)

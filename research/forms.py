@@ -13,6 +13,14 @@ from spans import InputError
 FORMAT_NAMES = {"text": "Plain text", "conllu": "CoNLL-U", "jsonl": "JSON Lines"}
 
 
+ROLE_NAMES = {
+    "evaluation": "Evaluation: only ever scored against",
+    "training": "Training detectors",
+    "check": "Checks: known truth for aggregation",
+    "tutorial": "The tutorial",
+}
+
+
 class FilesInput(forms.FileInput):
     allow_multiple_selected = True
 
@@ -34,11 +42,14 @@ class UploadForm(forms.Form):
         allow_empty_file=True,
         help_text="Plain text, CoNLL-U or JSON Lines. Choose one or many.",
     )
-    language = forms.CharField(initial="en", required=False, help_text="A code such as en, fr or zh.")
+    language = forms.CharField(required=False, help_text="A code such as fr or zh. Leave empty for English.")
     judgements = forms.IntegerField(
         label="Judgements for each sentence", initial=5, min_value=1, required=False
     )
     labels = forms.CharField(required=False, help_text="Parted by commas. Leave empty for noun phrases.")
+    role = forms.ChoiceField(
+        label="Gold in the files is for", choices=list(ROLE_NAMES.items()), required=False
+    )
     format = forms.ChoiceField(choices=[("", "Work it out"), *FORMAT_NAMES.items()], required=False)
     encoding = forms.CharField(required=False, help_text="Only if it is not UTF-8, such as cp1251.")
 
@@ -58,15 +69,16 @@ class UploadForm(forms.Form):
                 raise forms.ValidationError("%(cause)s.", params={"cause": error}) from None
 
     def options(self) -> TaskOptions:
-        if self.task:
-            return TaskOptions(self.task.slug)
         given = self.cleaned_data
+        if self.task:
+            return TaskOptions(self.task.slug, role=given["role"] or None)
         return TaskOptions(
             slug=_free_slug(given["title"]),
             title=given["title"],
             language=given["language"].lower() or None,
             labels=TaskOptions.split_labels(given["labels"]),
             judgements_wanted=given["judgements"],
+            role=given["role"] or None,
         )
 
 

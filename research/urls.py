@@ -1,11 +1,13 @@
 from django.urls import path
 
-from research import views
+from research import detector_views, views
 
 urlpatterns = [
     path("", views.console, name="console"),
     path("upload/", views.upload, name="upload"),
     path("imports/<int:job_id>/", views.import_progress, name="import-progress"),
     path("tasks/<slug:slug>/upload/", views.upload, name="upload"),
+    path("tasks/<slug:slug>/detectors/", detector_views.detectors, name="detectors"),
+    path("tasks/<slug:slug>/retry/", views.retry_jobs, name="retry-jobs"),
     path("tasks/<slug:slug>/export.<slug:format>", views.download, name="download"),
 ]

@@ -19,6 +19,11 @@ class Notices:
         self._counts[message] += 1
         self._first_place.setdefault(message, place)
 
+    @property
+    def messages(self) -> list[str]:
+        """Without counts or places."""
+        return list(self._counts)
+
     def __iter__(self) -> Iterator[str]:
         for message, count in self._counts.items():
             place = self._first_place[message]

@@ -2,12 +2,12 @@
 
 import re
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from importlib.metadata import entry_points
-from itertools import islice
-from typing import TYPE_CHECKING
+from importlib.metadata import entry_points, version
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from spans.batches import batched
 from spans.errors import InputError
 from spans.parse import ROOT, Parse
 from spans.sentence import Sentence
@@ -16,16 +16,35 @@ if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
 
+UNKNOWN = "xx"
+
 _BATCH = 128
+_COMMON_ENGLISH = frozenset(
+    {"the", "of", "and", "to", "that", "is", "it", "for", "with", "this", "his", "her", "she", "he", "they"}
+    | {"you", "are", "were", "from", "by", "at", "not", "have", "has", "had", "be", "we", "their", "its"}
+)
 _MODEL_SIZES = ("lg", "md", "sm", "trf")
-# A spaCy pipeline grows its vocabulary as it runs, so threads take turns.
+# A spaCy pipeline changes its vocabulary as it runs, so threads take turns.
 _turn = threading.Lock()
+
+
+class Analysis(NamedTuple):
+    parse: Parse
+    vectors: Any  # The pipeline's contextual vector for each token, as an array.
 
 
 def check_language(language: str) -> None:
     """Raise `InputError` unless this has the form of a language code."""
     if not re.fullmatch("[a-z]{2,3}", language):
         raise InputError(f'"{language}" is not a language code; use two or three letters, such as en or fr')
+
+
+def cannot_be_english(tokens: Sequence[str]) -> bool:
+    """Whether the sample is plainly in another language. A short or doubtful one passes as English."""
+    words = [token.lower() for token in tokens if token.isalpha()]
+    if 2 * sum(not word.isascii() and max(word) > "\u024f" for word in words) > len(words):
+        return True
+    return len(words) >= 60 and sum(word in _COMMON_ENGLISH for word in words) < len(words) / 50
 
 
 def installed_model(language: str) -> str | None:
@@ -53,25 +72,29 @@ def tokenise(text: str, language: str) -> list[tuple[int, int]]:
 def with_parses(sentences: Iterable[Sentence], language: str) -> Iterator[Sentence]:
     """The same sentences, each given a parse of its own tokens if it has none and a model is installed."""
     model = installed_model(language)
-    remaining = iter(sentences)
-    while batch := list(islice(remaining, _BATCH)):
+    for batch in batched(sentences, _BATCH):
         unparsed = [sentence for sentence in batch if sentence.parse is None]
         if model and unparsed:
-            with _turn:
-                _parse(unparsed, _pipeline(model))
+            for sentence, analysis in zip(unparsed, analyse(unparsed, model), strict=True):
+                sentence.parse = analysis.parse
         yield from batch
 
 
-def _parse(sentences: list[Sentence], nlp: "Language") -> None:
+def analyse(sentences: Sequence[Sentence], model: str) -> list[Analysis]:
+    """Run an installed pipeline on the sentences' own tokens, making one tree of each."""
     from spacy.tokens import Doc
 
     def as_one_tree(sentence: Sentence) -> Doc:
         starts: list[bool | int | None] = [index == 0 for index in range(len(sentence.tokens))]
         return Doc(nlp.vocab, words=sentence.tokens, spaces=sentence.spaces, sent_starts=starts)
 
-    parser = f"{nlp.meta['lang']}_{nlp.meta['name']} {nlp.meta['version']}"
-    for sentence, doc in zip(sentences, nlp.pipe(map(as_one_tree, sentences)), strict=True):
-        sentence.parse = _parse_of(doc, parser)
+    parser = f"{model} {version(model)}"
+    with _turn:
+        nlp = _pipeline(model)
+        # The zone forgets new words afterwards; otherwise the vocabulary grows with the corpus.
+        with nlp.memory_zone():
+            docs = nlp.pipe(map(as_one_tree, sentences))
+            return [Analysis(_parse_of(doc, parser), doc.tensor) for doc in docs]
 
 
 def _parse_of(doc: "Doc", parser: str) -> Parse:
@@ -80,7 +103,6 @@ def _parse_of(doc: "Doc", parser: str) -> Parse:
         deps=[token.dep_ for token in doc],
         pos=[token.pos_ for token in doc],
         tags=[token.tag_ for token in doc],
-        lemmas=[token.lemma_ for token in doc],
         parser=parser,
     )
 
@@ -89,7 +111,7 @@ def _parse_of(doc: "Doc", parser: str) -> Parse:
 def _pipeline(model: str) -> "Language":
     import spacy
 
-    return spacy.load(model, exclude=["ner"])
+    return spacy.load(model, exclude=["ner", "lemmatizer"])
 
 
 @cache

@@ -10,6 +10,7 @@ env = environ.Env()
 
 HOME = home_folder()
 UPLOAD_FOLDER = HOME / "uploads"
+DETECTOR_FOLDER = HOME / "detectors"
 SECRET_KEY = env.str("TILEATTACK_SECRET_KEY", "") or own_secret_key(HOME)
 DEBUG = env.bool("TILEATTACK_DEBUG", False)
 ALLOWED_HOSTS = env.list("TILEATTACK_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
@@ -87,6 +88,9 @@ else:
         "control_folder": str(HOME / "queue" / "control"),
         "polling_interval": 0.1,
     }
+CELERY_TASK_QUEUES: dict[str, Any] = {
+    name: {"routing_key": name} for name in ("celery", "detection", "training")
+}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False

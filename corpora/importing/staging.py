@@ -8,10 +8,11 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 import detectors
+from corpora import detection
 from corpora.assignments import note_new_votes
 from corpora.batches import delete_gently
 from corpora.importing.survey import Survey, TaskOptions, stored_files
-from corpora.models import Corpus, Document, Import, Item, Job, Player, Sentence, Task
+from corpora.models import Corpus, Detector, Document, Import, Item, Player, Sentence, Task
 from spans import InputError
 
 ABANDONED_AFTER = timedelta(seconds=15)
@@ -39,16 +40,17 @@ def keep_alive(staged: Import) -> None:
         raise InputError("the import stood still for so long that it was given up; try again")
 
 
-def finish(task: Task, staged: Import, *, has_judgements: bool) -> Job:
-    """Show the items, and return the job that will parse and detect them."""
+def finish(task: Task, staged: Import, *, has_judgements: bool) -> str:
+    """Show the items, and return the group of jobs that will parse and detect them."""
     with transaction.atomic():
         keep_alive(staged)
         Item.objects.filter(sentence__document__source=staged).update(live=True)
         Import.objects.filter(pk=staged.pk).update(finished_at=timezone.now())
         Task.objects.filter(pk=task.pk, state=Task.State.IMPORTING).update(state=Task.State.OPEN)
+        group = detection.plan(task)
         if has_judgements:
             note_new_votes(task)
-        return Job.objects.create(kind=Job.Kind.DETECT, task=task)
+        return group
 
 
 def discard_abandoned(now: datetime) -> None:
@@ -72,12 +74,15 @@ def discard(imports: QuerySet[Import]) -> None:
 
 def _new_task(options: TaskOptions, found: Survey, language: str) -> Task:
     labels = options.labels or sorted(found.labels)
-    return Task.objects.create(
+    # They know English noun phrases. On any other task their votes would be noise.
+    shipped = list(detectors.SHIPPED) if language == "en" and not labels else []
+    task = Task.objects.create(
         slug=options.slug,
         title=options.title or options.slug,
         corpus=Corpus.objects.create(name=options.slug, language=language),
         labels=labels,
         judgements_wanted=options.judgements_wanted or Task().judgements_wanted,
-        # The detector finds noun phrases; on any other task its vote would be noise.
-        detector="" if labels else detectors.DEFAULT,
+        best_detector=next(iter([*shipped, *found.detectors]), ""),
     )
+    Detector.objects.bulk_create(Detector(task=task, name=name, kind=name, active=True) for name in shipped)
+    return task

@@ -7,15 +7,17 @@ from itertools import count
 from django.db.models import Q
 
 import spans
-from corpora.batches import batched, short_transaction
+from corpora.batches import short_transaction
 from corpora.importing import staging
 from corpora.importing.survey import TaskOptions, survey
 from corpora.jobs import Progress, no_progress
-from corpora.models import Detection, Document, Import, Item, Job, Judgement, Player, Sentence, Task
+from corpora.models import Detection, Document, Import, Item, Judgement, Player, Sentence, Task
 from spans import formats
+from spans.batches import batched
 from spans.errors import Notices
 from spans.formats import Source
 from spans.formats.jsonl import parse_to_record
+from spans.language import UNKNOWN, cannot_be_english
 from spans.span import scored_to_rows
 
 
@@ -26,8 +28,8 @@ class Imported:
     sentences: int = 0
     gold: int = 0
     judgements: int = 0
-    # Queued, but no worker has been woken: the caller runs it or wakes one.
-    detection: Job | None = None
+    # A group of queued jobs. No worker has been woken: the caller runs them or starts them.
+    detection: str | None = None
 
     def __str__(self) -> str:
         counts = [(self.documents, "document"), (self.sentences, "sentence")]
@@ -49,11 +51,16 @@ def import_files(
             raise spans.InputError("there are no files to import")
         return Imported(known)
 
+    if known is None and options.language is None and cannot_be_english(found.sample):
+        language = UNKNOWN
+        sources[0].notices.add(
+            "the text is not English, so no English detector plays it; name it with --lang"
+        )
     task, staged = staging.begin(options, found, language)
     imported = Imported(task)
     try:
         for source in found.sources.values():
-            writer = _Writer(imported, staged, source)
+            writer = _Writer(imported, staged, source, options.role or "evaluation")
             # The survey has already given this file's notices.
             for batch in batched(formats.read(replace(source, notices=Notices()))):
                 with short_transaction():
@@ -71,9 +78,9 @@ def import_files(
 class _Writer:
     """Writes one file's sentences, remembering its documents and annotators between batches."""
 
-    def __init__(self, imported: Imported, staged: Import, source: Source) -> None:
+    def __init__(self, imported: Imported, staged: Import, source: Source, role: str) -> None:
         self._imported, self._staged, self._source = imported, staged, source
-        self._task = imported.task
+        self._task, self._role = imported.task, role
         self._document_ids: dict[str, int] = {}
         self._player_ids: dict[str, int] = {}
 
@@ -97,7 +104,9 @@ class _Writer:
                 task_id=self._task.pk,
                 sentence_id=row.pk,
                 gold=sentence.gold,
-                role=sentence.role,
+                role=self._role
+                if sentence.role == "evaluation" and sentence.gold is not None
+                else sentence.role,
                 judged=len(sentence.annotations),
                 claims=len(sentence.annotations),
             )

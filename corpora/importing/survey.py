@@ -9,10 +9,12 @@ from corpora.models import Import, Task
 from spans import InputError, Sentence, formats
 from spans.formats import Source
 from spans.language import check_language
+from spans.sentence import ROLES
 
 MAX_TOKENS = 2000
 MAX_NAME = 500
 MAX_JUDGEMENTS = 1000
+_SAMPLE_TOKENS = 5000
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class TaskOptions:
     language: str | None = None
     labels: list[str] | None = None
     judgements_wanted: int | None = None
+    # The role of the gold on every line that gives it none but the default.
+    role: str | None = None
 
     @staticmethod
     def split_labels(text: str | None) -> list[str] | None:
@@ -41,6 +45,8 @@ class TaskOptions:
             raise InputError("a task's title is at most 200 characters long")
         if self.judgements_wanted is not None and not 1 <= self.judgements_wanted <= MAX_JUDGEMENTS:
             raise InputError(f"the number of judgements must be from 1 to {MAX_JUDGEMENTS}")
+        if self.role is not None and self.role not in ROLES:
+            raise InputError(f'"{self.role}" is not a role; choose from {", ".join(ROLES)}')
         if task is None:
             return
         for name, asked, has in [
@@ -61,6 +67,8 @@ class Survey:
     sources: dict[str, Source] = field(default_factory=dict)  # By SHA-256.
     sentences: int = 0
     labels: set[str] = field(default_factory=set)
+    detectors: dict[str, None] = field(default_factory=dict)
+    sample: list[str] = field(default_factory=list)
 
 
 def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -> Survey:
@@ -80,6 +88,9 @@ def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -
             _check(sentence, labels, allowed, source)
             found.sentences += 1
             found.labels |= labels
+            found.detectors |= dict.fromkeys(sentence.detectors)
+            if len(found.sample) < _SAMPLE_TOKENS:
+                found.sample += sentence.tokens
     return found
 
 

@@ -19,6 +19,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 SITE_COMMANDS: Commands = {"serve": site.serve, "import": site.import_, "export": site.export}
 FILE_COMMANDS: Commands = {
     "convert": files.convert,
+    "train": files.train,
     "detect": files.detect,
     "aggregate": files.aggregate,
     "evaluate": files.evaluate,

@@ -4,11 +4,14 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, tee
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 import detectors
+from detectors import storage
+from detectors.detector import HIGH_F1
 from spans import InputError, Sentence, Span, formats, language, scoring
 from spans.errors import Notices
 from spans.formats import Source
@@ -37,23 +40,83 @@ def convert(
         terminal.deliver(formats.write(sentences, to, layer=layer, notices=notices), output)
 
 
+def train(
+    files: Files,
+    dev: Annotated[Path, typer.Option(help="Gold that decides when to stop, and the thresholds.")],
+    kind: Annotated[str, typer.Option(help=f"One of {', '.join(detectors.KINDS)}.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to save in.")],
+    encoder: Annotated[
+        str | None, typer.Option(help="For transformer: a Hugging Face name or a folder.")
+    ] = None,
+    epochs: Annotated[
+        int | None, typer.Option(min=1, help="At most this many; each kind has a default.")
+    ] = None,
+    seed: int = 0,
+    lang: Annotated[
+        str | None, typer.Option(help="The language; en, unless the text plainly is not.")
+    ] = None,
+    from_: From = None,
+    encoding: Encoding = None,
+) -> None:
+    """Train a detector on the files' "gold"."""
+    storage.check_writable(output)
+    with terminal.noticed() as notices:
+        examples, held_out = (
+            list(_read(terminal.sources(paths, notices, from_, encoding, lang or "en")))
+            for paths in (files, [dev])
+        )
+        if lang is None and language.cannot_be_english([token for s in examples[:500] for token in s.tokens]):
+            lang = language.UNKNOWN
+            terminal.say(
+                "Notice: the text is not English; for a kind that parses, name its language with --lang"
+            )
+        with terminal.progress_bar("Training") as bar:
+
+            def report(state: detectors.Report) -> None:
+                bar(state.step, state.steps)
+                if state.dev_f1 is not None:
+                    terminal.say(f"Epoch {state.epoch}: dev F1 {state.dev_f1:.1f}")
+
+            options: dict[str, Any] = {
+                "language": lang or "en",
+                "seed": seed,
+                "epochs": epochs,
+                "encoder": encoder,
+            }
+            detector = detectors.train(kind, examples, held_out, report=report, **options)
+        detector.save(output)
+        terminal.say(f"Saved in {output}, with dev F1 {detector.dev_f1:.1f}.")
+
+
 def detect(
     files: Files,
-    model: Annotated[str, typer.Option(help="The detector's name.")] = detectors.DEFAULT,
+    model: Annotated[
+        str, typer.Option(metavar="NAME_OR_DIR", help="compact, dep, or a trained folder.")
+    ] = "compact",
+    setting: Annotated[str, typer.Option(help="high-f1 or high-recall.")] = HIGH_F1,
     from_: From = None,
     output: Output = None,
-    lang: Language = "en",
+    lang: Annotated[str | None, typer.Option(help="The files' language; by default the detector's.")] = None,
     encoding: Encoding = None,
 ) -> None:
     """Add "spans" from a detector, on the given tokens."""
     detector = detectors.load(model)
-    with terminal.noticed() as notices:
-        given, copies = tee(_read(terminal.sources(files, notices, from_, encoding, lang)))
-        inputs: Iterable[Sentence] = map(replace, copies)
-        if detector.needs_parse:
-            inputs = _parsed(inputs, lang, f"the detector {detector.name}")
-        found = (replace(s, spans=spans) for s, spans in zip(given, detector.detect(inputs), strict=True))
-        terminal.deliver(formats.write(found, "jsonl"), output)
+    if lang and lang != detector.language and model in detectors.SHIPPED:
+        raise InputError(
+            f'the shipped detectors know only English; train one for "{lang}" and pass it as --model'
+        )
+    with terminal.noticed() as notices, terminal.progress_bar("Detecting") as bar:
+        given, copies = tee(
+            _read(terminal.sources(files, notices, from_, encoding, lang or detector.language))
+        )
+
+        def detected() -> Iterator[Sentence]:
+            answers = detector.detect(map(replace, copies), setting)
+            for done, (sentence, spans) in enumerate(zip(given, answers, strict=True), start=1):
+                bar(done, None)
+                yield replace(sentence, spans=spans)
+
+        terminal.deliver(formats.write(detected(), "jsonl"), output)
 
 
 def aggregate(

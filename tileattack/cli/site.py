@@ -1,13 +1,16 @@
 """The commands that use the site's database. Django is loaded only when one of them runs."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
 
 from spans import InputError, language
+from spans.errors import Notices
 from tileattack.cli import terminal
 from tileattack.cli.terminal import Encoding, Files, From, Layer, Output, To, say
 
@@ -20,9 +23,9 @@ def serve(
     host: Annotated[str, typer.Option(help="Use 0.0.0.0 to let other devices play.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
 ) -> None:
-    """Run the site, a worker and its scheduler. A first start creates the task "demo"."""
+    """Run the site, its workers and their scheduler. A first start creates the task "demo"."""
     from tileattack.embedded import server
-    from tileattack.embedded.supervisor import supervised_worker
+    from tileattack.embedded.supervisor import supervised_workers
 
     listener = server.listen(host, port)
     name = "localhost" if host in _EVERY_INTERFACE else f"[{host}]" if ":" in host else host
@@ -38,7 +41,7 @@ def serve(
         from corpora import demo, detection
 
         demo.ensure_demo()
-        detection.queue_unparsed()
+        detection.catch_up()
         admin_link = first_admin.link()
         connection.close()
 
@@ -53,7 +56,7 @@ def serve(
         if not language.installed_model("en"):
             say(f"The demo plays, but new text gets no Pipeline AI: {language.how_to_install('en')}")
 
-    with supervised_worker():
+    with supervised_workers():
         server.run(listener, announce)
 
 
@@ -66,6 +69,9 @@ def import_(
         int | None, typer.Option(help="Judgements wanted for a sentence; 5 at first.")
     ] = None,
     lang: Annotated[str | None, typer.Option(help="The language; en for a new task.")] = None,
+    role: Annotated[
+        str | None, typer.Option(help="What the gold is for: evaluation, training, tutorial or check.")
+    ] = None,
     from_: From = None,
     encoding: Encoding = None,
     background: Annotated[
@@ -74,23 +80,42 @@ def import_(
 ) -> None:
     """Store files, with any gold and judgements, in a task. A new task is open for play."""
     with terminal.noticed() as notices, _database():
-        from corpora import jobs, tasks
+        from corpora import detection
         from corpora.importing import TaskOptions, import_files
 
-        options = TaskOptions(slug, title, lang, TaskOptions.split_labels(labels), judgements)
+        options = TaskOptions(slug, title, lang, TaskOptions.split_labels(labels), judgements, role)
         with terminal.progress_bar("Storing") as progress:
             imported = import_files(terminal.sources(files, notices, from_, encoding), options, progress)
         say(f"{imported} Play at /play/{slug}/")
-        if (job := imported.detection) and background:
-            jobs.wake_worker(job.pk)
-        elif job:
-            with terminal.progress_bar("Finding mentions") as progress:
-                jobs.run(job.pk, tasks.perform, progress)
-            job.refresh_from_db()
-            if job.error:
-                notices.add(f"the files are stored, but detection failed: {job.error}")
-            for notice in job.result.get("notices", ()):
-                notices.add(notice)
+        if imported.detection and background:
+            detection.start(imported.detection)
+        elif imported.detection:
+            _detect_here(imported.detection, notices)
+
+
+def _detect_here(group: str, notices: Notices) -> None:
+    from corpora import jobs, tasks
+    from corpora.models import Job
+    from research.progress import progress_of
+
+    batches = Job.objects.filter(group=group)
+    with terminal.progress_bar("Finding mentions") as bar:
+        while (state := progress_of(batches)) and state.is_active:
+            bar(state.done, state.total)
+            # A running server's workers may take batches too, and then this only waits for them.
+            if batch := batches.filter(state=Job.State.QUEUED).order_by("pk").first():
+                jobs.drain(
+                    batches.filter(pk=batch.pk),
+                    tasks.perform,
+                    lambda done, _: bar(state.done + done, state.total),
+                )
+            else:
+                time.sleep(0.2)
+                jobs.requeue_stalled(datetime.now(UTC))
+    if state and state.error:
+        notices.add(f"the files are stored, but detection failed: {state.error}")
+    for notice in state.result["notices"] if state else ():
+        notices.add(notice)
 
 
 def export(
@@ -103,10 +128,10 @@ def export(
     """Write every sentence of a task, with its judgements and its silver spans."""
     with terminal.noticed() as notices, _database():
         from corpora import runs
-        from corpora.models import Task
         from research import exports
+        from research.access import visible_tasks
 
-        visible = Task.objects.exclude(state=Task.State.IMPORTING).order_by("slug")
+        visible = visible_tasks().order_by("slug")
         task = visible.filter(slug=slug).first()
         if task is None:
             others = ", ".join(visible.values_list("slug", flat=True)[:20])

@@ -1,4 +1,4 @@
-"""Keep the worker running for as long as the server does."""
+"""Keep the workers running for as long as the server does."""
 
 import logging
 import os
@@ -9,27 +9,33 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _RESTART_SECONDS = 2
+# Models run in a process of their own, where they can neither slow aggregation nor take it down.
+_QUEUES_OF_EACH = ("celery", "detection,training")
 
 logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def supervised_worker() -> Iterator[None]:
+def supervised_workers() -> Iterator[None]:
     stop = threading.Event()
-    thread = threading.Thread(target=_supervise, args=[stop], daemon=True)
-    thread.start()
+    threads = [
+        threading.Thread(target=_supervise, args=[queues, stop], daemon=True) for queues in _QUEUES_OF_EACH
+    ]
+    for thread in threads:
+        thread.start()
     try:
         yield
     finally:
         stop.set()
-        thread.join()
+        for thread in threads:
+            thread.join()
 
 
-def _supervise(stop: threading.Event) -> None:
+def _supervise(queues: str, stop: threading.Event) -> None:
     while not stop.is_set():
         with subprocess.Popen(
             # -P: a folder called "game" or "spans" where the user stands must not shadow ours.
-            [sys.executable, "-P", "-m", "tileattack.embedded.worker"],
+            [sys.executable, "-P", "-m", "tileattack.embedded.worker", queues],
             stdin=subprocess.PIPE,
             # Messages are JSON, so the warning about root and pickles does not apply.
             env=os.environ | {"C_FORCE_ROOT": "1", "PYTHONWARNINGS": "ignore:You're running the worker"},
@@ -40,5 +46,5 @@ def _supervise(stop: threading.Event) -> None:
             if stop.is_set():
                 worker.kill()
                 return
-        logger.warning("The worker stopped with status %s; starting another", worker.returncode)
+        logger.warning("A worker stopped with status %s; starting another", worker.returncode)
         stop.wait(_RESTART_SECONDS)

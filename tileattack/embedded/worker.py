@@ -1,4 +1,4 @@
-"""The child process: a Celery worker with beat. It ends when its standard input does."""
+"""A child process: a Celery worker for the queues given. It ends when its standard input does."""
 
 import os
 import sys
@@ -9,17 +9,22 @@ from celery.beat import Service
 
 from tileattack.celery import app
 
-# Enough for the periodic work to go on beside an import, a detection and an aggregation.
+# Enough for the periodic work to go on beside an import and a run, and for detection beside a training.
 THREADS = 4
 
 
-def main() -> None:
+def main(queues: str) -> None:
     django.setup()
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    beat = Service(app, max_interval=1, scheduler_cls="celery.beat:Scheduler")
-    threading.Thread(target=beat.start, daemon=True).start()
+    if "celery" in queues.split(","):
+        beat = Service(app, max_interval=1, scheduler_cls="celery.beat:Scheduler")
+        threading.Thread(target=beat.start, daemon=True).start()
+    elif hasattr(os, "nice"):
+        os.nice(10)  # Players come before detection and training.
     options = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--prefetch-multiplier=0"]
-    app.worker_main(["--quiet", "worker", "--pool=threads", f"--concurrency={THREADS}", *options])
+    app.worker_main(
+        ["--quiet", "worker", "--pool=threads", f"--concurrency={THREADS}", "-Q", queues, *options]
+    )
 
 
 def _end_with_parent() -> None:
@@ -29,4 +34,4 @@ def _end_with_parent() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

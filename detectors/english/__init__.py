@@ -1,0 +1,1 @@
+"""The shipped detectors for English noun phrases. `MODEL_CARD.md` describes them."""

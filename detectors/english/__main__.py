@@ -1,0 +1,35 @@
+"""Rebuild the shipped detectors from a folder of CoNLL-U files with gold Universal Dependencies trees."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import typer
+
+import detectors
+from detectors import paper_scheme
+from spans import Document, Sentence, formats, language
+
+_DEV_EVERY = 10
+
+
+def rebuild(treebank: Path) -> None:
+    read = (sentence for file in formats.files_in([treebank]) for sentence in formats.read(file))
+    train: list[Sentence] = []
+    dev: list[Sentence] = []
+    for number, document in enumerate(Document.group(read)):
+        (train if number % _DEV_EVERY else dev).extend(
+            map(paper_scheme.with_derived_gold, document.sentences)
+        )
+
+    def as_spacy_reads(sentences: list[Sentence]) -> list[Sentence]:
+        return list(language.with_parses((replace(sentence, parse=None) for sentence in sentences), "en"))
+
+    parsed_train, parsed_dev = as_spacy_reads(train), as_spacy_reads(dev)
+    # dep learns from the treebank's own trees too, so that it can use a file's Universal Dependencies.
+    for kind, examples in [("dep", train + parsed_train), ("compact", parsed_train)]:
+        detector = detectors.train(kind, examples, parsed_dev)
+        detector.save(detectors.SHIPPED[kind])
+        typer.echo(f"{kind}: dev F1 {detector.dev_f1:.1f}")
+
+
+typer.run(rebuild)

@@ -1,0 +1,68 @@
+"""Layers that more than one kind uses."""
+
+import torch
+from torch import Tensor, nn
+
+from detectors.neural.network import Spans
+
+# Few spans are mentions. Starting near that saves the first steps from learning only "no".
+_INITIAL_LOG_ODDS = -4.0
+
+
+def output_layer(size: int, labels: int) -> nn.Linear:
+    layer = nn.Linear(size, labels)
+    nn.init.constant_(layer.bias, _INITIAL_LOG_ODDS)
+    return layer
+
+
+class BiLSTM(nn.Module):
+    """Reads a batch's tokens both ways. Padded, it is much faster on a CPU than a packed `nn.LSTM`."""
+
+    def __init__(self, inputs: int, hidden: int) -> None:
+        super().__init__()
+        self.onward = nn.LSTM(inputs, hidden, batch_first=True)
+        self.backward = nn.LSTM(inputs, hidden, batch_first=True)
+
+    def forward(self, tokens: Tensor, spans: Spans) -> Tensor:
+        """(tokens, inputs) to (tokens, 2 * hidden)."""
+        lengths = torch.tensor(spans.lengths, device=tokens.device)[spans.sentence]
+        mirrored = torch.arange(len(tokens), device=tokens.device) + lengths - 1 - 2 * spans.position
+        onward = spans.flat(self.onward(spans.padded(tokens))[0])
+        backward = spans.flat(self.backward(spans.padded(tokens[mirrored]))[0])[mirrored]
+        return torch.cat([onward, backward], dim=1)
+
+
+class RivalScorer(nn.Module):
+    """Scores a span from its two ends, then again in the light of its rivals.
+
+    Most wrong long mentions share an end with the right one, so the second look sees the best of the spans
+    that start, and of those that end, on the same token.
+    """
+
+    def __init__(self, inputs: int, hidden: int, labels: int, max_width: int) -> None:
+        super().__init__()
+        self.ends = nn.Linear(inputs, 4 * hidden)
+        self.widths = nn.Embedding(max_width + 1, hidden)
+        nn.init.normal_(self.widths.weight, std=0.1)
+        self.pair = nn.Linear(hidden, hidden, bias=False)
+        self.starting_rivals = nn.Linear(hidden, hidden, bias=False)
+        self.ending_rivals = nn.Linear(hidden, hidden, bias=False)
+        self.second_look = nn.Linear(hidden, hidden)
+        self.output = output_layer(hidden, labels)
+
+    def forward(self, tokens: Tensor, spans: Spans, extra: Tensor | None = None) -> Tensor:
+        first, last = spans.first, spans.last
+        opening, closing = self.ends(tokens).chunk(2, dim=1)
+        start, start_key = opening.index_select(0, first).chunk(2, dim=1)
+        end, end_key = closing.index_select(0, last).chunk(2, dim=1)
+        hidden = start + end + self.pair(start_key * end_key) + self.widths(spans.width)
+        hidden = torch.relu(hidden if extra is None else hidden + extra)  # (spans, hidden)
+
+        def best_at(token: Tensor) -> Tensor:
+            index = token[:, None].expand_as(hidden)
+            return hidden.new_zeros(len(tokens), hidden.shape[1]).scatter_reduce(0, index, hidden, "amax")
+
+        rivals = self.starting_rivals(best_at(first)).index_select(0, first)
+        rivals = rivals + self.ending_rivals(best_at(last)).index_select(0, last)
+        scores: Tensor = self.output(hidden + torch.relu(self.second_look(hidden) + rivals))
+        return scores
