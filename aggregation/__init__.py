@@ -1,13 +1,20 @@
-"""Turn many noisy judgements into one silver standard, without Django."""
+"""Turn many noisy judgements into one silver standard, and measure agreement. No Django.
+
+>>> silver = aggregate([{"tokens": ["A", "wolf", "ate"], "annotations": {"a": [[0, 2]], "b": [[0, 2]]}}])
+>>> list(silver.spans[0])
+[Span(start=0, end=2, label='')]
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from aggregation import heads
-from aggregation.result import Silver
+from aggregation import heads, span_model
+from aggregation.categorical import Consensus, Verdict, dawid_skene, weighted_vote
+from aggregation.inputs import SentenceLike, as_sentences
+from aggregation.result import AnnotatorRates, Silver
 from spans import InputError, Sentence
 
-__all__ = ["Silver", "aggregate"]
+__all__ = ["AnnotatorRates", "Consensus", "Silver", "Verdict", "aggregate", "dawid_skene", "weighted_vote"]
 
 
 class Method(NamedTuple):
@@ -15,16 +22,20 @@ class Method(NamedTuple):
     needs_parse: bool
 
 
+DEFAULT = "spans"
 METHODS = {
+    DEFAULT: Method(span_model.aggregate, needs_parse=False),
     "madge": Method(heads.madge, needs_parse=True),
     "majority": Method(heads.majority, needs_parse=True),
 }
-DEFAULT = "madge"
 
 
-def aggregate(sentences: Iterable[Sentence], method: str = DEFAULT, *, seed: int = 0) -> Silver:
-    """Aggregate each sentence's `annotations` and `detectors`. `seed` breaks ties."""
-    return method_named(method).run(list(sentences), seed)
+def aggregate(sentences: Iterable[SentenceLike], method: str = DEFAULT, *, seed: int = 0) -> Silver:
+    """Aggregate each sentence's `annotations` and `detectors`. A sentence may be a dict in the native format.
+
+    `gold` is read only where `role` is "check". `seed` breaks the ties of `madge` and `majority`.
+    """
+    return method_named(method).run(as_sentences(sentences), seed)
 
 
 def method_named(name: str) -> Method:

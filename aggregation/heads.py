@@ -3,14 +3,22 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from aggregation import dawid_skene
-from aggregation.result import Silver, Voter
+from aggregation import confusion_model
+from aggregation.result import Silver
 from spans import InputError, Sentence, Span
 from spans.span import ScoredSpans
+
+
+class Voter(NamedTuple):
+    name: str
+    is_detector: bool = False
+
+
+_TIE = 1e-4
 
 Boundary = TypeVar("Boundary", bound=Hashable)
 Cluster = list[tuple[Voter, Span]]
@@ -25,7 +33,7 @@ def majority(sentences: Sequence[Sentence], seed: int) -> Silver:
             counts = Counter(span for _, span in cluster)
             spans |= _best({span: count / len(cluster) for span, count in counts.items()}, sentence, seed)
         silver.append(spans)
-    return Silver.of_winners(silver)
+    return _result(sentences, silver)
 
 
 def madge(sentences: Sequence[Sentence], seed: int) -> Silver:
@@ -45,11 +53,11 @@ def madge(sentences: Sequence[Sentence], seed: int) -> Silver:
             contests.append((index, rivals))
 
     item, annotator, vote = np.array(votes, dtype=np.int64).reshape(-1, 3).T
-    correct = dawid_skene.fit(item, annotator, vote, classes=2).posteriors[:, 1].round(6).tolist()
+    correct = confusion_model.fit(item, annotator, vote, classes=2).posteriors[:, 1].astype(float).round(5).tolist()
     silver: list[ScoredSpans] = [{} for _ in sentences]
     for index, rivals in contests:
         silver[index] |= _best({span: correct[code] for span, code in rivals.items()}, sentences[index], seed)
-    return Silver.of_winners(silver)
+    return _result(sentences, silver)
 
 
 def clusters(sentence: Sentence) -> list[Cluster]:
@@ -78,7 +86,12 @@ def _marks(sentence: Sentence) -> Iterator[tuple[Voter, Span]]:
 def _best(scores: ScoredSpans, sentence: Sentence, seed: int) -> ScoredSpans:
     """The top span. A tie is drawn from the seed and the sentence, so the input's order has no say."""
     top = max(scores.values())
-    tied = sorted(span for span, score in scores.items() if score == top)
+    tied = sorted(span for span, score in scores.items() if top - score < _TIE)
     return {
         tied[0] if len(tied) == 1 else random.Random(repr((seed, sentence.tokens, tied))).choice(tied): top
     }
+
+
+def _result(sentences: Sequence[Sentence], silver: list[ScoredSpans]) -> Silver:
+    """These methods know nothing of what nobody marked, so their doubt is only about the winners."""
+    return Silver(sentences, silver, [sum(1 - score for score in kept.values()) for kept in silver])

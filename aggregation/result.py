@@ -1,14 +1,29 @@
 """What every method returns."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
+from spans import Sentence, Span
 from spans.span import ScoredSpans
 
 
-class Voter(NamedTuple):
-    name: str
-    is_detector: bool = False
+@dataclass(frozen=True)
+class AnnotatorRates:
+    """One annotator against the silver standard.
+
+    `exact`, `too_short`, `too_long` and `missed` are shares of the silver spans in the sentences that they
+    judged, and add up to 1. `spurious` and `wrong_label` are shares of their own marks.
+    """
+
+    judgements: int
+    exact: float
+    too_short: float
+    too_long: float
+    missed: float
+    spurious: float
+    wrong_label: float
 
 
 @dataclass(frozen=True)
@@ -18,10 +33,51 @@ class Silver:
     Doubt is how many spans are expected to be wrong or missing.
     """
 
+    _sentences: Sequence[Sentence] = field(repr=False, compare=False)
     spans: list[ScoredSpans]
     doubt: list[float]
 
-    @classmethod
-    def of_winners(cls, spans: list[ScoredSpans]) -> "Silver":
-        """For a method that knows nothing of the spans that it did not keep."""
-        return cls(spans, [sum(1 - probability for probability in kept.values()) for kept in spans])
+    @cached_property
+    def annotators(self) -> dict[str, AnnotatorRates]:
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        for sentence, silver in zip(self._sentences, self.spans, strict=True):
+            for name, marks in sentence.annotations.items():
+                counts[name].update(_compare(marks, silver))
+        return {name: _rates(counts[name]) for name in sorted(counts)}
+
+
+def _compare(marks: Collection[Span], silver: Collection[Span]) -> dict[str, int]:
+    """Pair marks with silver spans one to one: the exact ones, and then by how much they overlap."""
+    mine, theirs = {span.unlabelled() for span in marks}, {span.unlabelled() for span in silver}
+    exact = len(mine & theirs)
+    counts = {
+        "judgements": 1,
+        "marks": len(mine),
+        "silver": len(theirs),
+        "exact": exact,
+        "too_short": 0,
+        "too_long": 0,
+    }
+    counts["wrong_label"] = exact - len({span[:2] for span in marks if span in silver})
+    mine, theirs = mine - theirs, theirs - mine
+    near = [(-_jaccard(mark, span), mark, span) for mark in mine for span in theirs if mark.overlaps(span)]
+    for _, mark, span in sorted(near):
+        if mark in mine and span in theirs:
+            mine.remove(mark)
+            theirs.remove(span)
+            counts["too_short" if mark.width < span.width else "too_long"] += 1
+    return counts | {"missed": len(theirs), "spurious": len(mine)}
+
+
+def _jaccard(a: Span, b: Span) -> float:
+    return (min(a.end, b.end) - max(a.start, b.start)) / (max(a.end, b.end) - min(a.start, b.start))
+
+
+def _rates(counts: Counter[str]) -> AnnotatorRates:
+    silver, marks = max(counts["silver"], 1), max(counts["marks"], 1)
+    return AnnotatorRates(
+        judgements=counts["judgements"],
+        exact=counts["exact"] / silver if counts["silver"] else 1.0,
+        **{name: counts[name] / silver for name in ("too_short", "too_long", "missed")},
+        **{name: counts[name] / marks for name in ("spurious", "wrong_label")},
+    )

@@ -80,6 +80,13 @@ def with_parses(sentences: Iterable[Sentence], language: str) -> Iterator[Senten
         yield from batch
 
 
+def require_parses(sentences: Iterable[Sentence], language: str, needed_by: str) -> Iterator[Sentence]:
+    for sentence in with_parses(sentences, language):
+        if sentence.parse is None:
+            raise InputError(f"{needed_by} needs a parse, but {how_to_install(language)}")
+        yield sentence
+
+
 def analyse(sentences: Sequence[Sentence], model: str) -> list[Analysis]:
     """Run an installed pipeline on the sentences' own tokens, making one tree of each."""
     from spacy.tokens import Doc

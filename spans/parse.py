@@ -67,6 +67,15 @@ class Parse:
             depth += 1
         return depths
 
+    @cached_property
+    def edges(self) -> list[tuple[int, int]]:
+        """The first and last token of each token's subtree."""
+        left, right = list(range(len(self.heads))), list(range(len(self.heads)))
+        for token in sorted(left, key=self.depths.__getitem__, reverse=True):
+            if (head := self.heads[token]) != ROOT:
+                left[head], right[head] = min(left[head], left[token]), max(right[head], right[token])
+        return list(zip(left, right, strict=True))
+
     def relation(self, token: int) -> str:
         """The token's relation to its head without a subtype: `nmod` for `nmod:poss`."""
         return self.deps[token].partition(":")[0].lower()

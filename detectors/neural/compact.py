@@ -137,13 +137,11 @@ def _heads_and_exits(parent: Tensor, depth: Tensor, spans: Spans) -> tuple[Tenso
 
 
 def _tree(parse: Parse) -> list[tuple[int, int, int, int]]:
-    left, right = list(range(len(parse.heads))), list(range(len(parse.heads)))
-    for token in sorted(left, key=parse.depths.__getitem__, reverse=True):
-        if (head := parse.heads[token]) != ROOT:
-            left[head], right[head] = min(left[head], left[token]), max(right[head], right[token])
     return [
-        (0 if head == ROOT else head - token, left[token] - token, right[token] - token, parse.depths[token])
-        for token, head in enumerate(parse.heads)
+        (0 if head == ROOT else head - token, left - token, right - token, depth)
+        for token, (head, (left, right), depth) in enumerate(
+            zip(parse.heads, parse.edges, parse.depths, strict=True)
+        )
     ]
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from spans.errors import InputError, Notices
@@ -21,6 +22,9 @@ _SUSPECT_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 _LARGEST_NUMBER = 2**31 - 1
 # Valid in a JSON string, but many programs take them for the end of a line.
 _LINE_SEPARATORS = re.compile("[\x85\u2028\u2029]")
+# Equal spans and tokens share one object, which halves the memory of a large crowd.
+_shared_span = lru_cache(maxsize=1 << 16)(Span)
+_shared_token = lru_cache(maxsize=1 << 16)(str)
 
 
 def read(source: Source) -> Iterator[Sentence]:
@@ -90,7 +94,7 @@ def from_record(record: Mapping[str, Any]) -> Sentence:
     text, offsets = _layout(record, tokens)
     gold, spans, parse = record.get("gold"), record.get("spans"), record.get("parse")
     return Sentence(
-        tokens=tokens,
+        tokens=list(map(_shared_token, tokens)),
         text=text,
         offsets=offsets,
         doc=_doc(record.get("doc")),
@@ -181,7 +185,7 @@ def _spans(rows: object, length: int, where: str) -> ScoredSpans:
             raise InputError(f"the span {_show(row)} in {where} ends past the sentence's {length} tokens")
         if not isinstance(score, int | float) or not 0 <= score <= 1:
             raise InputError(f"the score of {_show(row)} in {where} must be a number from 0 to 1")
-        spans[Span(start, end, label)] = float(score)
+        spans[_shared_span(start, end, label)] = float(score)
     return spans
 
 

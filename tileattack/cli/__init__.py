@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from spans import InputError
-from tileattack.cli import files, site
+from tileattack.cli import conversion, detection, judgements, site
 from tileattack.cli.terminal import say
 
 Commands = dict[str, Callable[..., None]]
@@ -18,11 +18,12 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 SITE_COMMANDS: Commands = {"serve": site.serve, "import": site.import_, "export": site.export}
 FILE_COMMANDS: Commands = {
-    "convert": files.convert,
-    "train": files.train,
-    "detect": files.detect,
-    "aggregate": files.aggregate,
-    "evaluate": files.evaluate,
+    "convert": conversion.convert,
+    "train": detection.train,
+    "detect": detection.detect,
+    "aggregate": judgements.aggregate,
+    "agreement": judgements.agreement,
+    "evaluate": detection.evaluate,
 }
 for panel, commands in [("With the site's database", SITE_COMMANDS), ("On files", FILE_COMMANDS)]:
     for name, command in commands.items():

@@ -4,6 +4,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Annotated
@@ -14,7 +15,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
-from spans import formats
+from spans import Sentence, formats
 from spans.errors import Notices
 from spans.formats import Source
 
@@ -46,6 +47,10 @@ def sources(
         Source(path, language=language, encoding=encoding, format=format, notices=notices)
         for path in formats.files_in(paths)
     ]
+
+
+def read_all(files: Iterable[Source]) -> Iterator[Sentence]:
+    return chain.from_iterable(map(formats.read, files))
 
 
 @contextmanager

@@ -1,9 +1,9 @@
-"""The commands that go from file to file. They need no database."""
+"""Training, running and scoring detectors on files."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, tee
+from itertools import tee
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,31 +13,8 @@ import detectors
 from detectors import storage
 from detectors.detector import HIGH_F1
 from spans import InputError, Sentence, Span, formats, language, scoring
-from spans.errors import Notices
-from spans.formats import Source
 from tileattack.cli import terminal
-from tileattack.cli.terminal import AsJson, Encoding, Files, From, Language, Layer, Output, To
-
-
-def convert(
-    files: Files,
-    to: To,
-    from_: From = None,
-    output: Output = None,
-    layer: Layer = None,
-    parse: Annotated[bool, typer.Option("--parse", help="Parse the sentences that have no parse.")] = False,
-    lang: Language = "en",
-    encoding: Encoding = None,
-) -> None:
-    """Write files in another format."""
-    with terminal.noticed() as notices:
-        sources = terminal.sources(files, notices, from_, encoding, lang)
-        if layer is None:
-            ahead = _read(replace(source, notices=Notices()) for source in sources)
-            has_spans = to != "jsonl" and any(sentence.spans is not None for sentence in ahead)
-            layer = "spans" if has_spans else "gold"
-        sentences = _parsed(_read(sources), lang, "--parse") if parse else _read(sources)
-        terminal.deliver(formats.write(sentences, to, layer=layer, notices=notices), output)
+from tileattack.cli.terminal import AsJson, Encoding, Files, From, Output, read_all
 
 
 def train(
@@ -62,7 +39,7 @@ def train(
     storage.check_writable(output)
     with terminal.noticed() as notices:
         examples, held_out = (
-            list(_read(terminal.sources(paths, notices, from_, encoding, lang or "en")))
+            list(read_all(terminal.sources(paths, notices, from_, encoding, lang or "en")))
             for paths in (files, [dev])
         )
         if lang is None and language.cannot_be_english([token for s in examples[:500] for token in s.tokens]):
@@ -107,7 +84,7 @@ def detect(
         )
     with terminal.noticed() as notices, terminal.progress_bar("Detecting") as bar:
         given, copies = tee(
-            _read(terminal.sources(files, notices, from_, encoding, lang or detector.language))
+            read_all(terminal.sources(files, notices, from_, encoding, lang or detector.language))
         )
 
         def detected() -> Iterator[Sentence]:
@@ -119,34 +96,11 @@ def detect(
         terminal.deliver(formats.write(detected(), "jsonl"), output)
 
 
-def aggregate(
-    files: Files,
-    method: Annotated[str | None, typer.Option(help="madge (the default) or majority.")] = None,
-    seed: Annotated[int, typer.Option(help="Breaks ties.")] = 0,
-    from_: From = None,
-    output: Output = None,
-    lang: Language = "en",
-    encoding: Encoding = None,
-) -> None:
-    """Add "spans" from each line's "annotations" and "detectors"."""
-    import aggregation
-
-    method = method or aggregation.DEFAULT
-    needs_parse = aggregation.method_named(method).needs_parse
-    with terminal.noticed() as notices:
-        given = list(_read(terminal.sources(files, notices, from_, encoding, lang)))
-        copies = map(replace, given)
-        inputs = _parsed(copies, lang, f"the method {method}") if needs_parse else copies
-        silver = aggregation.aggregate(inputs, method, seed=seed)
-        found = (replace(s, spans=spans) for s, spans in zip(given, silver.spans, strict=True))
-        terminal.deliver(formats.write(found, "jsonl"), output)
-
-
 def evaluate(files: Files, as_json: AsJson = False, output: Output = None, encoding: Encoding = None) -> None:
     """Score "spans" against "gold": exact-span precision, recall and F1, from 0 to 100."""
     with terminal.noticed() as notices:
         pairs: list[tuple[list[Span], list[Span]]] = []
-        for sentence in _read(terminal.sources(files, notices, None, encoding)):
+        for sentence in read_all(terminal.sources(files, notices, None, encoding)):
             if sentence.gold is None or sentence.spans is None:
                 notices.add('a sentence without both "spans" and "gold" is left out')
             elif sentence.role != "evaluation":
@@ -170,14 +124,3 @@ def evaluate(files: Files, as_json: AsJson = False, output: Output = None, encod
             json.dumps(figures | counts) + "\n" if as_json else terminal.table([*counts, *figures], [row])
         )
         terminal.deliver([report], output)
-
-
-def _read(sources: Iterable[Source]) -> Iterator[Sentence]:
-    return chain.from_iterable(map(formats.read, sources))
-
-
-def _parsed(sentences: Iterable[Sentence], lang: str, needed_by: str) -> Iterator[Sentence]:
-    for sentence in language.with_parses(sentences, lang):
-        if sentence.parse is None:
-            raise InputError(f"{needed_by} needs a parse, but {language.how_to_install(lang)}")
-        yield sentence

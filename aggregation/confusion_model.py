@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import digamma
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.integer]
+from aggregation.arrays import Floats, Ints
+
+PRIOR = (1.5, 0.5)
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,9 @@ def fit(
     vote: Ints,
     classes: int,
     *,
-    prior: tuple[float, float] = (2.0, 1.0),
+    prior: tuple[float, float] = PRIOR,
     max_iterations: int = 100,
-    tolerance: float = 1e-5,
+    tolerance: float = 1e-4,
 ) -> Fit:
     """Infer each item's class from three parallel arrays of codes, each counted from 0.
 
@@ -35,11 +35,9 @@ def fit(
     """
     items, annotators = int(item.max(initial=-1)) + 1, int(annotator.max(initial=-1)) + 1
     # A column for each (annotator, vote), so that both steps are one sparse product.
-    ballots = sparse.csr_array(
-        (np.ones(len(item)), (item, annotator * classes + vote)), shape=(items, annotators * classes)
-    )
+    ballots = _ballots(item, annotator * classes + vote, (items, annotators * classes))
     by_column = ballots.T
-    cast = (by_column @ np.ones(items)).reshape(annotators, classes)
+    cast = (by_column @ np.ones(items, dtype=np.float32)).reshape(annotators, classes)
     right, wrong = prior
     alpha = wrong + (right - wrong) * np.eye(classes)
 
@@ -55,17 +53,18 @@ def fit(
         """The posteriors, (classes, items), from log odds against class 0."""
         log_confusions = digamma(confusions) - digamma(confusions.sum(axis=2, keepdims=True))
         log_prevalence = digamma(prevalence)
-        odds = np.zeros((classes, items))
+        odds = np.zeros((classes, items), dtype=np.float32)
         for true in range(1, classes):
-            odds[true] = ballots @ (log_confusions[:, true] - log_confusions[:, 0]).ravel()
-            odds[true] += log_prevalence[true] - log_prevalence[0]
+            odds[true] = ballots @ (log_confusions[:, true] - log_confusions[:, 0]).astype(np.float32).ravel()
+            odds[true] += np.float32(log_prevalence[true] - log_prevalence[0])
         odds -= odds.max(axis=0)
         np.exp(odds, out=odds)
         odds /= odds.sum(axis=0)
         return odds
 
-    tally = np.bincount(vote * items + item, minlength=classes * items).reshape(classes, items)
-    posteriors = tally / np.maximum(tally.sum(axis=0), 1)
+    # The first guess is each item's share of the votes.
+    tally = (ballots @ np.tile(np.eye(classes, dtype=np.float32), (annotators, 1))).T
+    posteriors = np.ascontiguousarray(tally / np.maximum(tally.sum(axis=0), 1))
     iterations, converged = 0, False
     while iterations < max_iterations and not converged:
         before = posteriors
@@ -74,3 +73,14 @@ def fit(
         iterations += 1
     confusions = m_step(posteriors)
     return Fit(posteriors.T, confusions / confusions.sum(axis=2, keepdims=True), iterations, converged)
+
+
+def _ballots(row: Ints, column: Ints, shape: tuple[int, int]) -> sparse.csr_array:
+    """A one for each vote. Sorting packed keys is several times faster than SciPy's own conversion."""
+    bits = shape[1].bit_length()
+    keys = (row.astype(np.int64, copy=False) << bits) | column
+    keys = keys.astype(np.int32) if shape[0] << bits < 2**31 else keys
+    keys.sort()
+    starts = np.searchsorted(keys, np.arange(shape[0] + 1, dtype=keys.dtype) << bits).astype(np.int32)
+    columns = (keys & ((1 << bits) - 1)).astype(np.int32, copy=False)
+    return sparse.csr_array((np.ones(len(keys), dtype=np.float32), columns, starts), shape=shape)

@@ -1,0 +1,107 @@
+"""The default method: a Dawid-Skene model of what each player does with a true span.
+
+`docs/aggregation.md` gives the maths. It has no random step and needs no parse, gold or tuning.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from aggregation.arrays import Floats, total_by
+from aggregation.result import Silver
+from aggregation.span_model.boundaries import WIDTHS
+from aggregation.span_model.context import Context, read_cues
+from aggregation.span_model.decision import Candidates, decide
+from aggregation.span_model.evidence import Block, Names, blocks, usable
+from aggregation.span_model.inference import Beliefs, e_step
+from aggregation.span_model.labels import infer_labels
+from aggregation.span_model.rates import Counts, Rates
+from spans import Sentence, Span
+from spans.span import ScoredSpans
+
+ROUNDS = 12
+_DIGITS = 4
+
+
+def aggregate(sentences: Sequence[Sentence], seed: int) -> Silver:
+    names = _names(sentences)
+    evidence = list(blocks(sentences, names))
+    spans = [{} if usable(sentence) else _detectors_alone(sentence) for sentence in sentences]
+    doubt: Floats = np.array([sum(1 - score for score in kept.values()) for kept in spans], dtype=float)
+    if any(len(block.sentence) for block in evidence):
+        doubt += _fill_in(spans, evidence, names)
+    for place, sentence in enumerate(sentences):
+        if sentence.role == "check" and sentence.gold is not None:
+            known = sentence.gold if any(names.labels) else map(Span.unlabelled, sentence.gold)
+            spans[place], doubt[place] = dict.fromkeys(known, 1.0), 0
+    return Silver(sentences, spans, doubt.round(_DIGITS).tolist())
+
+
+def _fill_in(spans: list[ScoredSpans], evidence: list[Block], names: Names) -> Floats:
+    """Fit the model and write each judged sentence's spans. Returns the doubt."""
+    mark_widths = np.sum([total_by(block.width, block.votes, WIDTHS) for block in evidence], axis=0) + 0.1
+    mark_widths /= sum(block.length @ block.judges for block in evidence)
+    rates = Rates.m_step(Counts.zero(len(names.players)), mark_widths)
+    beliefs = [Beliefs.initial(block) for block in evidence]
+    cues = read_cues(evidence)
+    context = Context(evidence, cues)
+    cuts = np.cumsum([len(block.sentence) for block in evidence])[:-1]
+    is_labelled = len(names.labels) > 1
+
+    for remaining in reversed(range(ROUNDS + 1)):
+        counts, truths, slips = Counts.zero(len(names.players)), [], []
+        for block, belief, odds in zip(evidence, beliefs, np.split(context.log_odds, cuts), strict=True):
+            posterior = e_step(block, belief, rates, odds, counts)
+            truths.append(posterior.truth)
+            if is_labelled and not remaining:
+                slips.append(posterior.explained.astype(np.float32))
+        truth = np.concatenate(truths)
+        if remaining:
+            rates = Rates.m_step(counts, mark_widths)
+            context.m_step(truth)
+
+    labels = infer_labels(
+        evidence, cues, truth, slips, len(names.labels), len(names.detectors) + len(names.players)
+    )
+    candidates, crowd = Candidates.of(evidence), np.concatenate([belief.crowd for belief in beliefs])
+    probability, kept = decide(candidates, crowd, context.log_odds, context.opinions, labels)
+
+    label_names = list(names.labels)
+    columns = (
+        candidates.sentence,
+        candidates.start,
+        candidates.end,
+        labels.argmax(axis=1),
+        probability.round(_DIGITS),
+    )
+    for place, start, end, label, score in zip(*(column[kept].tolist() for column in columns), strict=True):
+        spans[place][Span(start, end, label_names[label])] = score
+    doubt = total_by(candidates.sentence, np.where(kept, 1 - probability, probability), len(spans))
+    for block, belief in zip(evidence, beliefs, strict=True):
+        doubt[block.sentences] += belief.unseen
+    return doubt
+
+
+def _names(sentences: Sequence[Sentence]) -> Names:
+    """The labels are the players'. Where they use none, a detector's labels are ignored."""
+    labels = {
+        span.label for sentence in sentences for marks in sentence.annotations.values() for span in marks
+    }
+    detectors = {name for sentence in sentences for name in sentence.detectors}
+    return Names(
+        *({name: code for code, name in enumerate(sorted(some))} for some in (labels or {""}, detectors))
+    )
+
+
+def _detectors_alone(sentence: Sentence) -> ScoredSpans:
+    """With no player to learn from, the detectors' mean score."""
+    mean: ScoredSpans = defaultdict(float)
+    for _, found in sorted(sentence.detectors.items()):
+        for span, score in found.items():
+            mean[span] += score / len(sentence.detectors)
+    kept: ScoredSpans = {}
+    for span, score in sorted(mean.items(), key=lambda pair: (-pair[1], pair[0])):
+        if score >= 0.5 and not any(span.crosses(other) or span[:2] == other[:2] for other in kept):
+            kept[span] = round(score, _DIGITS)
+    return kept

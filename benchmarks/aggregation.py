@@ -1,0 +1,146 @@
+"""Every aggregation method beside crowd-kit, in exact-span F1 on crowds with gold."""
+
+import csv
+import random
+from dataclasses import replace
+from itertools import groupby, islice
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+import aggregation
+from benchmarks import reporting
+from spans import Sentence, Span, formats, language, scoring
+from spans.span import ScoredSpans
+from tileattack.cli.terminal import AsJson
+
+RUNS = 5
+CHECK_SENTENCES = 100
+FEW_PLAYERS = 3
+
+
+def main(
+    crowds: Annotated[
+        list[Path], typer.Argument(help="JSON Lines files, NAME.votes.csv files, or their folder.")
+    ],
+    lang: str = "en",
+    as_json: AsJson = False,
+) -> None:
+    spans, categorical = {}, {}
+    for file in formats.files_in(crowds):
+        if file.suffix == ".jsonl":
+            sentences = list(formats.read(file))
+            if lang != "en" or not language.cannot_be_english([t for s in sentences[:500] for t in s.tokens]):
+                sentences = list(language.with_parses(sentences, lang))
+            spans[file.stem] = _score_methods(sentences)
+            spans[f"{file.stem}, first {FEW_PLAYERS}"] = _score_methods(
+                [_first_players(s) for s in sentences]
+            )
+        elif file.name.endswith(".votes.csv"):
+            categorical[file.name.removesuffix(".votes.csv")] = _accuracies(file)
+    for title, results in [("Span F1", spans), ("Accuracy", categorical)]:
+        if results:
+            reporting.show(
+                [title, *next(iter(results.values()))],
+                [[name, *row.values()] for name, row in results.items()],
+            )
+    reporting.finish({"spans": spans, "categorical": categorical}, as_json)
+
+
+def _score_methods(sentences: list[Sentence]) -> dict[str, float | None]:
+    def f1(silver: list[ScoredSpans], only: list[int] | None = None) -> float:
+        return scoring.score((silver[i], sentences[i].gold or ()) for i in only or range(len(sentences))).f1
+
+    blind = [replace(sentence, gold=None) for sentence in sentences]
+    results: dict[str, float | None] = {"crowd-kit": _crowd_kit_f1(sentences)}
+    for method in ("majority", "madge"):
+        runs = (f1(aggregation.aggregate(blind, method, seed=seed).spans) for seed in range(RUNS))
+        results[method] = fmean(runs) if all(sentence.parse for sentence in sentences) else None
+    plain = aggregation.aggregate(blind).spans
+    results["default"] = f1(plain)
+    results["ECE"] = _calibration_error(plain, sentences)
+
+    gains, errors = [], []
+    for seed in range(RUNS if len(sentences) > 2 * CHECK_SENTENCES else 0):
+        checks = set(random.Random(seed).sample(range(len(sentences)), CHECK_SENTENCES))
+        rest = [index for index in range(len(sentences)) if index not in checks]
+        mixed = [replace(s, role="check") if i in checks else blind[i] for i, s in enumerate(sentences)]
+        silver = aggregation.aggregate(mixed).spans
+        gains.append(f1(silver, rest) - f1(plain, rest))
+        errors.append(_calibration_error([silver[i] for i in rest], [sentences[i] for i in rest]))
+    return results | {
+        "F1 gain with checks": fmean(gains) if gains else None,
+        "ECE with checks": fmean(errors) if errors else None,
+    }
+
+
+def _calibration_error(silver: list[ScoredSpans], sentences: list[Sentence]) -> float:
+    """Over the spans that were kept, in ten bins of equal width."""
+    kept = [
+        (p, span in (s.gold or ()))
+        for spans, s in zip(silver, sentences, strict=True)
+        for span, p in spans.items()
+    ]
+    probability, is_right = np.array(kept).reshape(-1, 2).T
+    gaps = np.bincount(np.minimum(probability * 10, 9).astype(int), probability - is_right)
+    return float(np.abs(gaps).sum() / max(len(kept), 1))
+
+
+def _first_players(sentence: Sentence) -> Sentence:
+    return replace(sentence, annotations=dict(islice(sentence.annotations.items(), FEW_PLAYERS)))
+
+
+def _crowd_kit_f1(sentences: list[Sentence]) -> float:
+    """Dawid-Skene on BIO tags. Tags cannot nest, so each judge's outermost marks stand for all of theirs."""
+    rows, first = [], 0
+    for sentence in sentences:
+        for name, marks in sentence.annotations.items():
+            tags = ["O"] * len(sentence.tokens)
+            for span in sorted(marks, key=lambda span: span.width):
+                tags[span.start : span.end] = [f"B{span.label}"] + [f"I{span.label}"] * (span.width - 1)
+            rows += [(first + token, name, tag) for token, tag in enumerate(tags)]
+        first += len(sentence.tokens)
+    answers, pairs, first = _crowd_kit(rows), [], 0
+    for sentence in sentences:
+        tags = [answers.get(first + token, "O") for token in range(len(sentence.tokens))]
+        pairs.append((_spans_of(tags), sentence.gold or ()))
+        first += len(tags)
+    return scoring.score(pairs).f1
+
+
+def _spans_of(tags: list[str]) -> list[Span]:
+    spans = []
+    for label, run in groupby(
+        range(len(tags)), key=lambda token: None if tags[token] == "O" else tags[token][1:]
+    ):
+        tokens = list(run)
+        starts = [token for token in tokens if token == tokens[0] or tags[token][0] == "B"]
+        if label is not None:
+            spans += [Span(a, b, label) for a, b in zip(starts, [*starts[1:], tokens[-1] + 1], strict=True)]
+    return spans
+
+
+def _accuracies(file: Path) -> dict[str, float | None]:
+    def rows(path: Path) -> list[list[str]]:
+        with path.open(newline="", encoding="utf-8-sig") as opened:
+            return list(csv.reader(opened))[1:]
+
+    votes = [(item, annotator, label) for item, annotator, label in rows(file)]
+    gold = rows(file.with_name(file.name.replace(".votes.", ".gold.")))
+    methods = {"crowd-kit": _crowd_kit(votes), "ours": aggregation.dawid_skene(votes).answers}
+    return {
+        name: 100 * fmean(answers.get(item) == label for item, label in gold)
+        for name, answers in methods.items()
+    }
+
+
+def _crowd_kit(votes: list[Any]) -> dict[Any, str]:
+    table = reporting.peer("pandas").DataFrame(votes, columns=["task", "worker", "label"])
+    return dict(reporting.peer("crowdkit.aggregation").DawidSkene(n_iter=100).fit_predict(table).items())
+
+
+if __name__ == "__main__":
+    reporting.run(main)

@@ -1,0 +1,91 @@
+"""Aggregation and agreement on files."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spans import Sentence, formats, language
+from tileattack.cli import terminal
+from tileattack.cli.terminal import AsJson, Encoding, Files, From, Language, Output, read_all
+
+
+def aggregate(
+    files: Files,
+    method: Annotated[str, typer.Option(help="spans, madge or majority.")] = "spans",
+    seed: Annotated[int, typer.Option(help="Breaks the ties of madge and majority.")] = 0,
+    annotators: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write each annotator's rates here, as JSON Lines."),
+    ] = None,
+    from_: From = None,
+    output: Output = None,
+    lang: Language = "en",
+    encoding: Encoding = None,
+) -> None:
+    """Add "spans" from each line's "annotations" and "detectors"."""
+    import aggregation
+
+    needs_parse = aggregation.method_named(method).needs_parse
+    with terminal.noticed() as notices:
+        given = list(read_all(terminal.sources(files, notices, from_, encoding, lang)))
+        if not any(sentence.annotations or sentence.detectors for sentence in given):
+            notices.add('no sentence has "annotations" or "detectors", so there is nothing to aggregate')
+        inputs: Iterable[Sentence] = map(replace, given)
+        if needs_parse:
+            inputs = language.require_parses(inputs, lang, f"the method {method}")
+        elif lang != "en" or not language.cannot_be_english(
+            [token for s in given[:500] for token in s.tokens]
+        ):
+            inputs = language.with_parses(inputs, lang)
+        silver = aggregation.aggregate(inputs, method, seed=seed)
+        if annotators:
+            rows = ({"annotator": name} | asdict(rates) for name, rates in silver.annotators.items())
+            terminal.deliver((json.dumps(row, ensure_ascii=False) + "\n" for row in rows), annotators)
+        found = (replace(sentence, spans=spans) for sentence, spans in zip(given, silver.spans, strict=True))
+        terminal.deliver(formats.write(found, "jsonl"), output)
+
+
+def agreement(
+    files: Files,
+    as_json: AsJson = False,
+    seed: Annotated[int, typer.Option(min=0, help="For the bootstrap.")] = 0,
+    from_: From = None,
+    output: Output = None,
+    encoding: Encoding = None,
+) -> None:
+    """Measure agreement within "annotations": pairwise span F1 and Krippendorff's alphas."""
+    from aggregation.agreement import measure
+    from aggregation.agreement.report import DEEPEST
+
+    with terminal.noticed() as notices:
+        found = measure(read_all(terminal.sources(files, notices, from_, encoding)), seed=seed)
+    if as_json:
+        record = {
+            "sentences": found.sentences,
+            "annotators": found.annotators,
+            "pairwise": found.pairwise and found.pairwise._asdict(),
+            "by_depth": {depth: estimate._asdict() for depth, estimate in found.by_depth.items()},
+            "alpha": {name: {"value": alpha.value} | alpha._asdict() for name, alpha in found.alphas.items()},
+        }
+        terminal.deliver([json.dumps(record) + "\n"], output)
+        return
+    depths = {f"depth {d}{' or more' * (d == DEEPEST)}": estimate for d, estimate in found.by_depth.items()}
+    f1_rows = [
+        [name, f"{e.f1:.1f}", f"{e.low:.1f} to {e.high:.1f}", f"{e.marks:,}"]
+        for name, e in ({"all spans": found.pairwise} | depths).items()
+        if e
+    ]
+    alpha_rows = [
+        [name, "undefined" if a.value is None else f"{a.value:.3f}", f"{a.observed:.4g}", f"{a.expected:.4g}"]
+        for name, a in found.alphas.items()
+    ]
+    report = [
+        f"{found.annotators:,} annotators on {found.sentences:,} sentences\n",
+        terminal.table(["Pairwise", "F1", "95% interval", "Marks"], f1_rows),
+        terminal.table(["Krippendorff's alpha", "Value", "Observed", "Expected"], alpha_rows),
+    ]
+    terminal.deliver(["\n".join(report)], output)
