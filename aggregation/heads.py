@@ -53,7 +53,9 @@ def madge(sentences: Sequence[Sentence], seed: int) -> Silver:
             contests.append((index, rivals))
 
     item, annotator, vote = np.array(votes, dtype=np.int64).reshape(-1, 3).T
-    correct = confusion_model.fit(item, annotator, vote, classes=2).posteriors[:, 1].astype(float).round(5).tolist()
+    correct = (
+        confusion_model.fit(item, annotator, vote, classes=2).posteriors[:, 1].astype(float).round(5).tolist()
+    )
     silver: list[ScoredSpans] = [{} for _ in sentences]
     for index, rivals in contests:
         silver[index] |= _best({span: correct[code] for span, code in rivals.items()}, sentences[index], seed)

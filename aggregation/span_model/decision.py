@@ -60,7 +60,9 @@ def decide(
         raw = logit(np.clip(probability, 1e-4, 1 - 1e-4))
         is_right = candidates.gold_label == labels.argmax(axis=1)
         parts = np.array([raw, np.ones(len(raw))])
-        calibrated = expit(_SLOPE * raw + _correction(parts, _SLOPE * raw, is_right, checked & kept, _CALIBRATION_PRECISION))
+        calibrated = expit(
+            _SLOPE * raw + _correction(parts, _SLOPE * raw, is_right, checked & kept, _CALIBRATION_PRECISION)
+        )
         probability = np.where(kept, calibrated, probability)
     return np.where(wins, probability, np.minimum(probability, 0.5)), kept
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,7 +64,10 @@ class TransformerNetwork(Network[Pieces]):
             windows += map(torch.tensor, pieces.windows)
         ids = nn.utils.rnn.pad_sequence(windows, batch_first=True, padding_value=self.settings["pad"])
         mask = torch.arange(ids.shape[1]) < torch.tensor([len(window) for window in windows])[:, None]
-        states = self.encoder(input_ids=ids.to(self.device), attention_mask=mask.long().to(self.device))[0]
+        halved = self.training and _multiplies_bfloat16(self.device)
+        with torch.autocast(self.device.type, torch.bfloat16) if halved else nullcontext():
+            encoded = self.encoder(input_ids=ids.to(self.device), attention_mask=mask.long().to(self.device))
+        states = encoded[0].float()
         a, i, b, j = torch.tensor(places, device=self.device).T
         scores: Tensor = self.scorer(self.dropout(torch.cat([states[a, i], states[b, j]], dim=1)), spans)
         return scores
@@ -166,3 +170,10 @@ def _freeze_lower_third(encoder: nn.Module) -> None:
     for name, parameter in encoder.named_parameters():
         if name.startswith("embeddings."):
             parameter.requires_grad_(False)
+
+
+def _multiplies_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware does so itself. Emulated, bfloat16 is many times slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("amx_bf16"))

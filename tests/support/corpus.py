@@ -1,0 +1,71 @@
+"""Small corpora in bracket notation."""
+
+import json
+import random
+import tempfile
+from pathlib import Path
+
+from spans import Parse, Sentence, from_brackets
+
+
+def marks(notation):
+    return from_brackets(notation)[1]
+
+
+def record(notation, *, players=(), detectors=None, gold=False, **fields):
+    """A line of the native format. The notation's own brackets are gold only if asked."""
+    tokens, spans = from_brackets(notation)
+    line = {"tokens": tokens, **fields}
+    if gold:
+        line["gold"] = spans
+    if players:
+        line["annotations"] = {f"p{number}": marks(answer) for number, answer in enumerate(players)}
+    if detectors:
+        line["detectors"] = {name: marks(answer) for name, answer in detectors.items()}
+    return line
+
+
+def write_lines(path, records):
+    path.write_text("".join(json.dumps(line) + "\n" for line in records), encoding="utf-8")
+    return path
+
+
+def parsed(rows, **fields):
+    """A sentence from "word/POS/relation/head" entries, with heads counted from 1 as in CoNLL-U."""
+    words, pos, deps, heads = zip(*(entry.split("/") for entry in rows.split()), strict=True)
+    return Sentence(
+        list(words), parse=Parse([int(head) - 1 for head in heads], list(deps), list(pos)), **fields
+    )
+
+
+def store(records, slug="tale", **options):
+    """Import into the test database. The language has no detectors of its own, so only the lines' own play."""
+    from corpora.importing import TaskOptions, import_files
+    from spans.formats import Source
+
+    with tempfile.TemporaryDirectory() as folder:
+        file = write_lines(Path(folder, f"{slug}.jsonl"), records)
+        return import_files([Source(file)], TaskOptions(slug, **{"language": "xx"} | options)).task
+
+
+def toy_sentences(count, seed=0, labels=("", "")):
+    """Sentences of a tiny grammar with nested gold. `labels` are those of animals and of places."""
+    chance = random.Random(seed)
+    animal, place = labels
+
+    def phrase():
+        noun = " ".join(
+            [chance.choice(["the", "a"]), *chance.sample(["old", "red", "shy"], chance.randrange(2))]
+        )
+        noun += " " + chance.choice(["fox", "goat", "crow", "hare", "wolf", "mouse"])
+        inner = f" from [the {chance.choice(['hill', 'wood', 'barn', 'pond'])}]{place}" * (
+            chance.random() < 0.4
+        )
+        return f"[{noun}{inner}]{animal}"
+
+    for number in range(count):
+        verb = chance.choice(["saw", "chased", "met", "fed"])
+        tokens, gold = from_brackets(
+            f"{phrase()} {verb} {phrase()} {chance.choice(['', 'again', 'twice'])} ."
+        )
+        yield Sentence(tokens, doc=f"toy{seed}", number=number, gold=gold)

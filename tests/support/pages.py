@@ -1,0 +1,38 @@
+"""What a player does on the play page."""
+
+from playwright.sync_api import expect
+
+from tests.support.corpus import marks
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def tile(page, index):
+    return page.locator(f'[data-token="{index}"]')
+
+
+def pick(page, start, end):
+    tile(page, start).click()
+    tile(page, end - 1).click()
+
+
+def mark(page, notation):
+    for span in marks(notation):
+        pick(page, span.start, span.end)
+        button(page, "Annotate").click()
+
+
+def expect_opponent(page, kind):
+    expect(page.locator("[data-opponent]")).to_have_attribute("data-opponent", kind)
+
+
+def finish(page, notation=""):
+    mark(page, notation)
+    button(page, "Done").click()
+    expect(button(page, "Continue")).to_be_visible()
+
+
+def overflows(page):
+    return page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")

@@ -1,0 +1,100 @@
+"""A real installation in a folder of its own, driven as its users would."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+
+import psutil
+
+from tests.support.corpus import write_lines
+
+
+def eventually(check, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.1)
+    return result
+
+
+class Site:
+    def __init__(self, folder, program=(sys.executable, "-m", "tileattack"), **environment):
+        self.folder, self.program, self.process, self.port = folder, program, None, 0
+        inherited = {
+            k: v
+            for k, v in os.environ.items()
+            if k not in ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "REDIS_URL")
+        }
+        self.environment = inherited | {"TILEATTACK_HOME": str(folder / "home")} | environment
+        self._log = folder / f"serve-{id(self)}.log"
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.stop()
+
+    def run(self, *arguments, status=0):
+        done = subprocess.run(
+            [*self.program, *map(str, arguments)],
+            env=self.environment,
+            cwd=self.folder,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    def load(self, slug, records, *options):
+        """Import lines in a language without shipped detectors, so that only the lines' own play."""
+        self.run(
+            "import",
+            write_lines(self.folder / f"{slug}.jsonl", records),
+            "--task",
+            slug,
+            "--lang",
+            "xx",
+            *options,
+        )
+        return slug
+
+    def export(self, slug, *options):
+        return [json.loads(line) for line in self.run("export", "--task", slug, *options).stdout.splitlines()]
+
+    def start(self):
+        """A restart takes the same port."""
+        with self._log.open("w") as log:
+            command = [*self.program, "serve", "--port", str(self.port)]
+            self.process = subprocess.Popen(
+                command, env=self.environment, cwd=self.folder, stdout=log, stderr=log
+            )
+        eventually(lambda: re.search("dmin: .*\n", self.output) or self.process.poll() is not None)
+        assert self.process.poll() is None, self.output
+        self.url, self.port = re.search(r"(http://127.0.0.1:(\d+))/play/", self.output).groups()
+        return self
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    @property
+    def admin_link(self):
+        return re.search(r"First admin: +(\S+)", self.output)[1]
+
+    @property
+    def workers(self):
+        return psutil.Process(self.process.pid).children()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def stop(self):
+        if self.process and self.process.poll() is None:
+            self.process.terminate()
+            assert self.process.wait(20) == 0, self.output
+            assert "Traceback" not in self.output, self.output

@@ -1,0 +1,91 @@
+import json
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from spans.formats.jsonl import to_record
+from tests.support.corpus import record, toy_sentences, write_lines
+from tests.support.crowd import judged
+
+
+def lines(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_train_detect_and_evaluate_need_no_database(site):
+    for name, seed in [("train", 0), ("dev", 1), ("test", 2)]:
+        write_lines(site.folder / name, map(to_record, toy_sentences(100, seed)))
+    assert "dev F1" in site.run("train", "train", "--dev", "dev", "--kind", "bilstm", "-o", "model").stderr
+    site.run("detect", "test", "--model", "model", "-o", "found")
+    assert json.loads(site.run("evaluate", "found", "--json").stdout)["f1"] > 90
+    assert not (site.folder / "home").exists()
+
+
+def test_aggregate_and_agreement(site):
+    crowd = [*map(to_record, judged(toy_sentences(60), 5)), record("no votes", note=1)]
+    write_lines(site.folder / "crowd", crowd)
+    found = lines(site.run("aggregate", "crowd", "--lang", "zu", "--annotators", "rates"))
+    assert [line["tokens"] for line in found] == [line["tokens"] for line in crowd]
+    assert (found[-1]["spans"], found[-1]["note"]) == ([], 1)
+    assert len((site.folder / "rates").read_text().splitlines()) == 12
+    assert (
+        "needs a parse"
+        in site.run("aggregate", "crowd", "--lang", "zu", "--method", "madge", status=1).stderr
+    )
+    assert 30 < json.loads(site.run("agreement", "crowd", "--json").stdout)["pairwise"]["f1"] < 70
+    assert "unitizing" in site.run("agreement", "crowd").stdout
+
+
+def test_import_and_export_need_no_server(site, english_model):
+    write_lines(
+        site.folder / "in", [record("A fox ran .", players=["[A fox] ran ."] * 2), record("It hid .")]
+    )
+    assert "2 sentences and 2 judgements" in site.run("import", "in", "--task", "tale").stderr
+    assert ["spans" in line for line in site.export("tale")] == [False, False]
+    judged_line, other = site.export("tale", "--refresh")
+    assert ([span[:2] for span in judged_line["spans"]], "spans" in other) == ([[0, 2]], False)
+    assert [set(line["detectors"]) for line in (judged_line, other)] == [{"compact", "dep"}] * 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("convert bad.jsonl --to conllu", "bad.jsonl, line 2: "),
+        ("convert bad.jsonl --to conllu -o kept", "bad.jsonl, line 2: "),
+        ("convert missing --to jsonl", "missing: there is no such file"),
+        ("convert kept --to pdf", '"pdf" is not a format'),
+        ("convert kept --to jsonl -o no/such/folder", "No such file or directory"),
+        ("detect kept --model nope", 'there is no detector "nope"'),
+        ("evaluate kept", "nothing to score"),
+        ("import bad.jsonl --task tale", "bad.jsonl, line 2: "),
+        ("export --task tale", 'there is no task "tale"'),
+    ],
+)
+def test_bad_input_gets_its_cause_and_no_half_result(site, arguments, message):
+    write_lines(site.folder / "bad.jsonl", [record("fine"), {"tokens": ["a"], "gold": [[0, 5]]}])
+    kept = write_lines(site.folder / "kept", [record("fine")]).read_text()
+    done = site.run(*arguments.split(), status=1)
+    assert (message in done.stderr, done.stdout, (site.folder / "kept").read_text()) == (True, "", kept)
+
+
+def test_a_taken_port_is_reported(site):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "try --port" in site.run("serve", "--port", taken.getsockname()[1], status=1).stderr
+
+
+def test_manage_offers_our_commands_and_djangos(site, pytestconfig):
+    site.program = (sys.executable, pytestconfig.rootpath / "manage.py")
+    assert "no issues" in site.run("check").stdout
+    assert lines(site.run("convert", write_lines(site.folder / "in", [record("a")]), "--to", "jsonl"))[0][
+        "tokens"
+    ] == ["a"]
+
+
+def test_the_web_process_loads_no_model(site):
+    script = (
+        "import sys, tileattack.asgi, tileattack.urls, tileattack.cli, corpora.demo, corpora.detection;"
+        "print(*{'torch', 'spacy', 'transformers'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], env=site.environment, text=True) == "\n"
