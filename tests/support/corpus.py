@@ -39,7 +39,7 @@ def parsed(rows, **fields):
 
 
 def store(records, slug="tale", **options):
-    """Import into the test database. The language has no detectors of its own, so only the lines' own play."""
+    """Import into the test database. No detector is shipped for the language, so the lines' own play."""
     from corpora.importing import TaskOptions, import_files
     from spans.formats import Source
 

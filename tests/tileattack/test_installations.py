@@ -34,7 +34,7 @@ def test_the_wheel_serves_from_anywhere(tmp_path, pytestconfig):
         "--no-index",
         *tmp_path.glob("*.whl"),
     )
-    # The dependencies are borrowed. A path in a .pth file does not bring that folder's own link to the checkout.
+    # The dependencies are borrowed. A .pth file does not bring that folder's own link to the checkout.
     next((tmp_path / "env").glob("lib/*/site-packages")).joinpath("borrowed.pth").write_text(
         sysconfig.get_path("purelib")
     )

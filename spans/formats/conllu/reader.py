@@ -185,7 +185,7 @@ def _layout(block: Block, final_gap: str) -> tuple[str, Offsets]:
         if row.misc.get("SpaceAfter") == "No" and gaps[index] == " ":
             gaps[index] = ""
     # Where `# text` agrees with the forms, it is the better witness of the spacing.
-    stated = block.comments.get("text", "")
+    stated = "" if any("ExactForm" in row.misc for row in rows) else block.comments.get("text", "")
     for index, ((_, end), (start, _)) in enumerate(pairwise(locate(forms, stated) or [])):
         gaps[index] = stated[end:start]
     for index, row in enumerate(rows):
