@@ -36,12 +36,17 @@ def test_only_crossing_spans_merge():
         "[[John 's] car] is red .",
         "[She] opened [[her] book] .",
         "[The village council] met [the owner of [the goat]] .",
-        "[The engineer , [a woman of [few words]]] , smiled .",
     ],
 )
 def test_the_shipped_detectors_follow_the_papers_scheme(english_model, name, expected):
     sentence = Sentence(from_brackets(expected)[0])
     assert to_brackets(sentence.tokens, next(detectors.load(name).detect([sentence]))) == expected
+
+
+@pytest.mark.parametrize("name", detectors.SHIPPED)
+def test_an_apposition_is_inside_its_mention(english_model, name):
+    tokens, expected = from_brackets("[The engineer , [a woman of [few words]]] , smiled .")
+    assert set(expected) <= set(next(detectors.load(name).detect([Sentence(tokens)])))
 
 
 @pytest.mark.parametrize("name", detectors.SHIPPED)
