@@ -23,7 +23,7 @@ class GroupProgress:
 
 
 def progress_of(group: QuerySet[Job]) -> GroupProgress | None:
-    jobs = list(group)
+    jobs = list(group.all())  # A copy, as a queryset remembers its first answer.
     if not jobs:
         return None
     states = {job.state for job in jobs}

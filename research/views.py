@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Iterator
 from itertools import islice
 
 from asgiref.sync import sync_to_async
-from django.db.models import Count, F, Q, Sum
+from django.db.models import Count, F, IntegerField, Q, Sum
 from django.db.models.functions import Least
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -28,7 +28,7 @@ def console(request: HttpRequest) -> HttpResponse:
     counted = tasks.order_by("-pk").annotate(
         sentences=Count("items", filter=live),
         judgements=Sum("items__judged", filter=live, default=0),
-        collected=Sum(Least("items__judged", "judgements_wanted"), filter=live, default=0),
+        collected=Sum(Least("items__judged", "judgements_wanted"), filter=live, output_field=IntegerField()),
         wanted=F("sentences") * F("judgements_wanted"),
     )
     unfinished = Job.objects.filter(kind=Job.Kind.DETECT).exclude(state=Job.State.DONE)
