@@ -92,9 +92,8 @@ def _encode(column: Any) -> tuple[list[Any], Ints]:
         column = np.ascontiguousarray(column)
         if column.min() >= 0 and column.max() < 4 * len(column):  # Dense ids need no sort.
             present = np.bincount(column) > 0
-            return np.flatnonzero(present).tolist(), column if present.all() else (np.cumsum(present) - 1)[
-                column
-            ]
+            codes = column if present.all() else (np.cumsum(present) - 1)[column]
+            return np.flatnonzero(present).tolist(), codes
     rows = column.tolist() if isinstance(column, np.ndarray) else column
     try:
         values = sorted(set(rows))

@@ -122,8 +122,9 @@ def _span_categorizer(train: list[Sentence], dev: list[Sentence], lang: str, epo
     import spacy
     from spacy.tokens import Span as SpacySpan
     from spacy.training import Example
+    from thinc.util import fix_random_seed
 
-    spacy.util.fix_random_seed(0)
+    fix_random_seed(0)
     nlp = spacy.blank(lang)
     suggester = {"@misc": "spacy.ngram_range_suggester.v1", "min_size": 1, "max_size": SPAN_CATEGORIZER_WIDTH}
     nlp.add_pipe("spancat", config={"suggester": suggester})

@@ -1,4 +1,4 @@
-"""How the default span model scales: a crowd file repeated to a number of judgements, and to a tenth of it."""
+"""How the span model scales: a crowd file repeated to a number of judgements, and to a tenth of it."""
 
 import json
 from collections.abc import Iterator

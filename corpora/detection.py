@@ -83,7 +83,7 @@ _load = lru_cache(maxsize=4)(detectors.load)
 def _pending(task: Task) -> QuerySet[Item]:
     lacking = Q(sentence__parse__isnull=True)
     for name in task.detectors.filter(active=True).values_list("name", flat=True):
-        lacking |= ~Exists(Detection.objects.filter(item=OuterRef("pk"), detector=name))
+        lacking |= ~Q(Exists(Detection.objects.filter(item=OuterRef("pk"), detector=name)))
     return Item.objects.filter(lacking, task=task, live=True)
 
 

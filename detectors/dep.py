@@ -88,7 +88,8 @@ class DepModel:
     def candidates(self, sentences: Sequence[Sentence]) -> list[ScoredSpans]:
         found = []
         for sentence, parse in zip(sentences, self._parses(sentences), strict=True):
-            patterns, spans = self.patterns[_label_set(parse)], {}
+            patterns = self.patterns[_label_set(parse)]
+            spans: ScoredSpans = {}
             for span, features in patterns.proposals(sentence.tokens, parse):
                 labels = (patterns.labels.get(key) for key in reversed(_keys(features)))
                 labelled = span._replace(label=next(filter(None, labels), self.default_label))

@@ -83,8 +83,8 @@ def unitizing_alpha(raters: Sequence[Iterable[Unit]], length: int, begin: int = 
 def unitizing_over(stretches: Iterable[tuple[int, Sequence[Iterable[Unit]]]]) -> Alpha:
     """The same for stretches that lie end to end, each with its length and its own raters' units.
 
-    A stretch's disagreement is divided by its raters less one, as in coding. For chance, the nth raters of the
-    stretches form one track. With the same number of raters throughout this is the 2004 coefficient exactly.
+    A stretch's disagreement is divided by its raters less one, as in coding. For chance, the nth raters of
+    the stretches form one track. With the same number of raters throughout, this is the 2004 coefficient.
     """
     squares: list[float] = []
     tracks: list[int] = []  # Each track's length so far.

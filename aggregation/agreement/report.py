@@ -68,8 +68,8 @@ def measure(sentences: Iterable[SentenceLike], *, resamples: int = 1000, seed: i
 def _tally(judgements: Sequence[list[Span]]) -> Floats:
     """By depth: matches and comparisons over all pairs of judges, and marks.
 
-    A mark's depth is how many of the same judge's marks lie around it. It matches the other judge's equal span
-    at any depth, so missing an outer mention does not also count against the inner one.
+    A mark's depth is how many of the same judge's marks lie around it. It matches the other judge's equal
+    span at any depth, so missing an outer mention does not also count against the inner one.
     """
     makers = Counter(span for marks in judgements for span in marks)
     tally = np.zeros((3, DEEPEST + 1))
@@ -89,11 +89,11 @@ def _estimates(tallies: Floats, resamples: int, seed: int) -> list[Estimate | No
     estimates: list[Estimate | None] = []
     for matches, comparisons, marks in samples.transpose(2, 1, 0):
         f1 = 100 * matches[comparisons > 0] / comparisons[comparisons > 0]
-        estimates.append(
-            Estimate(float(f1[0]), *np.percentile(f1, [2.5, 97.5]).tolist(), int(marks[0]))
-            if marks[0]
-            else None
-        )
+        if marks[0]:
+            low, high = np.percentile(f1, [2.5, 97.5]).tolist()
+            estimates.append(Estimate(float(f1[0]), low, high, int(marks[0])))
+        else:
+            estimates.append(None)
     return estimates
 
 

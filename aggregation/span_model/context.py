@@ -1,6 +1,6 @@
 """The prior: what a candidate's words, tree and detector scores say, learned from the current posteriors.
 
-Each cue's value is scored by how often it was true in *other* sentences, so that no candidate confirms itself.
+Each cue's value is scored by how often it was true in *other* sentences, so no candidate confirms itself.
 A logistic regression weighs the cues and the detectors, so those that say the same thing share one weight.
 """
 
@@ -44,7 +44,7 @@ def read_cues(blocks: Sequence[Block]) -> list[Cue]:
 
 
 class Context:
-    """`log_odds` is the whole prior of a detector's span, and for any other a shift from its width's prior."""
+    """`log_odds` is the whole prior of a detector's span; for any other, a shift from its width's prior."""
 
     def __init__(self, blocks: Sequence[Block], cues: list[Cue]) -> None:
         self._cues = [cue for cue in cues if cue.value.any()]
@@ -60,7 +60,7 @@ class Context:
         self._design[len(self._cues) :] = fixed
         self._centre = np.zeros(len(self._design))
         self._centre[len(self._cues) :][: len(scores)] = 1
-        self._weights = self._centre
+        self._weights: Floats = self._centre
         self.log_odds: Floats = self.opinions.sum(axis=0)
 
     def m_step(self, truth: Floats) -> None:

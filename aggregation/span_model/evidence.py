@@ -1,7 +1,8 @@
 """The input as arrays, in blocks that fit a processor's cache.
 
 A *candidate* is an extent that someone marked or a detector proposed. A *link* joins a mark to another
-candidate that overlaps it, of which the mark may be a slip. A *slot* is one judgement's links to one candidate.
+candidate that overlaps it, of which the mark may be a slip. A *slot* is one judgement's links to
+one candidate.
 """
 
 from collections.abc import Iterator, Sequence
@@ -64,12 +65,12 @@ class Block:
 
     @property
     def teaches(self) -> Bools:
-        """(sentences,). A lone judgement cannot show who is right; learning from it would only feed a bias."""
+        """(sentences,). A lone judgement cannot show who is right; learning from it only feeds a bias."""
         return self.is_check | (self.judges > 1)
 
 
 def usable(sentence: Sentence) -> dict[str, list[Span]]:
-    """Nested spans number fewer than twice the tokens. A judgement with more marks everything and says nothing."""
+    """Nested spans number fewer than twice the tokens. A judgement with more than that says nothing."""
     return {
         name: marks for name, marks in sentence.annotations.items() if len(marks) <= 2 * len(sentence.tokens)
     }
@@ -107,15 +108,15 @@ def _block(places: list[int], sentences: list[Sentence], names: Names) -> Block:
         )
         number = {extent: len(candidates) + index for index, extent in enumerate(extents)}
         gold = {span[:2]: span.label for span in sentence.gold or ()} if is_check[row] else {}
-        for start, end in gold.keys() - number.keys():
-            unmarked_gold[row, boundaries.width_class(np.array(end - start))] += 1
+        for extent in gold.keys() - number.keys():
+            unmarked_gold[row, boundaries.width_class(np.array(extent[1] - extent[0]))] += 1
 
         scores.append(_scores(sentence, extents, names))
         reader = CueReader(sentence)
         for extent in extents:
-            head, hashes = reader.read(*extent)
+            top, hashes = reader.read(*extent)
             candidates.append(
-                (row, *extent, head, names.labels.get(gold[extent], 0) if extent in gold else -1)
+                (row, *extent, top, names.labels.get(gold[extent], 0) if extent in gold else -1)
             )
             cues.append(hashes)
         for name, spans in answers:
@@ -174,7 +175,7 @@ def _block(places: list[int], sentences: list[Sentence], names: Names) -> Block:
         votes=votes,
         gold_label=gold_label,
         scores=all_scores,
-        proposed=(all_scores > 0).any(axis=1),
+        proposed=(all_scores > 0).sum(axis=1) > 0,
         cues=np.array(cues, dtype=np.int64).reshape(-1, TEXT_CUES + TREE_CUES),
         marker=judge[judgement],
         marked=marked.astype(np.int32),

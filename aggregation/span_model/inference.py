@@ -28,7 +28,7 @@ SWEEPS = 3
 
 @dataclass
 class Beliefs:
-    """A block's state. The claims say how strongly a candidate wants a mark, and carry over between rounds."""
+    """A block's state. A claim says how strongly a candidate wants a mark, and lasts between rounds."""
 
     exact_claim: Floats  # (marks,)
     slip_claim: Floats  # (links,)
@@ -65,7 +65,8 @@ def e_step(block: Block, beliefs: Beliefs, rates: Rates, context: Floats, counts
         sums = [
             total_by(block.judged, column[block.judge], len(block.length)) for column in by_player_and_band.T
         ]
-        return np.array(sums)[band, block.sentence]
+        for_each: Floats = np.array(sums)[band, block.sentence]
+        return for_each
 
     # How much likelier each mark is as an exact mark, or as a slip, than as a stray beside a miss.
     missed = rates.outcomes[..., MISSED]
@@ -86,7 +87,8 @@ def e_step(block: Block, beliefs: Beliefs, rates: Rates, context: Floats, counts
     weight = np.maximum(1 / (1 + CORRELATION * (block.judges - 1)), LEAST_WEIGHT)[block.sentence]
     easy_silence = np.log(1 - HARD_SHARE) + over_judges(np.log(missed))
     hard_silence = np.log(HARD_SHARE) + over_judges(np.log(missed / (missed + HARD_NOTICE * (1 - missed))))
-    exact_claim, slip_claim = beliefs.exact_claim, beliefs.slip_claim.astype(np.float64)
+    exact_claim = beliefs.exact_claim
+    slip_claim: Floats = beliefs.slip_claim.astype(np.float64)
     for _ in range(SWEEPS):
         # A mark counts for a candidate only so far as no other candidate claims it.
         claimed = 1 + exact_claim + total_by(link_mark, slip_claim, marks)
@@ -115,7 +117,7 @@ def e_step(block: Block, beliefs: Beliefs, rates: Rates, context: Floats, counts
     truth = np.where(checked, block.gold_label >= 0, expit(beliefs.crowd + context))
     explained = slip / (1 + in_slot)[link_slot]
 
-    # A true span that nobody marked exactly is no candidate, yet it was missed. Each seen one stands for some.
+    # A true span that nobody marked exactly is no candidate, yet it was missed. Seen ones stand for those.
     nobody = np.minimum(np.exp(over_judges(np.log1p(-rates.outcomes[..., EXACT]))), 0.8)
     unseen = np.where(checked | block.proposed, 0, truth * nobody / (1 - nobody))
     beliefs.unseen = total_by(block.sentence, unseen, len(block.length))
@@ -139,7 +141,7 @@ def e_step(block: Block, beliefs: Beliefs, rates: Rates, context: Floats, counts
     counts.strays += total_by(block.marker, unexplained - echoes, len(counts.strays))
     counts.stray_widths += total_by(block.width[marked], unexplained - echoes, WIDTHS)
     counts.true_widths += total_by(block.width, found + lost, WIDTHS) + block.unmarked_gold.sum(axis=0)
-    counts.tokens += block.length @ block.teaches
+    counts.tokens += float(block.length @ block.teaches)
     counts.tokens_read += total_by(
         block.judge, (block.length * block.teaches)[block.judged], len(counts.strays)
     )

@@ -33,10 +33,12 @@ def infer_labels(
     )
     gold = np.concatenate([block.gold_label for block in blocks])
     ballot = voter * labels + vote
-    confusions = np.tile(0.85 * np.eye(labels) + 0.15 / labels, (voters, 1, 1))  # (voters, true, vote)
+    confusions: Floats = np.tile(
+        0.85 * np.eye(labels) + 0.15 / labels, (voters, 1, 1)
+    )  # (voters, true, vote)
     usual = normalised(total_by(vote, None, labels) + 1)
     hints = np.zeros((LABEL_CUES, len(truth), labels), dtype=np.float32)
-    weights = np.zeros(LABEL_CUES)
+    weights: Floats = np.zeros(LABEL_CUES)
 
     for remaining in reversed(range(_ROUNDS)):
         log_confusions = np.log(confusions).transpose(1, 0, 2).reshape(labels, -1)

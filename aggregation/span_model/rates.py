@@ -40,7 +40,14 @@ class Counts:
     @classmethod
     def zero(cls, players: int) -> "Counts":
         return cls(
-            *map(np.zeros, [(players, BANDS, 4), (BANDS, SLIPS), players, players, WIDTHS, WIDTHS, 2, 2])
+            outcomes=np.zeros((players, BANDS, 4)),
+            slips=np.zeros((BANDS, SLIPS)),
+            strays=np.zeros(players),
+            tokens_read=np.zeros(players),
+            stray_widths=np.zeros(WIDTHS),
+            true_widths=np.zeros(WIDTHS),
+            echoes=np.zeros(2),
+            unproposed=np.zeros(2),
         )
 
 
@@ -84,4 +91,5 @@ def _share(counts: Floats, prior: float) -> float:
 
 
 def _within_groups(weights: Floats) -> Floats:
-    return weights / total_by(GROUP_OF_SLIP, weights, 0)[GROUP_OF_SLIP]
+    totals: Floats = total_by(GROUP_OF_SLIP, weights, 0)[GROUP_OF_SLIP]
+    return weights / totals

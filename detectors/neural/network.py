@@ -52,7 +52,7 @@ class Spans:
 
     def padded(self, tokens: Tensor) -> Tensor:
         """(tokens, size) as (sentences, longest, size)."""
-        return nn.utils.rnn.pad_sequence(list(tokens.split(self.lengths)), batch_first=True)
+        return nn.utils.rnn.pad_sequence(list(torch.split(tokens, self.lengths)), batch_first=True)
 
     def flat(self, padded: Tensor) -> Tensor:
         return padded[self.sentence, self.position]
@@ -78,7 +78,7 @@ class Network(nn.Module, ABC, Generic[Features]):
 
     @abstractmethod
     def length(self, features: Features) -> int:
-        """How long the sentence is to this network. Batches are of like lengths, so that little is padding."""
+        """How long the sentence is to this network. Batches are of like lengths, to save padding."""
 
     @property
     def device(self) -> torch.device:

@@ -175,5 +175,5 @@ def _freeze_lower_third(encoder: nn.Module) -> None:
 def _multiplies_bfloat16(device: torch.device) -> bool:
     """Whether the hardware does so itself. Emulated, bfloat16 is many times slower than fp32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("amx_bf16"))

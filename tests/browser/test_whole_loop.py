@@ -50,10 +50,10 @@ def test_from_upload_through_every_opponent_to_download(site, visitor, english_m
     for page in (ann, bo):
         expect_opponent(page, "human")
     mark(ann, "[A crow] watched [the gate] .")
-    expect(ann.locator(".piece:not(.pending)")).to_have_count(4)
+    expect(ann.locator("#board .piece:not(.pending)")).to_have_count(4)
     pick(bo, 0, 2)
     bo.get_by_role("button", name="Mark “A crow”").click()
-    expect(ann.locator(".piece.matched.by-you")).to_have_count(2)
+    expect(ann.locator("#board .piece.matched.by-you")).to_have_count(2)
     expect(bo.locator("#board .piece.matched.by-opponent")).to_have_count(2)
     expect(bo.locator("#board .piece")).to_have_count(2)
     button(ann, "Done").click()

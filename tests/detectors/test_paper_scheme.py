@@ -7,12 +7,13 @@ from tests.support.corpus import parsed
 
 UNIVERSAL_TREES = {
     "[[Alice] and [Bob]] left": "Alice/PROPN/nsubj/4 and/CCONJ/cc/3 Bob/PROPN/conj/1 left/VERB/root/0",
-    "[[her] dog] slept in [the barn]": "her/PRON/nmod:poss/2 dog/NOUN/nsubj/3 slept/VERB/root/0 in/ADP/case/6 "
-    "the/DET/det/6 barn/NOUN/obl/3",
-    "[John] is [a policeman] .": "John/PROPN/nsubj/4 is/AUX/cop/4 a/DET/det/4 policeman/NOUN/root/0 ./PUNCT/punct/4",
+    "[[her] dog] slept in [the barn]": "her/PRON/nmod:poss/2 dog/NOUN/nsubj/3 slept/VERB/root/0 "
+    "in/ADP/case/6 the/DET/det/6 barn/NOUN/obl/3",
+    "[John] is [a policeman] .": "John/PROPN/nsubj/4 is/AUX/cop/4 a/DET/det/4 policeman/NOUN/root/0 "
+    "./PUNCT/punct/4",
     "[the barn door] fell": "the/DET/det/3 barn/NOUN/compound/3 door/NOUN/nsubj/4 fell/VERB/root/0",
-    "[Ann , [a cook]] , left": "Ann/PROPN/nsubj/6 ,/PUNCT/punct/4 a/DET/det/4 cook/NOUN/appos/1 ,/PUNCT/punct/1 "
-    "left/VERB/root/0",
+    "[Ann , [a cook]] , left": "Ann/PROPN/nsubj/6 ,/PUNCT/punct/4 a/DET/det/4 cook/NOUN/appos/1 "
+    ",/PUNCT/punct/1 left/VERB/root/0",
 }
 
 
