@@ -1,1 +1,1 @@
-"""Signing up, logging in, and the first admin."""
+"""Signing up, logging in, recovering an account, and a player's own page and data."""

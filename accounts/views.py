@@ -1,23 +1,21 @@
+"""Making an account, and getting back into one."""
+
 from typing import Any
 
+from axes.utils import reset as forget_attempts
 from django.contrib.auth import login
-from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth import views as auth_views
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.urls import reverse_lazy
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from accounts import first_admin
+from accounts import first_admin, recovery
+from accounts.forms import ResetForm, SetPasswordForm, SignUpForm
 from corpora.players import adopt_guest
 
-
-class SignUpForm(UserCreationForm):  # type: ignore[type-arg]
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
-        self.fields["username"].help_text = "Other players see this. No spaces."
-        self.fields["password1"].help_text = "At least 8 characters, and not a common password."
-        self.fields["password2"].help_text = ""
-        self.fields["password2"].label = "Password again"
+_BACKEND = "django.contrib.auth.backends.ModelBackend"
 
 
 def sign_up(request: HttpRequest) -> HttpResponse:
@@ -44,9 +42,33 @@ def create_first_admin(request: HttpRequest, token: str) -> HttpResponse:
     return render(request, "accounts/first_admin.html", {"form": form})
 
 
+class AskForReset(auth_views.PasswordResetView):
+    form_class = ResetForm
+    template_name = "accounts/reset.html"
+    email_template_name = "accounts/reset_email.txt"
+    success_url = reverse_lazy("reset-sent")
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if not recovery.sends_email():
+            return render(request, "accounts/ask_an_admin.html")
+        return super().dispatch(request, *args, **kwargs)
+
+
+class SetPassword(auth_views.PasswordResetConfirmView):
+    form_class = SetPasswordForm
+    template_name = "accounts/set_password.html"
+    success_url = reverse_lazy("profile")
+    post_reset_login = True
+    post_reset_login_backend = _BACKEND
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        forget_attempts(username=form.user.username)  # The guesses that led here lock nobody out.
+        return super().form_valid(form)
+
+
 def _create_account(request: HttpRequest, form: SignUpForm) -> None:
     user = form.save(commit=False)  # Hashing is slow, so it stays outside the transaction.
     with transaction.atomic():
         user.save()
         adopt_guest(request.session, user)
-    login(request, user)
+    login(request, user, _BACKEND)

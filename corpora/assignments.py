@@ -17,7 +17,7 @@ LEASE = timedelta(minutes=30)
 
 def unjudged_by(task: Task, players: Iterable[Player]) -> QuerySet[Item]:
     """Items in the order to deal them: those nearest to complete first, so that a few players finish some."""
-    items = Item.objects.filter(task=task, live=True).order_by("-claims", "id")
+    items = Item.objects.filter(task=task, live=True).exclude(role="tutorial").order_by("-claims", "id")
     for player in players:
         items = items.filter(~Exists(Judgement.objects.filter(item=OuterRef("pk"), player=player)))
     return items
@@ -50,11 +50,18 @@ def note_new_votes(task: Task) -> None:
     Task.objects.filter(pk=task.pk).update(revision=F("revision") + 1)
 
 
+def release(item_id: int, player_id: int) -> None:
+    """Give a leased place back."""
+    with transaction.atomic():
+        if Assignment.objects.filter(item=item_id, player=player_id).delete()[0]:
+            Item.objects.filter(pk=item_id).update(claims=F("claims") - 1)
+
+
 def release_expired(now: datetime) -> None:
-    for pk, item_id in list(Assignment.objects.filter(expires_at__lte=now).values_list("pk", "item_id")):
-        with transaction.atomic():
-            if Assignment.objects.filter(pk=pk).delete()[0]:
-                Item.objects.filter(pk=item_id).update(claims=F("claims") - 1)
+    for item_id, player_id in list(
+        Assignment.objects.filter(expires_at__lte=now).values_list("item", "player")
+    ):
+        release(item_id, player_id)
 
 
 def _claim(task: Task, item: Item) -> bool:

@@ -4,13 +4,20 @@ from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
+from spans.language import UNKNOWN
 from spans.sentence import ROLES
 
 
 class Corpus(models.Model):
     name = models.TextField()
     language = models.CharField(max_length=8, default="en")
+
+    @property
+    def html_language(self) -> str:
+        """Empty is how a page says "unknown"."""
+        return "" if self.language == UNKNOWN else self.language
 
 
 class Import(models.Model):
@@ -59,13 +66,19 @@ class Task(models.Model):
         HIGH_F1 = "high-f1", "High F1"
         HIGH_RECALL = "high-recall", "High recall"
 
+    class Overlap(models.TextChoices):
+        NESTED = "nested", "Nested: a mark may sit inside another"
+        FLAT = "flat", "Flat: marks never overlap"
+        CROSSING = "crossing", "Crossing: marks may overlap in any way"
+
     slug = models.SlugField(unique=True)
     title = models.CharField(max_length=200)
     corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="tasks")
     state = models.CharField(max_length=16, choices=State, default=State.IMPORTING)
     guidelines = models.TextField(blank=True)
     labels = models.JSONField(default=list)
-    allows_crossing = models.BooleanField(default=False)
+    overlap = models.CharField(max_length=16, choices=Overlap, default=Overlap.NESTED)
+    glints = models.BooleanField(default=True, help_text="Whether matches show before Done.")
     judgements_wanted = models.PositiveSmallIntegerField(default=5)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -79,6 +92,10 @@ class Task(models.Model):
     aggregate_after = models.DateTimeField(default=timezone.now)
 
     @property
+    def seeks_noun_phrases(self) -> bool:
+        return not self.labels
+
+    @property
     def playing_detector(self) -> str:
         return self.opponent_detector or self.best_detector
 
@@ -86,16 +103,22 @@ class Task(models.Model):
 class Item(models.Model):
     """One question in one task."""
 
+    LEVELS = 5
+
     task = models.ForeignKey(Task, models.CASCADE, related_name="items")
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="items")
     live = models.BooleanField(default=False, help_text="Set when its import finishes.")
     gold = models.JSONField(null=True)
     role = models.CharField(max_length=16, choices=[(role, role) for role in ROLES], default="evaluation")
+    level = models.PositiveSmallIntegerField(default=0, help_text="Its fifth of its import, by length.")
     judged = models.PositiveIntegerField(default=0, help_text="How many judgements it has.")
     claims = models.PositiveIntegerField(default=0, help_text="Its judgements and its open assignments.")
 
     class Meta:
-        indexes = [models.Index(fields=["task", "-claims", "id"], condition=Q(live=True), name="next_item")]
+        indexes = [
+            models.Index(fields=["task", "level", "-claims", "id"], condition=Q(live=True), name="next_item"),
+            models.Index(fields=["task", "id"], condition=Q(role="tutorial"), name="tutorial_items"),
+        ]
         constraints = [models.CheckConstraint(condition=Q(judged__lte=F("claims")), name="judged_is_claimed")]
 
 
@@ -106,6 +129,7 @@ class Player(models.Model):
     nickname = models.CharField(max_length=150, blank=True)
     pseudonym = models.TextField()
     imported_into = models.ForeignKey(Task, models.CASCADE, null=True, related_name="imported_players")
+    erased = models.BooleanField(default=False, help_text="The person has deleted themselves.")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -115,6 +139,35 @@ class Player(models.Model):
             ),
             models.UniqueConstraint("imported_into", "pseudonym", name="one_annotator_a_name"),
         ]
+
+
+class Enrolment(models.Model):
+    """A player who has been through a task's tutorial, or has chosen not to."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="enrolments", db_index=False)
+    player = models.ForeignKey(Player, models.CASCADE, related_name="enrolments")
+    finished_tutorial = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("task", "player", name="one_enrolment_a_pair")]
+
+
+class Flag(models.Model):
+    """A player's report of a sentence that should not be played."""
+
+    class Reason(models.TextChoices):
+        NOT_A_SENTENCE = "not-a-sentence", _("It is cut off, or not a sentence")
+        TILES = "tiles", _("The tiles split the words wrongly")
+        LANGUAGE = "language", _("It is in another language")
+        OFFENSIVE = "offensive", _("It is offensive")
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="flags", db_index=False)
+    player = models.ForeignKey(Player, models.CASCADE, related_name="flags")
+    reason = models.CharField(max_length=16, choices=Reason)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("item", "player", name="one_flag_a_pair")]
 
 
 class Assignment(models.Model):
@@ -185,6 +238,7 @@ class Run(models.Model):
     parameters = models.JSONField(default=dict)
     revision = models.PositiveBigIntegerField(help_text="The task's revision before anything was read.")
     judgement_ids = models.BinaryField(help_text="Exactly what was read; see `runs.judgements_read`.")
+    annotators = models.JSONField(default=dict, help_text="Each pseudonym's `aggregation.AnnotatorRates`.")
     created_at = models.DateTimeField(default=timezone.now)
     pinned_until = models.DateTimeField(help_text="It is kept until then, even when it is not published.")
 

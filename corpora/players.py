@@ -23,7 +23,7 @@ def ensure_player(request: HttpRequest) -> Player:
     """The visitor's player, made on their first game."""
     if player := find_player(request.session, request.user):
         return player
-    pseudonym = f"p-{secrets.token_hex(6)}"
+    pseudonym = new_pseudonym()
     if isinstance(request.user, User):
         defaults = {"nickname": request.user.username, "pseudonym": pseudonym}
         return Player.objects.get_or_create(user=request.user, defaults=defaults)[0]
@@ -33,6 +33,10 @@ def ensure_player(request: HttpRequest) -> Player:
     return player
 
 
+def new_pseudonym() -> str:
+    return f"p-{secrets.token_hex(6)}"
+
+
 def adopt_guest(session: SessionBase, user: User) -> None:
     """Give a new account the history of the guest who made it."""
     if guest := _guest(session):
@@ -40,4 +44,4 @@ def adopt_guest(session: SessionBase, user: User) -> None:
 
 
 def _guest(session: SessionBase) -> Player | None:
-    return Player.objects.filter(pk=session.get(_SESSION_KEY, 0), user=None).first()
+    return Player.objects.filter(pk=session.get(_SESSION_KEY, 0), user=None, erased=False).first()

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable
+from dataclasses import asdict
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -38,6 +39,7 @@ def aggregate(task: Task, progress: jobs.Progress = jobs.no_progress) -> Run | N
         parameters={"seed": SEED},
         revision=task.revision,
         judgement_ids=_pack(pk for each in loaded for pk in each.judgement_ids),
+        annotators={name: asdict(rates) for name, rates in silver.annotators.items()},
         pinned_until=timezone.now() + PIN,
     )
     rows = (
@@ -71,6 +73,12 @@ def judgements_read(run: Run) -> list[int]:
     """A highest id would not do, because commits land out of order."""
     ids: list[int] = np.frombuffer(zlib.decompress(run.judgement_ids), dtype="<i8").cumsum().tolist()
     return ids
+
+
+def annotator_rates(task: Task) -> dict[str, aggregation.AnnotatorRates]:
+    """By pseudonym, as the published run found them."""
+    stored = Run.objects.filter(published_by=task).values_list("annotators", flat=True).first() or {}
+    return {name: aggregation.AnnotatorRates(**rates) for name, rates in stored.items()}
 
 
 def queue_due(now: datetime) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from corpora.loading import as_played
 from corpora.models import Detection, Item, Silver, Task
 from game.models import Round, Seat
+from game.table import board_of
 from spans.span import Span, in_order, scored_from_rows, spans_from_rows
 
 # With one judgement silver is only that player again, and Replay could never be reached.
@@ -20,18 +21,20 @@ class Bot(NamedTuple):
     opponent: Round.Opponent
     script: dict[Span, float]
     source: str = ""
+    replayed_player_id: int | None = None
 
 
 def choose(task: Task, item: Item, chance: random.Random) -> Bot:
     """The cascade of section 4.2: Silver, then Replay, then Pipeline, and last a solo round."""
     if silver := Silver.objects.filter(item=item, run__published_by=task, judged__gte=SILVER_FLOOR).first():
-        return Bot(
-            Round.Opponent.SILVER, _paced(spans_from_rows(silver.spans), chance), f"run {silver.run_id}"
-        )
+        marks = board_of(task, item).playable(spans_from_rows(silver.spans))
+        return Bot(Round.Opponent.SILVER, _paced(marks, chance), f"run {silver.run_id}")
     recent = Seat.objects.filter(item=item).exclude(marks=[]).order_by("-pk")[:20]
-    if games := list(recent.values_list("pk", "marks")):
-        seat_id, marks = chance.choice(games)
-        return Bot(Round.Opponent.REPLAY, _replayed(scored_from_rows(marks)), f"seat {seat_id}")
+    if games := list(recent.values_list("pk", "player", "marks")):
+        seat_id, player_id, rows = chance.choice(games)
+        recorded = scored_from_rows(rows)
+        script = _replayed({span: recorded[span] for span in board_of(task, item).playable(recorded)})
+        return Bot(Round.Opponent.REPLAY, script, f"seat {seat_id}", player_id)
     if found := detection(task, item, task.playing_detector, task.opponent_setting):
         return Bot(Round.Opponent.PIPELINE, _paced(found[1], chance), f"detector {found[0]}")
     return Bot(Round.Opponent.NONE, {})
@@ -44,7 +47,8 @@ def detection(task: Task, item: Item, wanted: str, setting: str) -> tuple[str, l
         return None
     name = wanted if wanted in found else next(iter(found))
     threshold = 0.5 if setting == Task.Setting.HIGH_F1 else 0
-    return name, as_played(task, [row for row in found[name] if row[3] >= threshold])
+    likely = as_played(task, [row for row in found[name] if row[3] >= threshold])
+    return name, board_of(task, item).playable(likely)
 
 
 def _paced(spans: Iterable[Span], chance: random.Random) -> dict[Span, float]:

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from django.db import transaction
 
 from corpora.models import Player, Task
-from game import bots, leaderboard, presence, rules
-from game.models import Round
+from game import bots, leaderboard, presence, rules, sets
+from game.models import Round, Unsettled
 from game.table import Table
 from spans.span import Span, scored_to_rows
 
@@ -37,7 +37,7 @@ def finishes_at(table: Table) -> datetime | None:
     seat, hand = table.me.seat, table.me.hand
     if hand.done_at is None or seat.finished_at:
         return None
-    if table.partner is None or table.partner.hand.done:
+    if hand.skipped or table.partner is None or table.partner.hand.done:
         return seat.round.started_at
     last_move = max(hand.done_at, table.partner.hand.last_move_at)
     deadline = seat.round.started_at + timedelta(seconds=last_move) + IDLE_PARTNER
@@ -54,18 +54,28 @@ def finish_due(table: Table, now: datetime) -> None:
 
 
 def _finish(table: Table, now: datetime) -> None:
+    seat, hand = table.me.seat, table.me.hand
+    seat.finished_at, seat.withdrawn = now, len(hand.withdrawn)
+    opposing = {} if hand.skipped else _record_marks(table, now)
+    seat.points = seat.settled_points = rules.points(hand, opposing)
+    seat.outcome = rules.outcome(hand, opposing)
+    sets.count_in(seat)
+    seat.save()
+    leaderboard.record(table.task, seat)
+    Unsettled.objects.create(item_id=seat.item_id)
+
+
+def _record_marks(table: Table, now: datetime) -> dict[Span, float]:
+    """Put both sides' marks on the seat, and return those that it is scored against."""
     seat, hand, theirs = table.me.seat, table.me.hand, table.opposing_hand(now)
     opposing = dict(theirs.marks)
     # Nobody should lose points because their partner left early or marked nothing.
-    if not (theirs.done and opposing) and (best := _best_detection(table)):
+    if (not theirs.done or theirs.skipped or not opposing) and (best := _best_detection(table)):
         opposing = dict.fromkeys(best[1], table.seconds(now)) | opposing
         seat.detector_stood_in = len(opposing) > len(theirs.marks)
-    seat.finished_at = now
     seat.marks, seat.opposing = scored_to_rows(hand.marks), scored_to_rows(opposing)
-    seat.points, seat.outcome = rules.points(hand, opposing), rules.outcome(hand, opposing)
     seat.opposing_points = rules.points(rules.Hand(opposing, theirs.withdrawn - opposing.keys()), hand.marks)
-    seat.save()
-    leaderboard.record(table.task, seat)
+    return opposing
 
 
 def _best_detection(table: Table) -> tuple[str, list[Span]] | None:

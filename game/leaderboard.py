@@ -1,13 +1,16 @@
-"""Each task's running totals."""
+"""Each task's running totals, for all time and for each week."""
 
+from datetime import UTC, datetime
 from typing import NamedTuple
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from corpora.models import Player, Task
 from game.models import Seat, Standing
+from game.rules import Outcome
 
 TOP = 15
+ALL_TIME = 0
 
 
 class Line(NamedTuple):
@@ -15,23 +18,45 @@ class Line(NamedTuple):
     standing: Standing
 
 
+def week_of(moment: datetime) -> int:
+    """The ISO week in UTC, as in 202652."""
+    year, week, _ = moment.astimezone(UTC).isocalendar()
+    return 100 * year + week
+
+
 def record(task: Task, seat: Seat) -> None:
     """Add a finished seat. Each outcome has a column of its own name."""
-    standing, _ = Standing.objects.get_or_create(task=task, player_id=seat.player_id)
-    outcome = str(seat.outcome)
-    Standing.objects.filter(pk=standing.pk).update(
-        points=F("points") + seat.points, **{outcome: F(outcome) + 1}
-    )
+    if seat.player.erased or (seat.outcome == Outcome.SKIPPED and not seat.points):
+        return
+    tally = {} if seat.outcome == Outcome.SKIPPED else {str(seat.outcome): F(seat.outcome) + 1}
+    for period in _periods(seat):
+        standing, _ = Standing.objects.get_or_create(task=task, period=period, player_id=seat.player_id)
+        Standing.objects.filter(pk=standing.pk).update(points=F("points") + seat.points, **tally)
 
 
-def top(task: Task) -> list[Line]:
+def adjust(task: Task, seat: Seat, points: int) -> None:
+    """Change what a recorded seat is worth."""
+    for period in _periods(seat) if points else ():
+        _board(task, period).filter(player=seat.player_id).update(points=F("points") + points)
+
+
+def top(task: Task, period: int = ALL_TIME) -> list[Line]:
     """Equal points share a rank."""
-    best = list(Standing.objects.filter(task=task).select_related("player").order_by("-points", "id")[:TOP])
+    best = list(_board(task, period).order_by("-points", "id")[:TOP])
     return [Line(1 + sum(other.points > standing.points for other in best), standing) for standing in best]
 
 
-def line_of(task: Task, player: Player) -> Line | None:
-    standing = Standing.objects.filter(task=task, player=player).select_related("player").first()
+def line_of(task: Task, player: Player, period: int = ALL_TIME) -> Line | None:
+    standing = _board(task, period).filter(player=player).first()
     if standing is None:
         return None
-    return Line(1 + Standing.objects.filter(task=task, points__gt=standing.points).count(), standing)
+    return Line(1 + _board(task, period).filter(points__gt=standing.points).count(), standing)
+
+
+def _board(task: Task, period: int) -> QuerySet[Standing]:
+    return Standing.objects.filter(task=task, period=period).select_related("player")
+
+
+def _periods(seat: Seat) -> list[int]:
+    """Friends choose each other, so their rounds are on no board."""
+    return [] if seat.round.friendly or not seat.finished_at else [ALL_TIME, week_of(seat.finished_at)]

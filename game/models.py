@@ -19,6 +19,9 @@ class Round(models.Model):
     opponent = models.CharField(max_length=16, choices=Opponent)
     script = models.JSONField(default=list, help_text="A bot's marks: [start, end, label, time].")
     script_source = models.TextField(blank=True, help_text="The run, seat or detector that the bot plays.")
+    replayed_player = models.ForeignKey(Player, models.PROTECT, null=True, related_name="+", db_index=False)
+    friendly = models.BooleanField(default=False, help_text="The two met through an invitation.")
+    glints = models.BooleanField(default=True, help_text="Whether matches showed before Done.")
     started_at = models.DateTimeField()
 
 
@@ -36,11 +39,30 @@ class Seat(models.Model):
     marks = models.JSONField(default=list, help_text="As they finally stood: [start, end, label, time].")
     opposing = models.JSONField(default=list, help_text="The marks that it was scored against, likewise.")
     opposing_points = models.IntegerField(default=0)
+    withdrawn = models.PositiveSmallIntegerField(default=0)
     detector_stood_in = models.BooleanField(default=False)
+
+    set_outcomes = models.JSONField(default=list, help_text="Of its set of five; its own once it ends.")
+    streak = models.PositiveIntegerField(default=0, help_text="Wins in a row, likewise.")
+
+    settled_points = models.IntegerField(default=0, help_text="What the leaderboard counts.")
+    settled_votes = models.IntegerField(default=-1, help_text="The item's judgements when last settled.")
+    accuracy = models.FloatField(null=True, help_text="F1 against the answer that settled it.")
+    confirmed = models.JSONField(default=list, help_text="Right marks that the opponent missed.")
+    has_news = models.BooleanField(default=False, help_text="The player has yet to hear of those.")
 
     class Meta:
         constraints = [models.UniqueConstraint("player", "item", name="nobody_plays_an_item_twice")]
-        indexes = [models.Index(fields=["player"], condition=Q(finished_at=None), name="open_seats")]
+        indexes = [
+            models.Index(fields=["player", "finished_at"], name="seats_in_order"),
+            models.Index(fields=["player"], condition=Q(has_news=True), name="seats_with_news"),
+        ]
+
+
+class Unsettled(models.Model):
+    """A note to the worker that an item has been played. Notes are only added, so no move waits on one."""
+
+    item = models.ForeignKey(Item, models.CASCADE, db_index=False)
 
 
 class Move(models.Model):
@@ -77,6 +99,7 @@ class Presence(models.Model):
     )
     seen_at = models.DateTimeField(help_text="When the player last came, left or asked for a round.")
     waiting_until = models.DateTimeField(null=True)
+    room = models.CharField(max_length=64, blank=True, help_text="An invitation's code.")
 
     class Meta:
         constraints = [models.UniqueConstraint("task", "player", name="one_presence_a_pair")]
@@ -90,6 +113,7 @@ class Standing(models.Model):
     """A player's line on a task's leaderboard."""
 
     task = models.ForeignKey(Task, models.CASCADE, db_index=False)
+    period = models.PositiveIntegerField(help_text="An ISO week such as 202652, or 0 for all time.")
     player = models.ForeignKey(Player, models.CASCADE)
     points = models.IntegerField(default=0)
     won = models.PositiveIntegerField(default=0)
@@ -97,5 +121,5 @@ class Standing(models.Model):
     draw = models.PositiveIntegerField(default=0)
 
     class Meta:
-        constraints = [models.UniqueConstraint("task", "player", name="one_standing_a_pair")]
-        indexes = [models.Index(fields=["task", "-points", "id"], name="leaderboard")]
+        constraints = [models.UniqueConstraint("task", "period", "player", name="one_standing_a_board")]
+        indexes = [models.Index(fields=["task", "period", "-points", "id"], name="leaderboard")]

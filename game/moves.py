@@ -8,7 +8,7 @@ from django.db import transaction
 from corpora import assignments
 from corpora.models import Player, Task
 from game import finishing, rules
-from game.models import Move, Seat
+from game.models import Move, Seat, Unsettled
 from game.rules import Action, Refusal
 from game.table import Table
 from spans import Span
@@ -39,10 +39,21 @@ def make_move(task: Task, player: Player, request: MoveRequest, now: datetime) -
         )
         me.moves[request.client_id] = move
 
-        if move.action == Action.DONE:
+        if move.span is None:
             finishing.finish_due(table, now)
-            # The vote does not wait for the partner, who may never finish.
-            if me.seat.votes and not assignments.submit(task, me.seat.item, player, me.hand.marks, now):
-                me.seat.votes = False
-                Seat.objects.filter(pk=me.seat.pk).update(votes=False)
+        if move.action == Action.SKIP:
+            assignments.release(me.seat.item_id, player.pk)
+        # The vote does not wait for the partner, who may never finish.
+        if move.span is None and me.seat.votes and not _vote(table, now):
+            me.seat.votes = False
+            Seat.objects.filter(pk=me.seat.pk).update(votes=False)
         return table
+
+
+def _vote(table: Table, now: datetime) -> bool:
+    seat, hand = table.me.seat, table.me.hand
+    if hand.skipped:
+        return False
+    if not seat.finished_at:
+        Unsettled.objects.create(item_id=seat.item_id)  # The vote may settle other rounds already.
+    return assignments.submit(table.task, seat.item, seat.player, hand.marks, now)

@@ -9,12 +9,12 @@ from game.models import Presence
 ACTIVE_FOR = timedelta(minutes=3)
 
 
-def arrive(task: Task, player: Player, connection: str, now: datetime) -> None:
+def arrive(task: Task, player: Player, connection: str, room: str, now: datetime) -> None:
     Presence.objects.bulk_create(
-        [Presence(task=task, player=player, connection=connection, seen_at=now)],
+        [Presence(task=task, player=player, connection=connection, room=room, seen_at=now)],
         update_conflicts=True,
         unique_fields=["task", "player"],
-        update_fields=["connection", "seen_at"],
+        update_fields=["connection", "room", "seen_at"],
     )
 
 
@@ -25,7 +25,7 @@ def leave(task: Task, player: Player, connection: str, now: datetime) -> None:
 
 
 def anyone_else_playing(task: Task, player: Player, now: datetime) -> bool:
-    recent = Presence.objects.filter(task=task, seen_at__gt=now - ACTIVE_FOR)
+    recent = Presence.objects.filter(task=task, room="", seen_at__gt=now - ACTIVE_FOR)
     return recent.exclude(player=player).exclude(connection="").exists()
 
 

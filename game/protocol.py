@@ -12,7 +12,7 @@ MAX_FRAME = 4096
 
 
 class Play(NamedTuple):
-    pass
+    room: str = ""
 
 
 class Ping(NamedTuple):
@@ -39,25 +39,32 @@ def decode(frame: str | None) -> dict[str, Any]:
 
 
 def move_id(message: dict[str, Any]) -> str | None:
-    given = message.get("id")
+    return as_code(message.get("id"))
+
+
+def as_code(given: object) -> str | None:
+    """A move's id or an invitation's room, if it has the form of one."""
     return given if isinstance(given, str) and re.fullmatch(r"[\w-]{1,64}", given, re.ASCII) else None
 
 
 def parse(message: dict[str, Any]) -> Request:
     match message.get("type"):
         case "play":
-            return Play()
+            room = message.get("room")
+            if room and not as_code(room):
+                raise _malformed('"room" must be 1 to 64 letters, digits, hyphens or underscores.')
+            return Play(room or "")
         case "ping":
             return Ping()
         case "look":
             return Look(_round_id(message))
-        case "mark" | "withdraw" | "done" as action:
+        case "mark" | "withdraw" | "done" | "skip" as action:
             client_id = move_id(message)
             if client_id is None:
                 raise _malformed('A move needs an "id" of 1 to 64 letters, digits, hyphens or underscores.')
-            span = None if action == "done" else _span(message)
+            span = None if action in ("done", "skip") else _span(message)
             return MoveRequest(_round_id(message), client_id, Action(action), span)
-    raise _malformed('"type" must be play, look, mark, withdraw, done or ping.')
+    raise _malformed('"type" must be play, look, mark, withdraw, done, skip or ping.')
 
 
 def _round_id(message: dict[str, Any]) -> int:

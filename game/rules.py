@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from spans import Span
+from spans.span import Span, in_order
 
 MATCH_POINTS = 2
 MISS_POINTS = -1
@@ -16,12 +16,14 @@ class Action(StrEnum):
     MARK = "mark"
     WITHDRAW = "withdraw"
     DONE = "done"
+    SKIP = "skip"
 
 
 class Outcome(StrEnum):
     WON = "won"
     LOST = "lost"
     DRAW = "draw"
+    SKIPPED = "skipped"
 
 
 class Refusal(Exception):
@@ -35,7 +37,21 @@ class Refusal(Exception):
 class Board(NamedTuple):
     length: int
     labels: Collection[str] = ()
-    allows_crossing: bool = False
+    overlap: str = "nested"  # Or "flat", or "crossing".
+
+    def clash(self, a: Span, b: Span) -> bool:
+        """Whether one player may not make both marks."""
+        if a.unlabelled() == b.unlabelled():
+            return True
+        return a.overlaps(b) if self.overlap == "flat" else self.overlap == "nested" and a.crosses(b)
+
+    def playable(self, spans: Iterable[Span]) -> list[Span]:
+        """As much of an answer as one player could mark, outer spans first."""
+        kept: list[Span] = []
+        for span in in_order(spans):
+            if not any(self.clash(span, other) for other in kept):
+                kept.append(span)
+        return kept
 
 
 class Move(NamedTuple):
@@ -51,6 +67,7 @@ class Hand:
     marks: dict[Span, float] = field(default_factory=dict)
     withdrawn: set[Span] = field(default_factory=set)
     done_at: float | None = None
+    skipped: bool = False
     moves: int = 0
     last_move_at: float = 0.0
 
@@ -68,7 +85,7 @@ class Hand:
     def play(self, move: Move) -> None:
         """Apply a move that has passed `check`."""
         if move.span is None:
-            self.done_at = move.at
+            self.done_at, self.skipped = move.at, move.action == Action.SKIP
         elif move.action == Action.MARK:
             self.marks[move.span] = move.at
             self.withdrawn.discard(move.span)
@@ -99,7 +116,9 @@ def check(board: Board, hand: Hand, move: Move) -> None:
         )
     elif any(mark.unlabelled() == span.unlabelled() for mark in hand.marks):
         raise Refusal("repeated", "You have marked that already.")
-    elif not board.allows_crossing and any(span.crosses(mark) for mark in hand.marks):
+    elif any(board.clash(span, mark) for mark in hand.marks):
+        if board.overlap == "flat":
+            raise Refusal("overlapping", "In this task marks do not overlap.")
         raise Refusal("crossing", "A mark may sit inside another, but not half in and half out.")
 
 
@@ -117,11 +136,17 @@ def running_points(hand: Hand, opposing: Collection[Span]) -> int:
 
 
 def points(hand: Hand, opposing: Collection[Span]) -> int:
-    """+2 for each match and -1 for each other mark, withdrawn or not. With nothing to match, nothing."""
-    if not opposing:
-        return 0
-    unmatched = sum(span not in opposing for span in hand.marks)
-    return running_points(hand, opposing) + MISS_POINTS * unmatched
+    """A round's provisional points. With nothing to match, there are none."""
+    if hand.skipped:
+        # Or a round that went badly could be dropped for free.
+        return MISS_POINTS * (len(hand.marks) + len(hand.withdrawn))
+    return points_against(opposing, hand.marks, len(hand.withdrawn)) if opposing else 0
+
+
+def points_against(answer: Collection[Span], marks: Collection[Span], withdrawn: int) -> int:
+    """+2 for each match and -1 for each other mark, withdrawn or not."""
+    matches = sum(span in answer for span in marks)
+    return MATCH_POINTS * matches + MISS_POINTS * (len(marks) - matches + withdrawn)
 
 
 def points_to_win(opposing: Collection[Span]) -> int:
@@ -133,6 +158,8 @@ def points_to_win(opposing: Collection[Span]) -> int:
 
 
 def outcome(hand: Hand, opposing: Collection[Span]) -> Outcome:
+    if hand.skipped:
+        return Outcome.SKIPPED
     if not opposing:
         return Outcome.DRAW
     return Outcome.WON if points(hand, opposing) >= points_to_win(opposing) else Outcome.LOST

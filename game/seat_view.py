@@ -19,7 +19,8 @@ def seat_view(table: Table, now: datetime) -> dict[str, Any]:
         my_points, their_points = seat.points, seat.opposing_points
     else:
         # Before Done, the opponent's marks exist for this seat only where they match its own.
-        opposing = {span: at for span, at in theirs.marks.items() if mine.done or span in mine.marks}
+        shown = theirs.marks if mine.done else mine.marks if seat.round.glints else ()
+        opposing = {span: at for span, at in theirs.marks.items() if span in shown}
         my_points = rules.running_points(mine, opposing)
         their_points = rules.running_points(rules.Hand(opposing), mine.marks)
     return {
@@ -27,15 +28,24 @@ def seat_view(table: Table, now: datetime) -> dict[str, Any]:
         "id": seat.round_id,
         "phase": "finished" if seat.finished_at else "waiting" if mine.done else "playing",
         "votes": seat.votes,
+        "glints": seat.round.glints,
+        "friendly": seat.round.friendly,
+        "set": seat.set_outcomes,
         "tokens": sentence.tokens,
         "spaces": spaces_after(sentence.text, sentence.offsets),
         "marks": _marks(mine.marks, opposing),
-        "you": {"name": seat.player.nickname, "points": my_points, "withdrawn": len(mine.withdrawn)},
+        "you": {
+            "name": seat.player.nickname,
+            "points": my_points,
+            "withdrawn": len(mine.withdrawn),
+            "streak": seat.streak,
+        },
         "opponent": {
             "kind": seat.round.opponent,
             "name": partner.seat.player.nickname if partner else Round.Opponent(seat.round.opponent).label,
             "points": their_points,
             "done": theirs.done,
+            "skipped": theirs.skipped,
             "gone": bool(
                 partner and not theirs.done and presence.gone_since(table.task, partner.seat.player)
             ),
@@ -54,6 +64,8 @@ def next_change(table: Table, now: datetime) -> datetime | None:
     hand = table.me.hand
     if hand.done:
         return finishing.finishes_at(table)
+    if not table.me.seat.round.glints:
+        return None
     coming = [at for span, at in table.script.items() if span in hand.marks and at > table.seconds(now)]
     return table.me.seat.round.started_at + timedelta(seconds=min(coming)) if coming else None
 

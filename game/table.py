@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from corpora.models import Player, Task
+from corpora.models import Item, Player, Task
 from game import rules
 from game.models import Move, Seat
 from game.rules import Action, Hand, Refusal
 from spans.span import Span, scored_from_rows
+
+
+def board_of(task: Task, item: Item) -> rules.Board:
+    return rules.Board(len(item.sentence.tokens), task.labels, task.overlap)
 
 
 @dataclass
@@ -42,9 +46,7 @@ class Table:
 
     @property
     def board(self) -> rules.Board:
-        return rules.Board(
-            len(self.me.seat.item.sentence.tokens), self.task.labels, self.task.allows_crossing
-        )
+        return board_of(self.task, self.me.seat.item)
 
     @property
     def script(self) -> dict[Span, float]:

@@ -32,9 +32,10 @@ class Visit:
     _round_id: int | None = None
     _partner_id: int | None = None
     _wants_round: bool = False
+    _room: str = ""
 
     def open(self, now: datetime) -> None:
-        presence.arrive(self.task, self.player, self.connection, now)
+        presence.arrive(self.task, self.player, self.connection, self._room, now)
 
     def close(self, now: datetime) -> Reply:
         presence.leave(self.task, self.player, self.connection, now)
@@ -42,7 +43,8 @@ class Visit:
 
     def answer(self, request: protocol.Play | protocol.Look | moves.MoveRequest, now: datetime) -> Reply:
         match request:
-            case protocol.Play():
+            case protocol.Play(room):
+                self._room = room
                 self.open(now)
                 return self._deal(now)
             case protocol.Look(round_id):
@@ -62,7 +64,7 @@ class Visit:
 
     def _deal(self, now: datetime) -> Reply:
         self.task.refresh_from_db()
-        deal = dealing.deal(self.task, self.player, now, self.chance)
+        deal = dealing.deal(self.task, self.player, now, self.chance, self._room)
         if deal.round_id:
             return self._show(finishing.look(self.task, self.player, deal.round_id, now), now)
         self._round_id, self._partner_id = None, None

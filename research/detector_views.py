@@ -19,7 +19,6 @@ KINDS = {
     "bilstm": "bilstm: the paper's network; needs no parser",
     "dep": "dep: the paper's head patterns; seconds",
 }
-_CHART_WIDTH, _CHART_HEIGHT = 300, 60
 
 
 class TrainForm(forms.Form):
@@ -27,7 +26,7 @@ class TrainForm(forms.Form):
     source = forms.ChoiceField(label="Learn from")
 
     def __init__(self, data: Any, task: Task) -> None:
-        super().__init__(data, label_suffix="")
+        super().__init__(data)
         counts = {
             source: training.material(task, source, task.published_run_id).count()
             for source in Detector.Source
@@ -49,7 +48,6 @@ class OpponentForm(forms.Form):
     def __init__(self, data: Any, task: Task) -> None:
         super().__init__(
             data,
-            label_suffix="",
             initial={"detector": task.opponent_detector, "setting": task.opponent_setting},
         )
         ready = [(row.name, row.name) for row in task.detectors.order_by("pk") if row.is_ready]
@@ -76,7 +74,7 @@ def detectors(request: HttpRequest, slug: str) -> HttpResponse:
     working = task.jobs.filter(kind__in=[Job.Kind.DETECT, Job.Kind.TRAIN], state__in=jobs.ACTIVE)
     context = {
         "task": task,
-        "detectors": [(row, _chart_points(row.curve)) for row in rows],
+        "detectors": rows,
         "detecting": progress_of(
             task.jobs.filter(group__in=working.filter(kind=Job.Kind.DETECT).values("group"))
         ),
@@ -92,14 +90,3 @@ def _choose_opponent(task: Task, name: str, setting: str) -> None:
         Task.objects.filter(pk=task.pk).update(opponent_detector=name, opponent_setting=setting)
         if name:
             training.activate(task.detectors.get(name=name))
-
-
-def _chart_points(curve: list[float]) -> str:
-    """The curve as an SVG polyline, from its lowest value to its highest."""
-    if len(curve) < 2:
-        return ""
-    low, rise = min(curve), (max(curve) - min(curve)) or 1
-    return " ".join(
-        f"{_CHART_WIDTH * epoch / (len(curve) - 1):.1f},{_CHART_HEIGHT * (1 - (f1 - low) / rise):.1f}"
-        for epoch, f1 in enumerate(curve)
-    )

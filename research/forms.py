@@ -47,6 +47,7 @@ class UploadForm(forms.Form):
         label="Judgements for each sentence", initial=5, min_value=1, required=False
     )
     labels = forms.CharField(required=False, help_text="Parted by commas. Leave empty for noun phrases.")
+    overlap = forms.ChoiceField(choices=Task.Overlap.choices, required=False)
     role = forms.ChoiceField(
         label="Gold in the files is for", choices=list(ROLE_NAMES.items()), required=False
     )
@@ -55,10 +56,9 @@ class UploadForm(forms.Form):
 
     def __init__(self, *args: Any, task: Task | None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.label_suffix = ""
         self.task = task
         if task:
-            for name in ("title", "language", "judgements", "labels"):
+            for name in ("title", "language", "judgements", "labels", "overlap"):
                 del self.fields[name]
 
     def clean(self) -> None:
@@ -79,6 +79,7 @@ class UploadForm(forms.Form):
             labels=TaskOptions.split_labels(given["labels"]),
             judgements_wanted=given["judgements"],
             role=given["role"] or None,
+            overlap=given["overlap"] or None,
         )
 
 

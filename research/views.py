@@ -19,12 +19,14 @@ from research.forms import UploadForm
 from research.progress import progress_of
 from spans import formats
 from spans.errors import Notices
+from spans.sentence import ROLES
 
 
 @admins_only
 def console(request: HttpRequest) -> HttpResponse:
-    live = Q(items__live=True)
-    tasks = visible_tasks().select_related("corpus", "published_run").defer("published_run__judgement_ids")
+    live = Q(items__live=True, items__role__in=[role for role in ROLES if role != "tutorial"])
+    tasks = visible_tasks().select_related("corpus", "published_run")
+    tasks = tasks.defer("published_run__judgement_ids", "published_run__annotators")
     counted = tasks.order_by("-pk").annotate(
         sentences=Count("items", filter=live),
         judgements=Sum("items__judged", filter=live, default=0),

@@ -6,6 +6,6 @@ from celery import Celery
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tileattack.settings")
 
-app = Celery("tileattack", include=["corpora.tasks"])
+app = Celery("tileattack", include=["corpora.tasks", "game.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()  # For every thread, not only this one.

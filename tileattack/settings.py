@@ -1,10 +1,12 @@
 """One code path. `DATABASE_URL` and `REDIS_URL` swap the embedded parts for Postgres and Redis."""
 
+from datetime import timedelta
 from typing import Any
 
 import environ
 
 from tileattack.home import home_folder, own_secret_key
+from tileattack.translations import translated_languages
 
 env = environ.Env()
 
@@ -22,6 +24,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "servestatic",
     "django.contrib.staticfiles",
+    "axes",
     "corpora",
     "game",
     "frontend",
@@ -30,10 +33,12 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "tileattack.urls"
 TEMPLATES = [
@@ -94,7 +99,10 @@ CELERY_TASK_QUEUES: dict[str, Any] = {
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-CELERY_BEAT_SCHEDULE = {"tick": {"task": "corpora.tasks.tick", "schedule": 3, "options": {"expires": 30}}}
+CELERY_BEAT_SCHEDULE = {
+    name: {"task": name, "schedule": 3, "options": {"expires": 30}}
+    for name in ("corpora.tasks.tick", "game.tasks.settle")
+}
 
 LOGIN_URL = "log-in"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
@@ -102,12 +110,28 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+# By name and address together, so that one pupil's guesses lock out neither the class nor the name's owner.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=10)
+AXES_RESET_ON_SUCCESS = True
+AXES_DISABLE_ACCESS_LOG = True
+AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
+
+if EMAIL_URL := env.str("EMAIL_URL", ""):
+    vars().update(env.email_url("EMAIL_URL"))
+DEFAULT_FROM_EMAIL = env.str("TILEATTACK_EMAIL_FROM", "tileattack@localhost")
+EMAIL_TIMEOUT = 10
+
 # A guest has nothing but this cookie.
 SESSION_COOKIE_AGE = 365 * 24 * 60 * 60
 SESSION_COOKIE_NAME = "tileattack_session"
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 
 LANGUAGE_CODE = "en"
+LOCALE_PATHS = [HOME / "locale"]
+LANGUAGES = translated_languages(HOME / "locale")
 TIME_ZONE = "UTC"
 
 LOGGING = {
@@ -116,5 +140,5 @@ LOGGING = {
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "axes": {"level": "ERROR"}},
 }

@@ -5,5 +5,5 @@ urlpatterns = [
     path("", include("game.urls")),
     path("accounts/", include("accounts.urls")),
     path("console/", include("research.urls")),
-    path("translations.js", JavaScriptCatalog.as_view(packages=["frontend"]), name="translations"),
+    path("translations.js", JavaScriptCatalog.as_view(), name="translations"),
 ]

@@ -1,6 +1,7 @@
-"""The demo task. `scripts/rebuild-demo` makes `demo.jsonl` from `texts/`.
+"""The demo task. `scripts/rebuild-demo` makes `demo.jsonl` from `texts/` and `tutorial.jsonl`.
 
-It is shipped with its parses and detections, so that it plays at once and without a spaCy model.
+The texts were written for this project, and the tutorial's gold is model-labelled.
+The demo is shipped with its parses and detections, so that it plays at once and without a spaCy model.
 """
 
 from pathlib import Path

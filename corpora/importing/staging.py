@@ -74,13 +74,15 @@ def discard(imports: QuerySet[Import]) -> None:
 
 def _new_task(options: TaskOptions, found: Survey, language: str) -> Task:
     labels = options.labels or sorted(found.labels)
-    # They know English noun phrases. On any other task their votes would be noise.
-    shipped = list(detectors.SHIPPED) if language == "en" and not labels else []
+    # They know nested English noun phrases. On any other task their votes would be noise.
+    shipped = list(detectors.SHIPPED) if language == "en" and not labels and options.overlap != "flat" else []
     task = Task.objects.create(
         slug=options.slug,
         title=options.title or options.slug,
         corpus=Corpus.objects.create(name=options.slug, language=language),
         labels=labels,
+        overlap=options.overlap or Task.Overlap.NESTED,
+        glints=options.glints is not False,
         judgements_wanted=options.judgements_wanted or Task().judgements_wanted,
         best_detector=next(iter([*shipped, *found.detectors]), ""),
     )

@@ -60,7 +60,7 @@ def import_files(
     imported = Imported(task)
     try:
         for source in found.sources.values():
-            writer = _Writer(imported, staged, source, options.role or "evaluation")
+            writer = _Writer(imported, staged, source, options.role or "evaluation", found.levels())
             # The survey has already given this file's notices.
             for batch in batched(formats.read(replace(source, notices=Notices()))):
                 with short_transaction():
@@ -78,9 +78,11 @@ def import_files(
 class _Writer:
     """Writes one file's sentences, remembering its documents and annotators between batches."""
 
-    def __init__(self, imported: Imported, staged: Import, source: Source, role: str) -> None:
+    def __init__(
+        self, imported: Imported, staged: Import, source: Source, role: str, levels: dict[int, int]
+    ) -> None:
         self._imported, self._staged, self._source = imported, staged, source
-        self._task, self._role = imported.task, role
+        self._task, self._role, self._levels = imported.task, role, levels
         self._document_ids: dict[str, int] = {}
         self._player_ids: dict[str, int] = {}
 
@@ -107,6 +109,7 @@ class _Writer:
                 role=self._role
                 if sentence.role == "evaluation" and sentence.gold is not None
                 else sentence.role,
+                level=self._levels.get(len(sentence.tokens), 0),
                 judged=len(sentence.annotations),
                 claims=len(sentence.annotations),
             )

@@ -2,10 +2,11 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from corpora.models import Import, Task
+from corpora.models import Import, Item, Task
 from spans import InputError, Sentence, formats
 from spans.formats import Source
 from spans.language import check_language
@@ -28,6 +29,8 @@ class TaskOptions:
     judgements_wanted: int | None = None
     # The role of the gold on every line that gives it none but the default.
     role: str | None = None
+    overlap: str | None = None
+    glints: bool | None = None
 
     @staticmethod
     def split_labels(text: str | None) -> list[str] | None:
@@ -47,6 +50,8 @@ class TaskOptions:
             raise InputError(f"the number of judgements must be from 1 to {MAX_JUDGEMENTS}")
         if self.role is not None and self.role not in ROLES:
             raise InputError(f'"{self.role}" is not a role; choose from {", ".join(ROLES)}')
+        if self.overlap is not None and self.overlap not in Task.Overlap.values:
+            raise InputError(f'"{self.overlap}" is no overlap; choose from {", ".join(Task.Overlap.values)}')
         if task is None:
             return
         for name, asked, has in [
@@ -54,11 +59,13 @@ class TaskOptions:
             ("labels", self.labels and sorted(self.labels), sorted(task.labels)),
             ("title", self.title, task.title),
             ("number of judgements", self.judgements_wanted, task.judgements_wanted),
+            ("overlap", self.overlap, task.overlap),
+            ("glints", self.glints, task.glints),
         ]:
-            if asked and asked != has:
+            if asked not in (None, "", []) and asked != has:
                 raise InputError(
                     f'the task "{task.slug}" exists, and an import cannot change its {name} '
-                    f"({has or 'none'}); leave that out, or name a new task"
+                    f"({'on' if has is True else has or 'none'}); leave that out, or name a new task"
                 )
 
 
@@ -69,6 +76,15 @@ class Survey:
     labels: set[str] = field(default_factory=set)
     detectors: dict[str, None] = field(default_factory=dict)
     sample: list[str] = field(default_factory=list)
+    lengths: Counter[int] = field(default_factory=Counter)
+
+    def levels(self) -> dict[int, int]:
+        """The level of a sentence of each length: its fifth, from the shortest. Too few have no order."""
+        levels, shorter, total = {}, 0, self.lengths.total()
+        for length, count in sorted(self.lengths.items()):
+            levels[length] = Item.LEVELS * shorter // total if total >= Item.LEVELS else 0
+            shorter += count
+        return levels
 
 
 def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -> Survey:
@@ -87,6 +103,7 @@ def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -
             labels = {span.label for marks in sentence.annotations.values() for span in marks} - {""}
             _check(sentence, labels, allowed, source)
             found.sentences += 1
+            found.lengths[len(sentence.tokens)] += 1
             found.labels |= labels
             found.detectors |= dict.fromkeys(sentence.detectors)
             if len(found.sample) < _SAMPLE_TOKENS:

@@ -50,6 +50,12 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
+                (
+                    "level",
+                    models.PositiveSmallIntegerField(
+                        default=0, help_text="Its fifth of its import, by length."
+                    ),
+                ),
                 ("judged", models.PositiveIntegerField(default=0, help_text="How many judgements it has.")),
                 (
                     "claims",
@@ -77,6 +83,12 @@ class Migration(migrations.Migration):
                 (
                     "judgement_ids",
                     models.BinaryField(help_text="Exactly what was read; see `runs.judgements_read`."),
+                ),
+                (
+                    "annotators",
+                    models.JSONField(
+                        default=dict, help_text="Each pseudonym's `aggregation.AnnotatorRates`."
+                    ),
                 ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
@@ -176,6 +188,10 @@ class Migration(migrations.Migration):
                 ),
                 ("nickname", models.CharField(blank=True, max_length=150)),
                 ("pseudonym", models.TextField()),
+                (
+                    "erased",
+                    models.BooleanField(default=False, help_text="The person has deleted themselves."),
+                ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "user",
@@ -214,6 +230,45 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.RESTRICT,
                         related_name="judgements",
                         to="corpora.player",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Flag",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "reason",
+                    models.CharField(
+                        choices=[
+                            ("not-a-sentence", "It is cut off, or not a sentence"),
+                            ("tiles", "The tiles split the words wrongly"),
+                            ("language", "It is in another language"),
+                            ("offensive", "It is offensive"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="flags",
+                        to="corpora.item",
+                    ),
+                ),
+                (
+                    "player",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="flags", to="corpora.player"
                     ),
                 ),
             ],
@@ -335,7 +390,19 @@ class Migration(migrations.Migration):
                 ),
                 ("guidelines", models.TextField(blank=True)),
                 ("labels", models.JSONField(default=list)),
-                ("allows_crossing", models.BooleanField(default=False)),
+                (
+                    "overlap",
+                    models.CharField(
+                        choices=[
+                            ("nested", "Nested: a mark may sit inside another"),
+                            ("flat", "Flat: marks never overlap"),
+                            ("crossing", "Crossing: marks may overlap in any way"),
+                        ],
+                        default="nested",
+                        max_length=16,
+                    ),
+                ),
+                ("glints", models.BooleanField(default=True, help_text="Whether matches show before Done.")),
                 ("judgements_wanted", models.PositiveSmallIntegerField(default=5)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("best_detector", models.TextField(blank=True)),
@@ -465,6 +532,35 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Enrolment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("finished_tutorial", models.BooleanField()),
+                (
+                    "player",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="enrolments",
+                        to="corpora.player",
+                    ),
+                ),
+                (
+                    "task",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="enrolments",
+                        to="corpora.task",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Detector",
             fields=[
                 (
@@ -541,6 +637,10 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="flag",
+            constraint=models.UniqueConstraint(models.F("item"), models.F("player"), name="one_flag_a_pair"),
+        ),
+        migrations.AddConstraint(
             model_name="assignment",
             constraint=models.UniqueConstraint(
                 models.F("item"), models.F("player"), name="one_assignment_a_pair"
@@ -571,13 +671,27 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="item",
             index=models.Index(
-                condition=models.Q(("live", True)), fields=["task", "-claims", "id"], name="next_item"
+                condition=models.Q(("live", True)),
+                fields=["task", "level", "-claims", "id"],
+                name="next_item",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("role", "tutorial")), fields=["task", "id"], name="tutorial_items"
             ),
         ),
         migrations.AddConstraint(
             model_name="item",
             constraint=models.CheckConstraint(
                 condition=models.Q(("judged__lte", models.F("claims"))), name="judged_is_claimed"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="enrolment",
+            constraint=models.UniqueConstraint(
+                models.F("task"), models.F("player"), name="one_enrolment_a_pair"
             ),
         ),
         migrations.AddConstraint(

@@ -54,11 +54,29 @@ class Migration(migrations.Migration):
                     "script_source",
                     models.TextField(blank=True, help_text="The run, seat or detector that the bot plays."),
                 ),
+                (
+                    "friendly",
+                    models.BooleanField(default=False, help_text="The two met through an invitation."),
+                ),
+                (
+                    "glints",
+                    models.BooleanField(default=True, help_text="Whether matches showed before Done."),
+                ),
                 ("started_at", models.DateTimeField()),
                 (
                     "item",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="rounds", to="corpora.item"
+                    ),
+                ),
+                (
+                    "replayed_player",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="corpora.player",
                     ),
                 ),
             ],
@@ -77,7 +95,9 @@ class Migration(migrations.Migration):
                 (
                     "outcome",
                     models.CharField(
-                        blank=True, choices=[("won", "won"), ("lost", "lost"), ("draw", "draw")], max_length=8
+                        blank=True,
+                        choices=[("won", "won"), ("lost", "lost"), ("draw", "draw"), ("skipped", "skipped")],
+                        max_length=8,
                     ),
                 ),
                 ("points", models.IntegerField(default=0)),
@@ -94,7 +114,30 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("opposing_points", models.IntegerField(default=0)),
+                ("withdrawn", models.PositiveSmallIntegerField(default=0)),
                 ("detector_stood_in", models.BooleanField(default=False)),
+                (
+                    "set_outcomes",
+                    models.JSONField(default=list, help_text="Of its set of five; its own once it ends."),
+                ),
+                ("streak", models.PositiveIntegerField(default=0, help_text="Wins in a row, likewise.")),
+                ("settled_points", models.IntegerField(default=0, help_text="What the leaderboard counts.")),
+                (
+                    "settled_votes",
+                    models.IntegerField(default=-1, help_text="The item's judgements when last settled."),
+                ),
+                (
+                    "accuracy",
+                    models.FloatField(help_text="F1 against the answer that settled it.", null=True),
+                ),
+                (
+                    "confirmed",
+                    models.JSONField(default=list, help_text="Right marks that the opponent missed."),
+                ),
+                (
+                    "has_news",
+                    models.BooleanField(default=False, help_text="The player has yet to hear of those."),
+                ),
                 (
                     "item",
                     models.ForeignKey(
@@ -131,7 +174,13 @@ class Migration(migrations.Migration):
                 (
                     "action",
                     models.CharField(
-                        choices=[("mark", "mark"), ("withdraw", "withdraw"), ("done", "done")], max_length=8
+                        choices=[
+                            ("mark", "mark"),
+                            ("withdraw", "withdraw"),
+                            ("done", "done"),
+                            ("skip", "skip"),
+                        ],
+                        max_length=8,
                     ),
                 ),
                 ("start", models.PositiveIntegerField(null=True)),
@@ -158,6 +207,10 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                (
+                    "period",
+                    models.PositiveIntegerField(help_text="An ISO week such as 202652, or 0 for all time."),
+                ),
                 ("points", models.IntegerField(default=0)),
                 ("won", models.PositiveIntegerField(default=0)),
                 ("lost", models.PositiveIntegerField(default=0)),
@@ -170,6 +223,23 @@ class Migration(migrations.Migration):
                     "task",
                     models.ForeignKey(
                         db_index=False, on_delete=django.db.models.deletion.CASCADE, to="corpora.task"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Unsettled",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, to="corpora.item"
                     ),
                 ),
             ],
@@ -194,6 +264,7 @@ class Migration(migrations.Migration):
                     models.DateTimeField(help_text="When the player last came, left or asked for a round."),
                 ),
                 ("waiting_until", models.DateTimeField(null=True)),
+                ("room", models.CharField(blank=True, help_text="An invitation's code.", max_length=64)),
                 (
                     "player",
                     models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="corpora.player"),
@@ -217,8 +288,12 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="seat",
+            index=models.Index(fields=["player", "finished_at"], name="seats_in_order"),
+        ),
+        migrations.AddIndex(
+            model_name="seat",
             index=models.Index(
-                condition=models.Q(("finished_at", None)), fields=["player"], name="open_seats"
+                condition=models.Q(("has_news", True)), fields=["player"], name="seats_with_news"
             ),
         ),
         migrations.AddConstraint(
@@ -242,12 +317,12 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="standing",
-            index=models.Index(fields=["task", "-points", "id"], name="leaderboard"),
+            index=models.Index(fields=["task", "period", "-points", "id"], name="leaderboard"),
         ),
         migrations.AddConstraint(
             model_name="standing",
             constraint=models.UniqueConstraint(
-                models.F("task"), models.F("player"), name="one_standing_a_pair"
+                models.F("task"), models.F("period"), models.F("player"), name="one_standing_a_board"
             ),
         ),
     ]

@@ -1,10 +1,14 @@
+import re
+
 import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
 from accounts import first_admin
-from corpora.models import Player
+from corpora.models import Judgement, Player
+from game import leaderboard
 from tests.support.corpus import record, store
+from tests.support.table import Clock, Guest
 
 pytestmark = pytest.mark.django_db
 
@@ -29,3 +33,71 @@ def test_signing_up_keeps_the_guest_and_logging_out_lets_go(client):
     client.post("/accounts/log-out/")
     client.get("/play/tale/")
     assert Player.objects.count() == 2
+
+
+def log_in(client, password, **extra):
+    return client.post("/accounts/log-in/", {"username": "wren", "password": password}, **extra).status_code
+
+
+def set_password(client, link):
+    form = client.get(link, follow=True).redirect_chain[-1][0]
+    return client.post(form, {"new_password1": "a-fresh-one", "new_password2": "a-fresh-one"})
+
+
+def test_guessing_is_throttled_and_an_admins_link_lets_the_owner_in(client, admin_client):
+    User.objects.create_user("wren", password="tiles-all-day")
+    assert [log_in(client, "guess") for _ in range(5)] == [200] * 4 + [429]
+    assert log_in(client, "tiles-all-day") == 429
+    assert log_in(Client(), "tiles-all-day", REMOTE_ADDR="127.0.0.2") == 302
+
+    assert "Ask an admin" in client.get("/accounts/reset/").text
+    link = admin_client.post("/console/reset-link/", {"username": "Wren"}).context["link"]
+    assert set_password(client, link).url == "/accounts/me/"
+    assert log_in(Client(), "a-fresh-one") == 302
+    assert "has been used" in Client().get(link).text
+
+
+def test_an_admin_cannot_take_the_owners_account(client, admin_user):
+    client.force_login(User.objects.create_user("helper", is_staff=True))
+    assert not client.post("/console/reset-link/", {"username": admin_user.username}).context["link"]
+
+
+def test_a_reset_by_email_is_sent_once(client, settings, mailoutbox):
+    settings.EMAIL_URL = "smtp://localhost"
+    Client().post("/accounts/sign-up/", FORM | {"email": "wren@example.org"})
+    for address in ("wren@example.org", "WREN@example.org", "nobody@example.org"):
+        assert client.post("/accounts/reset/", {"email": address}).url == "/accounts/reset/sent/"
+    (mail,) = mailoutbox
+    set_password(client, re.search(r"http://\S+", mail.body)[0])
+    assert log_in(Client(), "a-fresh-one") == 302
+    settings.ALLOWED_HOSTS = ["*"]
+    assert "Ask an admin" in client.get("/accounts/reset/").text
+
+
+@pytest.mark.parametrize("signs_up", [True, False])
+def test_a_player_takes_their_data_and_leaves_only_their_marks(client, signs_up):
+    task = store([record("a fox", detectors={"d": "[a fox]"}), record("a goat", detectors={"d": "[a goat]"})])
+    client.get("/play/tale/")
+    guest = Guest(task, Clock())
+    player = guest.visit.player = Player.objects.first()
+    guest.round("[a fox]")
+    if signs_up:
+        client.post("/accounts/sign-up/", FORM)
+        assert "not your password" in client.post("/accounts/me/delete/", {"password": "guess"}).text
+    data = client.get("/accounts/me/data.json").json()
+    assert ("account" in data, data["judgements"][0]["spans"]) == (signs_up, [[0, 2, ""]])
+    assert [move["action"] for move in data["rounds"][0]["moves"]] == ["mark", "done"]
+
+    assert "have been deleted" in client.post("/accounts/me/delete/", {"password": FORM["password1"]}).text
+    left = Judgement.objects.get().player
+    assert (left.pk, left.nickname, left.pseudonym == player.pseudonym) == (player.pk, "", False)
+    guest.round("[a goat]")  # On a socket that was still open.
+    assert (User.objects.count(), leaderboard.top(task), client.get("/accounts/me/data.json").json()) == (
+        0,
+        [],
+        {},
+    )
+
+
+def test_the_only_admin_stays(admin_client):
+    assert "only admin" in admin_client.post("/accounts/me/delete/", {"password": "password"}).text

@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from tests.support.corpus import record
 from tests.support.pages import button, expect_opponent, finish, mark, overflows, pick, tile
+from tests.support.site import eventually
 
 RIGHT = "[the cat in [the hat]] slept"
 
@@ -52,3 +53,95 @@ def test_markup_stays_text_and_long_words_fit_a_phone(running_site, visitor):
     assert not overflows(page)
     finish(page)
     assert (page.locator("main img").count(), overflows(page)) == (0, False)
+
+
+def test_the_tutorial_leads_from_the_landing_page_into_a_round(site, visitor):
+    page = visitor(site.start().url, phone=True)
+    page.get_by_role("link", name="Play", exact=True).tap()
+    coach = page.locator("#coach")
+    mark(page, "The [fox]")
+    expect(coach).to_contain_text("only the noun")
+    expect(page.locator(".advised")).to_have_text(["The", "fox"])
+    for notation in ["[a b]", "[a b c d]", "[a b c d]", "[a b c [d e]]", "[a] b [[c] d]"]:
+        mark(page, notation)
+        expect(coach).to_contain_text("That is everything")
+        button(page, "Done").tap()
+    mark(page, "[Alice] and [Bob]")
+    for said in ("starts at “Alice”", "“Alice and Bob”"):
+        button(page, "Done").tap()
+        expect(coach).to_contain_text(said)
+    for _ in range(2):
+        button(page, "Continue").tap()
+    expect_opponent(page, "pipeline")
+    page.reload()
+    expect_opponent(page, "pipeline")
+
+
+def test_the_span_lights_up_before_the_second_click(running_site, visitor):
+    page = visitor(f"{running_site.url}/play/{running_site.load('lit', [record(RIGHT)])}/")
+    tile(page, 1).click()
+    tile(page, 3).hover()
+    expect(page.locator(".tile.lit")).to_have_text(["in", "the"])
+
+
+def test_context_and_a_skip_with_a_flag(running_site, visitor):
+    running_site.load("broken", [record("cut off in"), record("<b> the middle")])
+    page = visitor(f"{running_site.url}/play/broken/", phone=True)
+    button(page, "Context").tap()
+    expect(page.locator("#passage")).to_have_text("cut off in <b> the middle")
+    button(page, "Close").tap()
+    button(page, "Skip").tap()
+    page.get_by_label("It is cut off").check()
+    button(page, "Skip it").tap()
+    expect(page.locator(".banner", has_text="Reported")).to_be_visible()
+    expect(tile(page, 0)).to_have_text("<b>")
+    assert "annotations" not in running_site.export("broken")[0]
+
+
+def test_a_friend_joins_by_link_and_the_boards_ignore_them(running_site, visitor):
+    running_site.load("friends", [record(RIGHT, detectors={"d": RIGHT})] * 2)
+    host = visitor(f"{running_site.url}/play/friends/")
+    finish(host, RIGHT)
+    button(host, "Continue").click()
+    host.get_by_role("link", name="Invite a friend").click()
+    expect(host.get_by_role("heading", name="Waiting for your friend")).to_be_visible()
+    friend = visitor(host.get_by_label("The link").input_value(), phone=True)
+    for page in (host, friend):
+        expect_opponent(page, "human")
+        mark(page, RIGHT)
+        button(page, "Done").click()
+    button(host, "Continue").click()
+    expect(host.locator(".set-card")).to_contain_text("2 wins in a row")
+    host.get_by_role("link", name="All time").click()
+    expect(host.get_by_role("link", name="All time")).to_have_attribute("aria-current", "true")
+    expect(host.locator("tbody tr td:last-child")).to_have_text(["4"])
+
+
+def test_a_phone_that_slept_on_a_dead_socket_resumes(running_site, visitor):
+    running_site.load("sleep", [record(RIGHT)])
+    page, asleep = visitor(running_site.url, phone=True), []
+
+    def relay(socket):
+        """Sleep closes nothing: the first socket just stops carrying frames."""
+        server, is_first = socket.connect_to_server(), not asleep
+        socket.on_message(lambda frame: None if is_first and asleep else server.send(frame))
+
+    page.route_web_socket("**/ws/**", relay)
+    page.goto(f"{running_site.url}/play/sleep/")
+    mark(page, "the cat in [the hat]")
+    expect(page.locator("#board .piece:not(.pending)")).to_have_count(2)
+    asleep.append(True)
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    finish(page, "[the cat in the hat]")
+    assert list(running_site.export("sleep")[0]["annotations"].values()) == [[[0, 5, ""], [3, 5, ""]]]
+
+
+def test_a_worker_settles_the_round_and_the_player_hears(running_site, visitor):
+    running_site.load("news", [record(RIGHT, gold=True, detectors={"d": "the cat in [the hat]"})])
+    page = visitor(f"{running_site.url}/play/news/")
+    finish(page, RIGHT)
+    expect(page.locator("#your-points")).to_have_text("1")
+    eventually(lambda: "right after all" in page.request.get(f"{running_site.url}/accounts/me/").text())
+    button(page, "Continue").click()
+    expect(page.locator(".confirmed mark")).to_have_text("the cat in the hat")
+    expect(page.locator("tbody tr td:last-child")).to_have_text("4")

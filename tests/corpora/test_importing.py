@@ -100,6 +100,7 @@ def test_labels_come_from_judgements_and_not_from_gold():
     [
         ("the cat sat", {"language": None}, ["compact", "dep"]),
         ("the cat sat", {"language": "en", "labels": ["PER"]}, []),
+        ("the cat sat", {"language": "en", "overlap": "flat"}, []),
         ("the cat sat", {"language": "fr"}, []),
         ("le chat dort " * 30, {"language": None}, []),
     ],
@@ -129,7 +130,11 @@ def test_the_demo_is_its_texts_parsed_and_detected():
     assert Sentence.objects.filter(parse__isnull=False).count() == Sentence.objects.count() >= 100
     assert Detection.objects.filter(detector="compact").count() == Sentence.objects.count()
     texts = {file.stem: file.read_text(encoding="utf-8") for file in demo.FILE.with_name("texts").iterdir()}
-    assert {document.name: document.text for document in Document.group(formats.read(demo.FILE))} == texts
+    *stories, tutorial = Document.group(formats.read(demo.FILE))
+    assert {document.name: document.text for document in stories} == texts
+    assert [s.gold for s in tutorial.sentences] == [
+        s.gold for s in formats.read(demo.FILE.with_name("tutorial.jsonl"))
+    ]
 
 
 def test_the_migrations_match_the_models():

@@ -10,16 +10,11 @@ from game.models import Round, Seat
 from game.rules import Refusal
 from spans import Span
 from tests.support.corpus import record, store
-from tests.support.table import Clock, Guest, pair, play_alone
+from tests.support.table import Guest, pair, play_alone
 
 pytestmark = pytest.mark.django_db
 
 PLAIN, RIGHT, SHORT = "a fox met the goat", "[a fox] met [the goat]", "[a fox] met the goat"
-
-
-@pytest.fixture
-def clock():
-    return Clock()
 
 
 @pytest.fixture
@@ -151,6 +146,73 @@ class TestTwoPeople:
             (1, 4, 1),
             (2, 2, 1),
         ]
+
+
+class TestSettings:
+    def test_held_glints_show_nothing_before_done(self, task, clock):
+        Task.objects.update(glints=False)
+        ann, bo = pair(task, clock)
+        before = ann.mark(SHORT)
+        assert (shown(bo.mark(RIGHT))[0], bo.view["you"]["points"]) == (((0, 2), "you", False), 0)
+        assert ann.look() == before
+        assert shown(ann.move("done"))[0] == ((0, 2), "you", True)
+        assert not any(mark["matched"] for mark in bo.look()["marks"])
+
+    def test_in_a_flat_task_nobody_nests(self, clock):
+        guest = Guest(store([record(PLAIN, detectors={"d": "[a [fox]] met"})], overlap="flat"), clock)
+        guest.play()
+        with pytest.raises(Refusal, match="do not overlap"):
+            guest.mark("[a [fox]]")
+        assert shown(guest.move("done")) == [((0, 2), "you", True)]
+
+
+class TestSkipping:
+    @pytest.mark.parametrize(("notation", "points"), [("", 0), (RIGHT, -2)])
+    def test_it_casts_no_vote_shows_nothing_and_costs_what_was_marked(self, task, clock, notation, points):
+        guest = Guest(task, clock)
+        guest.play()
+        guest.mark(notation)
+        view = guest.move("skip")
+        assert (view["result"]["outcome"], view["you"]["points"], view["set"]) == ("skipped", points, [])
+        assert [mark for mark in view["marks"] if mark["by"] == "opponent"] == []
+        assert (Judgement.objects.count(), Item.objects.get().claims) == (0, 0)
+        assert sum(line.standing.points for line in leaderboard.top(task)) == points
+        assert guest.play() == {"type": "exhausted"}
+        assert play_alone(task, clock)["opponent"]["kind"] == "pipeline"
+
+    def test_the_partner_is_scored_against_the_detector(self, task, clock):
+        ann, bo = pair(task, clock)
+        bo.mark(SHORT)
+        assert bo.move("skip")["phase"] == "finished"
+        assert ann.look()["opponent"]["skipped"]
+        assert (ann.finish(RIGHT)["you"]["points"], ann.view["result"]["detector_stood_in"]) == (4, True)
+
+
+class TestFriends:
+    def test_they_meet_only_each_other_however_long_it_takes(self, task, clock):
+        host, stranger = Guest(task, clock), Guest(task, clock)
+        host.play("room")
+        for _ in range(10):
+            clock.advance(14)
+            assert host.look() == {"type": "searching"}
+        assert stranger.play()["opponent"]["kind"] == "pipeline"
+        assert Guest(task, clock).play("other")["type"] == "searching"
+        assert Guest(task, clock).play("room")["id"] == host.look()["id"]
+
+    def test_leaving_the_room_does_not_prolong_the_wait(self, task, clock):
+        host = Guest(task, clock)
+        host.play("room")
+        assert host.play()["type"] == "round"
+
+    def test_both_hear_when_nothing_is_new_to_both(self, clock):
+        task = store([record("one"), record("two")])
+        ann, bo = Guest(task, clock), Guest(task, clock)
+        bo.play("elsewhere")
+        ann.round()
+        Item.objects.filter(judged=0).update(claims=2)
+        ann.play("room")
+        assert bo.round()["tokens"] == ["two"]
+        assert [bo.play("room"), ann.look()] == [{"type": "exhausted"}] * 2
 
 
 class TestQuota:

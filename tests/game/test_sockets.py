@@ -22,7 +22,7 @@ def test_bad_moves_get_an_error_and_change_nothing(running_site):
         frames = {
             "malformed": ["{", "[]", "[" * 4000, " " * 5000, b"\x00", {"type": "cheat"}, move | {"id": 7}]
             + [move | {"span": span} for span in (None, [3], [True, 2, ""], [0.5, 2, ""], [3, 6, 1])]
-            + [move | {"round": 2**70}],
+            + [move | {"round": 2**70}, {"type": "play", "room": "a b"}],
             "out-of-range": [move | {"span": [3, 7, ""]}, move | {"span": [-1, 10**30, ""]}],
             "repeated": [move | {"span": [0, 2, ""]}, move | {"id": "first"}],
             "unknown-round": [move | {"round": 10**9}],

@@ -49,3 +49,12 @@ def test_an_export_shows_pseudonyms_and_never_mixes_gold_with_silver():
     assert ("probability:" in first, "Entity=" in second, "# annotated = no" in second) == (True, False, True)
     lines = "".join(export(task, "jsonl", Notices()))
     assert ('"p-' in lines, "Wren" in lines) == (True, False)
+
+
+def test_an_admin_changes_a_tasks_rules(admin_client):
+    store([record("a")])
+    admin_client.post(
+        "/console/tasks/tale/settings/", {"title": "T", "guidelines": "<b>Cats", "overlap": "flat"}
+    )
+    assert Task.objects.values_list("overlap", "glints").get() == ("flat", False)
+    assert "&lt;b&gt;Cats" in admin_client.get("/play/tale/").text

@@ -33,8 +33,8 @@ class Guest:
         self.view = self.visit.answer(request, self.clock.now).message
         return self.view
 
-    def play(self):
-        return self.ask(protocol.Play())
+    def play(self, room=""):
+        return self.ask(protocol.Play(room))
 
     def look(self):
         self.view = self.visit.refresh(self.clock.now).message or self.view
@@ -47,6 +47,10 @@ class Guest:
         for span in marks(notation):
             self.move("mark", span)
         return self.view
+
+    def round(self, notation=""):
+        self.play()
+        return self.finish(notation)
 
     def finish(self, notation=""):
         self.mark(notation)
@@ -65,8 +69,8 @@ def play_alone(task, clock, notation="", name=None):
     return view
 
 
-def pair(task, clock):
+def pair(task, clock, room=""):
     first, second = Guest(task, clock, "Ann"), Guest(task, clock, "Bo")
-    assert first.play()["type"] == "searching"
-    assert second.play()["id"] == first.look()["id"]
+    assert first.play(room)["type"] == "searching"
+    assert second.play(room)["id"] == first.look()["id"]
     return first, second

@@ -72,6 +72,12 @@ def import_(
     role: Annotated[
         str | None, typer.Option(help="What the gold is for: evaluation, training, tutorial or check.")
     ] = None,
+    overlap: Annotated[
+        str | None, typer.Option(help="How one player's marks may overlap: nested, flat or crossing.")
+    ] = None,
+    glints: Annotated[
+        bool | None, typer.Option(help="Show matches at once, or hold them back until Done.")
+    ] = None,
     from_: From = None,
     encoding: Encoding = None,
     background: Annotated[
@@ -83,7 +89,9 @@ def import_(
         from corpora import detection
         from corpora.importing import TaskOptions, import_files
 
-        options = TaskOptions(slug, title, lang, TaskOptions.split_labels(labels), judgements, role)
+        options = TaskOptions(
+            slug, title, lang, TaskOptions.split_labels(labels), judgements, role, overlap, glints
+        )
         with terminal.progress_bar("Storing") as progress:
             imported = import_files(terminal.sources(files, notices, from_, encoding), options, progress)
         say(f"{imported} Play at /play/{slug}/")

@@ -12,51 +12,65 @@ import { directionOf, isMine, keyOf, rowsOf } from "./spans.js";
  * @property {(mark: Mark) => void} choose
  */
 
+// Past this many tokens, marks are drawn as slim bars, so that deep nesting still fits a phone.
+const ROOMY_TOKENS = 16;
+const LABEL_COLOURS = 9;
+const CLOSING_PUNCTUATION = /^[\p{Pe}\p{Pf}.,;:!?…。、，！？،؟]{1,3}$/u;
+
 export class Board {
   /** @type {HTMLElement[]} */ #cells;
-  /** @type {Map<string, {look: string, matched: boolean, pieces: HTMLElement[]}>} */ #drawn = new Map();
+  /** @type {Map<string, {look: string, mark: Mark, pieces: HTMLElement[]}>} */ #drawn = new Map();
   #tokens;
+  #labels;
   #handlers;
 
   /**
    * @param {HTMLElement} root
    * @param {string[]} tokens
-   * @param {Handlers} [handlers] Without them the board is only a picture.
+   * @param {{labels?: string[], handlers?: Handlers}} [options] Without handlers the board is only a picture.
    */
-  constructor(root, tokens, handlers) {
+  constructor(root, tokens, { labels = [], handlers } = {}) {
     this.#tokens = tokens;
+    this.#labels = labels;
     this.#handlers = handlers;
     this.tiles = tokens.map((token, index) => this.#tile(token, index));
     this.#cells = this.tiles.map((tile) => element("div", "cell", tile));
     this.direction = root.dir = directionOf(tokens);
     root.classList.add("board");
-    root.replaceChildren(...this.#cells);
+    root.classList.toggle("slim", tokens.length > ROOMY_TOKENS && !labels.length);
+    root.replaceChildren(...this.#unbreakableRuns());
+    const observer = new ResizeObserver(() => {
+      if (this.#cells[0].isConnected) requestAnimationFrame(() => this.#stack());
+      else observer.disconnect();
+    });
+    observer.observe(root);
   }
 
   /**
    * Redraw only the marks that changed, so that the others' glints run on undisturbed.
    * @param {Mark[]} marks
    * @param {number} [stagger] Milliseconds between one new mark's arrival and the next.
+   * @returns {Mark[]} Those that have just been matched.
    */
   showMarks(marks, stagger = 0) {
-    const rows = rowsOf(marks, this.#tokens.length);
     const before = this.#drawn;
     this.#drawn = new Map();
+    const justMatched = marks.filter((mark) => mark.matched && !before.get(keyOf(mark.span))?.mark.matched);
     marks.forEach((mark, order) => {
       const key = keyOf(mark.span);
-      const row = rows.get(mark) ?? 0;
-      const look = JSON.stringify([row, mark.by, mark.matched, Boolean(mark.pending)]);
+      const look = JSON.stringify([mark.by, mark.matched, Boolean(mark.pending)]);
       const old = before.get(key);
       if (old?.look === look) {
         this.#drawn.set(key, old);
         before.delete(key);
-        return;
+      } else {
+        this.#drawn.set(key, { look, mark, pieces: this.#draw(mark, !old, order * stagger) });
       }
-      const pieces = this.#draw(mark, row, !old, order * stagger);
-      this.#drawn.set(key, { look, matched: mark.matched, pieces });
-      if (mark.matched && !old?.matched && !stagger) this.#cheer(mark.span);
     });
     for (const { pieces } of before.values()) pieces.forEach((piece) => piece.remove());
+    if (before.size) for (const cell of this.#cells) cell.classList.remove("traced");
+    this.#stack();
+    return justMatched;
   }
 
   /**
@@ -64,18 +78,64 @@ export class Board {
    * @param {Span | null} lit What a click would pick.
    */
   showSelection(picked, lit) {
-    /** @type {(span: Span | null, index: number) => boolean} */
-    const holds = (span, index) => span !== null && span[0] <= index && index < span[1];
     this.tiles.forEach((tile, index) => {
       tile.classList.toggle("picked", holds(picked, index));
       tile.classList.toggle("lit", holds(lit, index) && !holds(picked, index));
-      tile.setAttribute("aria-pressed", String(holds(picked, index)));
+      tile.ariaPressed = String(holds(picked, index));
     });
+  }
+
+  /** @param {Span | null} span The tiles that advice is about. */
+  pointOut(span) {
+    this.tiles.forEach((tile, index) => tile.classList.toggle("advised", holds(span, index)));
   }
 
   /** @param {boolean} enabled */
   setEnabled(enabled) {
     for (const tile of this.tiles) tile.toggleAttribute("disabled", !enabled);
+  }
+
+  /**
+   * @param {Span} span
+   * @param {string} [prize] Floats up from the last tile.
+   */
+  cheer([start, end], prize) {
+    this.tiles.slice(start, end).forEach((tile, step) => {
+      tile.style.setProperty("--step", String(step));
+      tile.classList.add("cheering");
+      tile.addEventListener("animationend", () => tile.classList.remove("cheering"), { once: true });
+    });
+    if (!prize) return;
+    const float = element("bdi", "prize", prize);
+    float.ariaHidden = "true";
+    this.#cells[end - 1].append(float);
+    setTimeout(() => float.remove(), 1200);
+  }
+
+  /** Rows are worked out for each line, so that a mark stays as near to its tiles as it can. */
+  #stack() {
+    const drawn = [...this.#drawn.values()];
+    const spans = drawn.map(({ mark }) => mark.span);
+    const tops = this.#cells.map((cell) => Math.round(cell.getBoundingClientRect().top));
+    for (const top of new Set(tops)) {
+      const [start, end] = [tops.indexOf(top), tops.lastIndexOf(top) + 1];
+      rowsOf(spans, start, end).forEach((row, index) => {
+        const [first] = spans[index];
+        const onLine = drawn[index].pieces.slice(Math.max(start - first, 0), Math.max(end - first, 0));
+        for (const piece of onLine) piece.style.gridRow = String(row + 2);
+      });
+    }
+  }
+
+  /** A full stop stays on its word's line. */
+  #unbreakableRuns() {
+    /** @type {HTMLElement[]} */ const runs = [];
+    this.#cells.forEach((cell, index) => {
+      const run = runs.at(-1);
+      if (run && run.children.length < 3 && CLOSING_PUNCTUATION.test(this.#tokens[index])) run.append(cell);
+      else runs.push(element("div", "run", cell));
+    });
+    return runs;
   }
 
   /**
@@ -86,9 +146,13 @@ export class Board {
   #tile(token, index) {
     const handlers = this.#handlers;
     const tile = element(handlers ? "button" : "span", "tile", token.trim() ? token : "␣");
-    tile.dir = "auto";
+    // A bracket takes the sentence's direction, or it would face the wrong way.
+    if (/\p{L}/u.test(token)) tile.dir = "auto";
     if (!handlers) return tile;
     tile.dataset.token = String(index);
+    // The sentence is one stop for Tab; the arrows move within it.
+    tile.tabIndex = index ? -1 : 0;
+    tile.addEventListener("focus", () => this.tiles.forEach((other) => (other.tabIndex = other === tile ? 0 : -1)));
     tile.addEventListener("click", (event) => handlers.pick(index, /** @type {MouseEvent} */ (event).detail === 0));
     for (const type of ["pointerenter", "focus"]) tile.addEventListener(type, () => handlers.point(index));
     tile.addEventListener("pointerleave", () => handlers.point(null));
@@ -102,46 +166,73 @@ export class Board {
    */
   #moveFocus(event, index) {
     const forward = this.direction === "rtl" ? -1 : 1;
-    /** @type {Record<string, number>} */
-    const targets = { ArrowRight: index + forward, ArrowLeft: index - forward, Home: 0, End: this.tiles.length - 1 };
+    /** @type {Record<string, () => HTMLElement | undefined>} */
+    const targets = {
+      ArrowRight: () => this.tiles[index + forward],
+      ArrowLeft: () => this.tiles[index - forward],
+      ArrowUp: () => this.#onNextLine(index, -1),
+      ArrowDown: () => this.#onNextLine(index, 1),
+      Home: () => this.tiles[0],
+      End: () => this.tiles.at(-1),
+    };
     if (!(event.key in targets) || event.altKey || event.metaKey) return;
     event.preventDefault();
-    this.tiles[targets[event.key]]?.focus();
+    targets[event.key]()?.focus();
+  }
+
+  /**
+   * @param {number} index
+   * @param {1 | -1} downward
+   */
+  #onNextLine(index, downward) {
+    const boxes = this.#cells.map((cell) => cell.getBoundingClientRect());
+    const from = boxes[index];
+    const distances = boxes.map((box) => {
+      const drop = (box.top - from.top) * downward;
+      return drop > 1 ? 1000 * drop + Math.abs(box.left + box.right - from.left - from.right) : Infinity;
+    });
+    const nearest = Math.min(...distances);
+    return nearest < Infinity ? this.tiles[distances.indexOf(nearest)] : undefined;
   }
 
   /**
    * @param {Mark} mark
-   * @param {number} row
    * @param {boolean} fresh
    * @param {number} delay
    */
-  #draw(mark, row, fresh, delay) {
+  #draw(mark, fresh, delay) {
     const [start, end, label] = mark.span;
-    const handlers = this.#handlers;
-    return this.#cells.slice(start, end).map((cell, step) => {
-      const words = label ? (step === 0 ? label : "") : this.#tokens[start + step];
+    const [handlers, cells] = [this.#handlers, this.#cells.slice(start, end)];
+    // The label goes where there is most room for it.
+    const lengths = this.#tokens.slice(start, end).map((token) => Math.min(token.length, label.length + 2));
+    const labelled = lengths.indexOf(Math.max(...lengths));
+    return cells.map((cell, step) => {
+      const words = label ? (step === labelled ? label : "") : this.#tokens[start + step];
       const piece = element("span", `piece by-${mark.by}`, element("bdi", "", words));
       const own = Boolean(handlers) && isMine(mark);
       const { matched, pending } = mark;
       const states = { first: step === 0, last: start + step === end - 1, matched, pending, fresh, own };
       for (const [name, on] of Object.entries(states)) piece.classList.toggle(name, Boolean(on));
+      if (label) piece.dataset.colour = String((Math.max(this.#labels.indexOf(label), 0) % LABEL_COLOURS) + 1);
+      piece.title = label;
       piece.dataset.span = `${start}-${end}`;
       piece.ariaHidden = "true"; // The page describes the marks in words.
-      piece.style.gridRow = String(row + 2);
       piece.style.setProperty("--step", String(step));
       piece.style.setProperty("--delay", String(delay));
+      // Its tiles light up, so that a mark can be followed over line ends.
+      piece.addEventListener("pointerenter", () => cells.forEach((each) => each.classList.add("traced")));
+      piece.addEventListener("pointerleave", () => cells.forEach((each) => each.classList.remove("traced")));
       if (own) piece.addEventListener("click", () => handlers?.choose(mark));
       cell.append(piece);
       return piece;
     });
   }
+}
 
-  /** @param {Span} span */
-  #cheer([start, end]) {
-    this.tiles.slice(start, end).forEach((tile, step) => {
-      tile.style.setProperty("--step", String(step));
-      tile.classList.add("cheering");
-      tile.addEventListener("animationend", () => tile.classList.remove("cheering"), { once: true });
-    });
-  }
+/**
+ * @param {Span | null} span
+ * @param {number} index
+ */
+function holds(span, index) {
+  return span !== null && span[0] <= index && index < span[1];
 }

@@ -11,6 +11,30 @@ export function byId(id) {
 }
 
 /**
+ * @param {string} id
+ * @returns {HTMLDialogElement}
+ */
+export function dialog(id) {
+  return /** @type {HTMLDialogElement} */ (byId(id));
+}
+
+/** @param {string} text What a screen reader should say now. */
+export function announce(text) {
+  byId("announcer").textContent = text;
+}
+
+/**
+ * Show one `data-screen` section and hide the others.
+ * @param {string} name
+ */
+export function showScreen(name) {
+  for (const section of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-screen]"))) {
+    section.hidden = section.dataset.screen !== name;
+  }
+  scrollTo(0, 0);
+}
+
+/**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {string} className

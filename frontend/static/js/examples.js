@@ -44,7 +44,7 @@ function loop(root, board, marks) {
   }
   let frame = 0;
   const timer = setInterval(() => {
-    board.showMarks(frames[frame++ % frames.length]);
+    for (const { span } of board.showMarks(frames[frame++ % frames.length])) board.cheer(span, "+2");
     if (frame === 2 * frames.length) clearInterval(timer);
   }, STEP_MS);
 }

@@ -1,17 +1,21 @@
 /** The play page: which screen shows, and what is said to the server. */
 
+import { showBetweenRounds } from "./between.js";
 import { Connection } from "./connection.js";
-import { byId } from "./dom.js";
-import { RoundScreen } from "./round.js";
-import { showScores } from "./scores.js";
+import { announce, byId, showScreen } from "./dom.js";
+import { offerInvitation } from "./invitation.js";
+import { inWords, RoundScreen } from "./round.js";
+import { opponentName, promptFor, showScores } from "./scores.js";
 import { Seat } from "./seat.js";
+import { offerSentenceTools } from "./sentence-tools.js";
 import { keyOf, textOf } from "./spans.js";
 import { fill, gettext } from "./strings.js";
 import { showSummary } from "./summary.js";
 
-/** @import { View } from "./seat.js" */
+/** @import { Move, View } from "./seat.js" */
+/** @import { Span } from "./spans.js" */
 
-const { socket: path = "", standings = "", language = "", allowsCrossing } = byId("game").dataset;
+const { socket: path = "", room } = byId("game").dataset;
 const seat = new Seat();
 let screen = "searching";
 // A reload comes back to the same round, even a finished one. Any other visit asks for a round to play.
@@ -19,27 +23,34 @@ const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.g
 /** @type {number | null} */
 let roundId = navigation?.type === "reload" ? (history.state?.round ?? null) : null;
 
-const round = new RoundScreen(allowsCrossing !== undefined, (type, span) => {
-  connection.send(seat.move(type, span));
-  draw();
-});
+const round = new RoundScreen(move, { scored: true });
 
 const connection = new Connection(path, {
   opened() {
     byId("offline").hidden = true;
     if (screen === "leaderboard") return;
-    connection.send(roundId ? { type: "look", round: roundId } : { type: "play" });
-    for (const move of seat.unanswered) connection.send(move);
+    connection.send(roundId ? { type: "look", round: roundId } : { type: "play", room });
+    for (const unanswered of seat.unanswered) connection.send(unanswered);
   },
   received(message) {
     if (message.type === "round") receiveView(message);
     else if (message.type === "error") receiveError(message);
     else if (message.type === "exhausted") show("exhausted");
+    else if (message.type === "searching" && room) show("invitation");
     else if (message.type === "searching") byId("searching-text").textContent = gettext("Looking for a partner…");
   },
   lost: () => (byId("offline").hidden = false),
   refused: () => show("refused"),
 });
+
+/**
+ * @param {Move["type"]} type
+ * @param {Span} [span]
+ */
+function move(type, span) {
+  connection.send(seat.move(type, span));
+  draw();
+}
 
 /** @param {View & {ack?: string}} view */
 function receiveView(view) {
@@ -47,20 +58,23 @@ function receiveView(view) {
   seat.answered(view.ack);
   seat.confirm(view);
   if (screen === "leaderboard") return;
+  if (view.result?.outcome === "skipped") return nextGame();
   if (roundId !== view.id) remember(view.id);
   draw();
-  announce(before?.id === view.id ? before : null, view);
+  announceChanges(before?.id === view.id ? before : null, view);
 }
 
 /** @param {{code: string, message: string, id?: string}} error */
 function receiveError({ code, message, id }) {
   seat.answered(id);
   if (code === "unknown-round") return nextGame();
+  if (code === "late") return connection.send({ type: "look", round: roundId });
   if (screen !== "round") return;
+  // The page prevents the other refusals, unless the task's rules changed while it was open.
+  const reason = code === "too-many" ? gettext("That is too many moves for one round.") : message;
   draw();
-  round.refuse(message);
-  byId("announcer").textContent = message;
-  if (code === "late") connection.send({ type: "look", round: roundId });
+  round.refuse(reason);
+  announce(reason);
 }
 
 function draw() {
@@ -69,9 +83,13 @@ function draw() {
   showScores(view);
   if (!view.result) {
     round.show(view);
-    if (show("round") && document.activeElement === document.body) round.focus();
+    byId("board").dataset.opponent = view.opponent.kind;
+    byId("prompt").textContent = promptFor(view, round.labels.length > 0);
+    byId("prompt").classList.toggle("urgent", view.phase === "playing" && view.opponent.done);
+    byId("show-skip").toggleAttribute("disabled", view.phase !== "playing");
+    if (show("round")) round.focus();
   } else if (show("summary")) {
-    showSummary(view);
+    showSummary(view, round.labels);
     byId("continue").focus({ preventScroll: true });
   }
 }
@@ -82,14 +100,13 @@ function draw() {
  */
 function show(name) {
   if (name === screen) return false;
-  screen = name;
-  /** @type {HTMLElement | null} */ (document.activeElement)?.closest("[data-screen] button")?.blur();
-  for (const section of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-screen]"))) {
-    section.hidden = section.dataset.screen !== name;
-  }
+  showScreen((screen = name));
   byId("scores").hidden = name !== "round" && name !== "summary";
-  if (name !== "round") round.clear();
-  scrollTo(0, 0);
+  if (name !== "round") {
+    round.clear();
+    delete byId("board").dataset.opponent;
+  }
+  /** @type {HTMLElement | null} */ (document.querySelector(`[data-screen="${name}"] h2[tabindex]`))?.focus();
   return true;
 }
 
@@ -98,20 +115,17 @@ function show(name) {
  * @param {View | null} before
  * @param {View} view
  */
-function announce(before, view) {
-  const { name } = view.opponent;
+function announceChanges(before, view) {
   const known = new Map(before?.marks.filter((mark) => !mark.pending).map((mark) => [keyOf(mark.span), mark.matched]));
   const news = [];
   if (view.result) news.push(byId("verdict").textContent, byId("reckoning").textContent);
-  else if (!before) news.push(fill(gettext("Against %(name)s:"), { name }), textOf(view, [0, view.tokens.length, ""]));
-  else {
-    for (const { span, by, matched } of view.marks) {
-      if (known.get(keyOf(span)) === matched || (by !== "you" && !matched)) continue;
-      news.push(fill(matched ? gettext("Match: %(words)s.") : gettext("Marked: %(words)s."), { words: textOf(view, span) }));
-    }
+  else if (!before) {
+    news.push(fill(gettext("Against %(name)s:"), { name: opponentName(view) }), textOf(view, [0, view.tokens.length, ""]));
+  } else {
+    news.push(...view.marks.filter((mark) => known.get(keyOf(mark.span)) !== mark.matched).map((mark) => inWords(view, mark)));
     if (view.opponent.done && !before.opponent.done) news.push(byId("prompt").textContent);
   }
-  if (news.length) byId("announcer").textContent = news.join(" ");
+  if (news.length) announce(news.join(" "));
 }
 
 /** @param {number | null} id */
@@ -124,21 +138,15 @@ function nextGame() {
   remember(null);
   byId("searching-text").textContent = gettext("Setting out the tiles…");
   show("searching");
-  connection.send({ type: "play" });
+  connection.send({ type: "play", room });
 }
 
-async function showLeaderboard() {
+byId("continue").addEventListener("click", () => {
   remember(null);
-  byId("standings").replaceChildren();
   show("leaderboard");
   byId("next-game").focus({ preventScroll: true });
-  const response = await fetch(standings).catch(() => null);
-  // The server's template has escaped the names.
-  if (response?.ok) byId("standings").innerHTML = await response.text();
-  else byId("standings").textContent = gettext("The leaderboard could not be loaded.");
-}
-
-for (const id of ["board", "summary-board", "preview"]) byId(id).lang = language;
-byId("continue").addEventListener("click", showLeaderboard);
+  showBetweenRounds();
+});
 byId("next-game").addEventListener("click", nextGame);
-byId("show-guidelines").addEventListener("click", () => /** @type {HTMLDialogElement} */ (byId("guidelines")).showModal());
+offerSentenceTools(() => seat.view, () => move("skip"));
+if (room) offerInvitation();

@@ -1,77 +1,99 @@
-/** The screen on which a round is played: picking tiles, the preview, and the buttons. */
+/** The board and its controls: picking tiles, the preview and the buttons. Rounds and the tutorial share it. */
 
 import { Board } from "./board.js";
-import { byId } from "./dom.js";
-import { crosses, isMine, sameBounds, textOf } from "./spans.js";
+import { announce, byId, element } from "./dom.js";
+import { clash, describe, isMine, sameBounds, textOf } from "./spans.js";
 import { fill, gettext } from "./strings.js";
 
-/** @import { Span } from "./spans.js" */
-/** @import { Move, View } from "./seat.js" */
+/** @import { Mark, Span } from "./spans.js" */
+/** @typedef {{id: number, phase: string, tokens: string[], spaces: boolean[], marks: Mark[]}} Position */
+/** @typedef {"mark" | "withdraw" | "done"} Action */
 
 const LONGEST_PREVIEW = 14;
 
 export class RoundScreen {
-  /** @type {View | null} */ #view = null;
+  /** @type {Position | null} */ #view = null;
   /** @type {Board | null} */ #board = null;
   /** @type {number | null} */ #first = null;
   /** @type {number | null} */ #last = null;
   /** @type {number | null} */ #pointed = null;
   #refusal = "";
+  #usesKeyboard = false;
   #root = byId("board");
-  #labels = /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll("#labels input")]);
-  #allowsCrossing;
+  #overlap = this.#root.dataset.overlap ?? "nested";
+  #radios = /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll("#labels input")]);
   #send;
+  #scored;
+  labels = this.#radios.map((radio) => radio.value);
 
   /**
-   * @param {boolean} allowsCrossing
-   * @param {(type: Move["type"], span?: Span) => void} send
+   * @param {(type: Action, span?: Span) => void} send
+   * @param {{scored: boolean}} options Without points there is also no taking back.
    */
-  constructor(allowsCrossing, send) {
-    this.#allowsCrossing = allowsCrossing;
+  constructor(send, { scored }) {
     this.#send = send;
+    this.#scored = scored;
     for (const id of ["annotate", "preview"]) byId(id).addEventListener("click", () => this.#annotate());
+    for (const radio of this.#radios) radio.addEventListener("change", () => this.#draw());
     byId("withdraw").addEventListener("click", () => this.#commit("withdraw", this.#marked?.span));
     byId("done").addEventListener("click", () => this.#commit("done"));
+    byId("unpick").addEventListener("click", () => this.#unpick());
     document.addEventListener("keydown", (event) => this.#shortcut(event));
+    document.addEventListener("pointerdown", () => (this.#usesKeyboard = false));
   }
 
-  /** @param {View} view */
+  /** @param {Position} view */
   show(view) {
-    if (!this.#board || view.id !== this.#view?.id) {
-      this.#first = this.#last = this.#pointed = null;
-      this.#refusal = "";
-      this.#board = new Board(this.#root, view.tokens, {
-        pick: (token, byKeyboard) => this.#pick(token, byKeyboard),
-        point: (token) => {
-          this.#pointed = token;
-          this.#drawTiles();
-        },
-        choose: ({ span }) => this.#select(span[0], span[1] - 1),
-      });
-    }
+    const isNew = view.id !== this.#view?.id;
+    const board = !isNew && this.#board ? this.#board : this.#setOut(view);
     this.#view = view;
-    this.#root.dataset.opponent = view.opponent.kind;
-    this.#board.showMarks(view.marks);
-    this.#board.setEnabled(this.#playing);
-    byId("prompt").textContent = this.#prompt(view);
-    byId("prompt").classList.toggle("urgent", this.#playing && view.opponent.done);
+    const matches = board.showMarks(view.marks);
+    if (!isNew && matches.length) {
+      for (const { span } of matches) board.cheer(span, this.#scored ? "+2" : "");
+      if (navigator.userActivation?.hasBeenActive) navigator.vibrate?.(20);
+    }
+    board.setEnabled(this.#playing);
+    byId("marks-in-words").replaceChildren(...view.marks.map((mark) => element("li", "", inWords(view, mark))));
     this.#draw();
   }
 
   clear() {
     this.#view = this.#board = null;
     this.#root.replaceChildren();
-    delete this.#root.dataset.opponent;
   }
 
+  /** A focus ring on the first tile would look like a selection to someone who taps. */
   focus() {
-    this.#board?.tiles[0].focus({ preventScroll: true });
+    (this.#usesKeyboard ? this.#board?.tiles[0] : this.#root)?.focus({ preventScroll: true });
+  }
+
+  /** @param {Span | null} span */
+  pointOut(span) {
+    this.#board?.pointOut(span);
   }
 
   /** @param {string} reason */
   refuse(reason) {
     this.#refusal = reason;
     this.#draw();
+  }
+
+  /** @param {Position} view */
+  #setOut(view) {
+    this.#first = this.#last = this.#pointed = null;
+    this.#refusal = "";
+    this.#board = new Board(this.#root, view.tokens, {
+      labels: this.labels,
+      handlers: {
+        pick: (token, byKeyboard) => this.#pick(token, byKeyboard),
+        point: (token) => {
+          this.#pointed = token;
+          this.#drawTiles();
+        },
+        choose: ({ span }) => this.#select(span[0], span[1] - 1),
+      },
+    });
+    return this.#board;
   }
 
   get #playing() {
@@ -89,10 +111,10 @@ export class RoundScreen {
     return selection && this.#view?.marks.find((mark) => isMine(mark) && sameBounds(mark.span, selection));
   }
 
-  get #crossing() {
+  get #clashes() {
     const selection = this.#selection;
-    if (!selection || this.#allowsCrossing) return false;
-    return Boolean(this.#view?.marks.some((mark) => isMine(mark) && crosses(mark.span, selection)));
+    if (!selection || this.#marked) return false;
+    return Boolean(this.#view?.marks.some((mark) => isMine(mark) && clash(mark.span, selection, this.#overlap)));
   }
 
   /**
@@ -101,7 +123,7 @@ export class RoundScreen {
    * @returns {Span | null}
    */
   #between(a, b) {
-    const label = this.#labels.find((input) => input.checked)?.value ?? "";
+    const label = this.#radios.find((input) => input.checked)?.value ?? "";
     return a === null || b === null ? null : [Math.min(a, b), Math.max(a, b) + 1, label];
   }
 
@@ -110,9 +132,21 @@ export class RoundScreen {
    * @param {boolean} byKeyboard
    */
   #pick(token, byKeyboard) {
-    if (this.#first === null || this.#last !== null) return this.#select(token, null);
+    if (this.#first === null || this.#last !== null) {
+      this.#select(token, null);
+      if (byKeyboard) announce(gettext("Now choose the last word."));
+      return;
+    }
     this.#select(this.#first, token);
-    if (byKeyboard) byId(this.#marked ? "withdraw" : "annotate").focus();
+    if (!byKeyboard) return;
+    const usable = !byId("preview").hidden;
+    announce(usable ? (byId("preview").ariaLabel ?? "") : this.#hint());
+    byId(usable ? "annotate" : "withdraw").focus();
+  }
+
+  #unpick() {
+    this.#board?.tiles[this.#last ?? this.#first ?? -1]?.focus({ preventScroll: true });
+    this.#select(null, null);
   }
 
   /**
@@ -125,11 +159,11 @@ export class RoundScreen {
   }
 
   #annotate() {
-    if (this.#selection && !this.#marked && !this.#crossing) this.#commit("mark", this.#selection);
+    if (this.#selection && !this.#marked && !this.#clashes) this.#commit("mark", this.#selection);
   }
 
   /**
-   * @param {Move["type"]} type
+   * @param {Action} type
    * @param {Span} [span]
    */
   #commit(type, span) {
@@ -142,10 +176,17 @@ export class RoundScreen {
 
   /** @param {KeyboardEvent} event */
   #shortcut(event) {
+    this.#usesKeyboard = true;
     if (!this.#playing || event.ctrlKey || event.metaKey || event.altKey) return;
     if (document.querySelector("dialog[open]")) return;
-    if (event.key === "Escape") this.#select(null, null);
-    else if (/^[1-9]$/.test(event.key)) this.#labels[Number(event.key) - 1]?.click();
+    // By the key's place too, as some layouts need Shift for digits and others have digits of their own.
+    const radio = this.#radios[Number(event.code.match(/^Digit(\d)$/)?.[1] ?? event.key) - 1];
+    if (event.key === "Escape") this.#unpick();
+    else if (event.target === this.#root && event.key.startsWith("Arrow")) this.focus();
+    else if (radio) {
+      radio.click();
+      announce(radio.value);
+    }
   }
 
   #drawTiles() {
@@ -157,26 +198,28 @@ export class RoundScreen {
     const [view, selection] = [this.#view, this.#selection];
     if (!view) return;
     this.#drawTiles();
-    const usable = selection !== null && !this.#marked && !this.#crossing;
+    const usable = selection !== null && !this.#marked && !this.#clashes;
     const preview = byId("preview");
     preview.hidden = !usable;
     if (usable) {
-      preview.dir = this.#root.dir;
-      preview.textContent = this.#shortened(view, selection);
-      preview.ariaLabel = fill(gettext("Mark “%(words)s”"), { words: preview.textContent });
+      const [words, label] = [element("bdi", "", this.#shortened(view, selection)), selection[2]];
+      words.dir = this.#root.dir;
+      preview.replaceChildren(words, ...(label ? [element("bdi", "badge", label)] : []));
+      preview.ariaLabel = fill(gettext("Mark “%(words)s”"), { words: words.textContent }) + (label ? ` (${label})` : "");
     }
     const hint = byId("tray-hint");
     hint.hidden = usable;
     hint.textContent = this.#hint();
-    hint.classList.toggle("refusal", this.#crossing || Boolean(this.#refusal));
+    hint.classList.toggle("refusal", (this.#clashes && this.#last !== null) || Boolean(this.#refusal));
+    byId("unpick").hidden = !selection;
     byId("annotate").toggleAttribute("disabled", !usable);
-    byId("withdraw").hidden = !this.#marked;
+    byId("withdraw").hidden = !this.#marked || !this.#scored || this.#last === null;
     byId("done").toggleAttribute("disabled", !this.#playing);
   }
 
   /**
    * The ends are what the player chose, so a long preview loses its middle.
-   * @param {View} view
+   * @param {Position} view
    * @param {Span} span
    */
   #shortened(view, [start, end]) {
@@ -187,19 +230,22 @@ export class RoundScreen {
   #hint() {
     if (this.#refusal) return this.#refusal;
     if (!this.#playing) return gettext("Your marks are in.");
-    if (this.#marked) return gettext("You have marked this. Taking it back still costs its point.");
-    if (this.#crossing) return gettext("A mark may sit inside another, but not half in and half out.");
-    return gettext("Tap the first tile of a phrase, then its last.");
+    // After one tap the player may be on the way to a longer span, so nothing is wrong yet.
+    if (this.#selection && this.#last === null) return gettext("Now tap the last tile.");
+    if (this.#marked) {
+      return this.#scored ? gettext("You have marked this. Taking it back still costs its point.") : gettext("You have marked this.");
+    }
+    if (!this.#clashes) return gettext("Tap the first tile of a phrase, then its last.");
+    if (this.#overlap === "flat") return gettext("In this task marks do not overlap.");
+    return gettext("A mark may sit inside another, but not half in and half out.");
   }
+}
 
-  /** @param {View} view */
-  #prompt({ opponent, votes }) {
-    const { name } = opponent;
-    if (!this.#playing) return opponent.kind === "human" ? fill(gettext("Waiting for %(name)s…"), { name }) : "…";
-    if (opponent.done) return fill(gettext("%(name)s has finished. Press Done when you have too."), { name });
-    const task = this.#labels.length
-      ? gettext("Mark each phrase that fits a label.")
-      : gettext("Mark every noun phrase, and those inside it too.");
-    return votes ? task : `${task} ${gettext("This sentence has all its votes, so this one is for fun.")}`;
-  }
+/**
+ * @param {Position} view
+ * @param {Mark} mark
+ */
+export function inWords(view, { span, by, matched }) {
+  const alone = by === "you" ? gettext("Marked: %(words)s.") : gettext("Your opponent marked: %(words)s.");
+  return fill(matched ? gettext("Match: %(words)s.") : alone, { words: describe(view, span) });
 }

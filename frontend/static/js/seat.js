@@ -9,14 +9,17 @@ import { keyOf } from "./spans.js";
  * @property {number} id
  * @property {"playing" | "waiting" | "finished"} phase
  * @property {boolean} votes
+ * @property {boolean} glints
+ * @property {boolean} friendly
+ * @property {string[]} set
  * @property {string[]} tokens
  * @property {boolean[]} spaces
  * @property {Mark[]} marks
- * @property {{name: string, points: number, withdrawn: number}} you
- * @property {{kind: string, name: string, points: number, done: boolean, gone: boolean}} opponent
- * @property {{outcome: "won" | "lost" | "draw", needed: number, detector_stood_in: boolean} | null} result
+ * @property {{name: string, points: number, withdrawn: number, streak: number}} you
+ * @property {{kind: string, name: string, points: number, done: boolean, skipped: boolean, gone: boolean}} opponent
+ * @property {{outcome: "won" | "lost" | "draw" | "skipped", needed: number, detector_stood_in: boolean} | null} result
  */
-/** @typedef {{type: "mark" | "withdraw" | "done", id: string, round: number, span?: Span}} Move */
+/** @typedef {{type: "mark" | "withdraw" | "done" | "skip", id: string, round: number, span?: Span}} Move */
 
 export class Seat {
   /** @type {View | null} */ #confirmed = null;

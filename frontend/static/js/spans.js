@@ -15,9 +15,16 @@ export const isMine = (mark) => mark.by === "you" || mark.matched;
 /** @type {(a: Span, b: Span) => boolean} */
 export const sameBounds = (a, b) => a[0] === b[0] && a[1] === b[1];
 
-/** @type {(a: Span, b: Span) => boolean} */
-export const crosses = (a, b) =>
-  (a[0] < b[0] && b[0] < a[1] && a[1] < b[1]) || (b[0] < a[0] && a[0] < b[1] && b[1] < a[1]);
+/**
+ * Whether one player may not make both marks. The server has the same rule.
+ * @param {Span} a
+ * @param {Span} b
+ * @param {string} overlap "nested", "flat" or "crossing"
+ */
+export function clash(a, b, overlap) {
+  if (overlap === "crossing" || a[1] <= b[0] || b[1] <= a[0]) return false;
+  return overlap === "flat" || (a[0] - b[0]) * (a[1] - b[1]) > 0;
+}
 
 /**
  * The span's words with the text's own spacing.
@@ -32,6 +39,15 @@ export function textOf({ tokens, spaces }, [start, end]) {
 }
 
 /**
+ * The span's words, and its label if it has one.
+ * @param {Sentence} sentence
+ * @param {Span} span
+ */
+export function describe(sentence, span) {
+  return textOf(sentence, span) + (span[2] ? ` (${span[2]})` : "");
+}
+
+/**
  * The way that most of the words run. The first word alone may be a foreign name.
  * @param {string[]} tokens
  */
@@ -42,19 +58,20 @@ export function directionOf(tokens) {
 }
 
 /**
- * Give each mark a row, counted from 0, below every shorter mark that it overlaps.
- * @param {Mark[]} marks
- * @param {number} length
- * @returns {Map<Mark, number>}
+ * Each span's row on the line that holds these tokens, counted from 0: below every shorter span that it overlaps.
+ * @param {Span[]} spans
+ * @param {number} start
+ * @param {number} end
+ * @returns {number[]}
  */
-export function rowsOf(marks, length) {
-  const used = new Array(length).fill(0);
-  const rows = new Map();
-  for (const mark of [...marks].sort((a, b) => a.span[1] - a.span[0] - (b.span[1] - b.span[0]))) {
-    const [start, end] = mark.span;
-    const row = Math.max(...used.slice(start, end));
-    used.fill(row + 1, start, end);
-    rows.set(mark, row);
+export function rowsOf(spans, start, end) {
+  const used = new Array(end - start).fill(0);
+  const rows = spans.map(() => 0);
+  const widths = spans.map(([from, to]) => to - from);
+  for (const index of [...spans.keys()].sort((a, b) => widths[a] - widths[b])) {
+    const [from, to] = [Math.max(spans[index][0] - start, 0), Math.max(spans[index][1] - start, 0)];
+    rows[index] = Math.max(0, ...used.slice(from, to));
+    used.fill(rows[index] + 1, from, to);
   }
   return rows;
 }

@@ -1,0 +1,53 @@
+"""A player's own page, and their rights over their data. Guests have them too."""
+
+from django.contrib.auth import logout
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from accounts import personal_data, recovery
+from accounts.forms import DeleteForm, EmailForm
+from corpora.models import Player
+from corpora.players import find_player
+from game import progress
+
+
+@never_cache
+def profile(request: HttpRequest) -> HttpResponse:
+    player, user = _visitor(request)
+    email = EmailForm(request.POST or None, instance=user) if user and recovery.sends_email() else None
+    if email and email.is_valid():
+        email.save()
+        return redirect("profile")
+    context = {"player": player, "email": email}
+    figures = player and progress.profile(player, timezone.now().date())
+    return render(request, "accounts/profile.html", context | {"profile": figures})
+
+
+@require_safe
+@never_cache
+def download(request: HttpRequest) -> HttpResponse:
+    return JsonResponse(
+        personal_data.collect(*_visitor(request)),
+        json_dumps_params={"ensure_ascii": False, "indent": 1},
+        headers={"Content-Disposition": 'attachment; filename="my-tileattack-data.json"'},
+    )
+
+
+@never_cache
+def delete(request: HttpRequest) -> HttpResponse:
+    player, user = _visitor(request)
+    form = DeleteForm(request.POST if request.method == "POST" else None, user)
+    if form.is_valid():
+        personal_data.erase(player, user)
+        logout(request)
+        return render(request, "accounts/deleted.html")
+    return render(request, "accounts/delete.html", {"form": form})
+
+
+def _visitor(request: HttpRequest) -> tuple[Player | None, User | None]:
+    user = request.user if isinstance(request.user, User) else None
+    return find_player(request.session, request.user), user

@@ -1,0 +1,18 @@
+/** Sending a friend the link to this room. */
+
+import { announce, byId } from "./dom.js";
+import { gettext } from "./strings.js";
+
+export function offerInvitation() {
+  const field = /** @type {HTMLInputElement} */ (byId("invitation-link"));
+  field.value = location.href;
+  field.addEventListener("focus", () => field.select());
+  byId("share").addEventListener("click", async () => {
+    if (navigator.share) return navigator.share({ url: field.value }).catch(() => {});
+    field.select();
+    // The clipboard's own interface needs HTTPS, which a server on the local network lacks.
+    if (navigator.clipboard) await navigator.clipboard.writeText(field.value).catch(() => document.execCommand("copy"));
+    else document.execCommand("copy");
+    announce((byId("share").textContent = gettext("Copied")));
+  });
+}

@@ -1,0 +1,97 @@
+/** The tutorial: a few sentences on the real board, with a coach in place of an opponent. */
+
+import { announce, byId, element, showScreen } from "./dom.js";
+import { getJson } from "./requests.js";
+import { RoundScreen } from "./round.js";
+import { describe, keyOf, textOf } from "./spans.js";
+import { fill, gettext, ngettext } from "./strings.js";
+
+/** @import { Mark, Span } from "./spans.js" */
+/** @typedef {{id: number, tokens: string[], spaces: boolean[], gold: Span[], hint: string}} Step */
+
+/** @type {Step[]} */
+const steps = JSON.parse(byId("steps").textContent ?? "[]");
+const screen = new RoundScreen((_, span) => (span ? mark(span) : done()), { scored: false });
+let place = 0;
+/** @type {Span[]} */ let found = [];
+let hinted = false;
+// An explanation that arrives late must not talk over a newer one.
+let turn = 0;
+
+const step = () => steps[place];
+const missing = () => step().gold.filter((span) => !found.some((other) => keyOf(other) === keyOf(span)));
+
+function begin() {
+  [found, hinted] = [[], false];
+  byId("set").replaceChildren(...steps.map((_, index) => element("i", index < place ? "won" : index === place ? "now" : "")));
+  byId("set").ariaLabel = fill(gettext("Step %(step)s of %(steps)s"), { step: place + 1, steps: steps.length });
+  draw();
+  const count = step().gold.length;
+  const usual = fill(ngettext("There is %(count)s phrase to find.", "There are %(count)s phrases to find.", count), { count });
+  coach("hint", step().hint || (count ? usual : gettext("Some sentences have nothing to mark. Then just press Done.")));
+  announce(`${textOf(step(), [0, step().tokens.length, ""])} ${byId("coach").textContent}`);
+  screen.focus();
+}
+
+/** @param {boolean} [revealed] */
+function draw(revealed = false) {
+  /** @type {Mark[]} */
+  const marks = found.map((span) => ({ span, by: "you", matched: true }));
+  if (revealed) for (const span of missing()) marks.push({ span, by: "opponent", matched: false });
+  screen.show({ ...step(), marks, phase: revealed ? "finished" : "playing" });
+  byId("controls").hidden = revealed;
+  byId("onward").hidden = !revealed;
+  byId("done").classList.toggle("primary", !missing().length);
+}
+
+/**
+ * @param {"hint" | "right" | "wrong"} mood
+ * @param {string} text
+ * @param {Span | null} [about]
+ */
+function coach(mood, text, about = null) {
+  turn += 1;
+  const bubble = element("p", `bubble ${mood}`, text);
+  bubble.dir = "auto";
+  byId("coach").replaceChildren(bubble);
+  screen.pointOut(about);
+  announce(text);
+}
+
+/** @param {Span} span */
+async function mark(span) {
+  if (missing().some((other) => keyOf(other) === keyOf(span))) {
+    found.push(span);
+    draw();
+    const count = missing().length;
+    const more = fill(ngettext("Yes! There is %(count)s more.", "Yes! There are %(count)s more.", count), { count });
+    return coach("right", count ? more : gettext("That is everything. Press Done."));
+  }
+  const [asked, query] = [++turn, new URLSearchParams({ start: `${span[0]}`, end: `${span[1]}`, label: span[2] })];
+  const advice = await getJson(`${byId("game").dataset.tutorial}${step().id}/?${query}`);
+  if (asked === turn) coach("wrong", advice?.message || gettext("Not quite. Try again."), advice?.meant ?? null);
+}
+
+function done() {
+  const [next, ...others] = missing();
+  if (!next) return advance();
+  if (!hinted) {
+    hinted = true;
+    const word = step().tokens[next[0]];
+    return coach("hint", fill(gettext("Not yet. Look for a phrase that starts at “%(word)s”."), { word }), [next[0], next[0] + 1, ""]);
+  }
+  draw(true);
+  const phrases = [next, ...others].map((span) => `“${describe(step(), span)}”`).join(", ");
+  coach("hint", fill(gettext("Still to be marked: %(phrases)s."), { phrases }));
+  byId("next-step").focus();
+}
+
+function advance() {
+  if (++place < steps.length) return begin();
+  screen.clear();
+  showScreen("ready");
+  byId("ready-title").focus();
+}
+
+byId("next-step").addEventListener("click", advance);
+begin();

@@ -1,0 +1,8 @@
+import pytest
+
+from tests.support.table import Clock
+
+
+@pytest.fixture
+def clock():
+    return Clock()

@@ -1,0 +1,30 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spans import Span
+from spans.mistakes import Kind, diagnose
+from tests.support.corpus import marks, parsed
+
+SENTENCE = parsed(
+    "a/DET/det/3 green/ADJ/amod/3 bin/NOUN/nsubj/7 of/ADP/case/6 Ann/PROPN/nmod:poss/6 pears/NOUN/nmod/3 "
+    "fell/VERB/root/0"
+)
+GOLD = marks("[a green bin of [[Ann] pears]] fell")
+
+
+def test_the_head_decides_which_span_was_meant():
+    assert diagnose(SENTENCE, Span(2, 3), GOLD) == (Kind.BARE_NOUN, Span(0, 6))
+    assert diagnose(SENTENCE, Span(5, 6), GOLD) == (Kind.OWNER, Span(4, 6))
+    assert diagnose(SENTENCE, Span(1, 6), GOLD) == (Kind.DETERMINER, Span(0, 6))
+
+
+spans = st.tuples(st.integers(0, 7), st.integers(0, 7)).filter(lambda b: b[0] < b[1]).map(lambda b: Span(*b))
+
+
+@given(spans, st.sets(spans, max_size=4))
+def test_every_wrong_mark_has_a_name(mark, gold):
+    mistake = diagnose(SENTENCE, mark, gold)
+    assert (mistake is None) == (mark in gold)
+    if mistake:
+        assert (mistake.kind == Kind.STRAY) == (not any(mark.overlaps(span) for span in gold))
+        assert mistake.meant is None or mistake.meant in gold
