@@ -17,7 +17,7 @@ _SECONDS_BETWEEN_EMAILS = 300
 
 
 class SignUpForm(auth_forms.UserCreationForm):  # type: ignore[type-arg]
-    class Meta(auth_forms.UserCreationForm.Meta):  # type: ignore[name-defined,misc]
+    class Meta(auth_forms.UserCreationForm.Meta):
         fields = ("username", "email")
         help_texts = {"username": _("Other players see this. No spaces."), "email": _EMAIL_HELP}
 

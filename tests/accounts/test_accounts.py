@@ -78,8 +78,8 @@ def test_a_reset_by_email_is_sent_once(client, settings, mailoutbox):
 def test_a_player_takes_their_data_and_leaves_only_their_marks(client, signs_up):
     task = store([record("a fox", detectors={"d": "[a fox]"}), record("a goat", detectors={"d": "[a goat]"})])
     client.get("/play/tale/")
-    guest = Guest(task, Clock())
-    player = guest.visit.player = Player.objects.first()
+    player = Player.objects.get()
+    guest = Guest(task, Clock(), player=player)
     guest.round("[a fox]")
     if signs_up:
         client.post("/accounts/sign-up/", FORM)

@@ -67,8 +67,7 @@ def test_only_a_seated_player_reads_around_a_sentence_or_flags_it(client, admin_
     task = store([record("elsewhere", doc="a"), *(record(f"line {n}", doc="b") for n in range(3))])
     task.items.exclude(sentence__number=1).update(live=False)
     client.get("/play/tale/")
-    guest = Guest(task, clock)
-    guest.visit.player = Player.objects.first()  # The browser's own.
+    guest = Guest(task, clock, player=Player.objects.get())
     address = f"/play/tale/rounds/{guest.play()['id']}"
 
     assert client.get(f"{address}/neighbours/").json() == {

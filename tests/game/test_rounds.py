@@ -178,6 +178,7 @@ class TestSkipping:
         assert (Judgement.objects.count(), Item.objects.get().claims) == (0, 0)
         assert sum(line.standing.points for line in leaderboard.top(task)) == points
         assert guest.play() == {"type": "exhausted"}
+        guest.leave()
         assert play_alone(task, clock)["opponent"]["kind"] == "pipeline"
 
     def test_the_partner_is_scored_against_the_detector(self, task, clock):

@@ -23,9 +23,9 @@ class Clock:
 
 
 class Guest:
-    def __init__(self, task, clock, name=None):
+    def __init__(self, task, clock, name=None, player=None):
         name = name or uuid.uuid4().hex[:8]
-        self.player = Player.objects.create(nickname=name, pseudonym=f"p-{uuid.uuid4().hex}")
+        self.player = player or Player.objects.create(nickname=name, pseudonym=f"p-{uuid.uuid4().hex}")
         self.clock, self.visit = clock, Visit(task, self.player, random.Random(0))
         self.visit.open(clock.now)
 
