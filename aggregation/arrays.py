@@ -20,6 +20,11 @@ def codes(keys: Ints) -> Ints:
     return np.unique(keys, return_inverse=True)[1].astype(np.int32)
 
 
+def compact(indices: Ints) -> Ints:
+    """The same indices in as few bytes as hold them. Widen them again before any arithmetic."""
+    return indices.astype(np.min_scalar_type(indices.max(initial=0)))
+
+
 def unroll(counts: Ints) -> tuple[Ints, Ints]:
     """For counts 2, 0, 1: the owners 0, 0, 2 and the steps 0, 1, 0."""
     owner = np.repeat(np.arange(len(counts)), counts)

@@ -30,7 +30,7 @@ def main(
     as_json: AsJson = False,
 ) -> None:
     spans, categorical = {}, {}
-    for file in formats.files_in(crowds):
+    for file in (file for path in crowds for file in (sorted(path.iterdir()) if path.is_dir() else [path])):
         if file.suffix == ".jsonl":
             sentences = list(formats.read(file))
             if lang != "en" or not language.cannot_be_english([t for s in sentences[:500] for t in s.tokens]):

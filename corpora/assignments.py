@@ -17,7 +17,7 @@ LEASE = timedelta(minutes=30)
 
 def unjudged_by(task: Task, players: Iterable[Player]) -> QuerySet[Item]:
     """Items in the order to deal them: those nearest to complete first, so that a few players finish some."""
-    items = Item.objects.filter(task=task, live=True).exclude(role="tutorial").order_by("-claims", "id")
+    items = Item.objects.live().filter(task=task).exclude(role="tutorial").order_by("-claims", "id")
     for player in players:
         items = items.filter(~Exists(Judgement.objects.filter(item=OuterRef("pk"), player=player)))
     return items

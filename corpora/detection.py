@@ -1,6 +1,7 @@
 """Parse a task's sentences and let its detectors vote on them, in batches that any worker can take."""
 
 import uuid
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,6 @@ from corpora.loading import sentence_of
 from corpora.models import Detection, Detector, Item, Job, Sentence, Task
 from detectors.detector import HIGH_RECALL
 from spans import InputError, language
-from spans.batches import batched
 from spans.errors import Notices
 from spans.formats.jsonl import parse_to_record
 from spans.span import scored_to_rows
@@ -25,14 +25,28 @@ ITEMS_A_JOB = 2000
 _ITEMS_A_COMMIT = 200
 
 
-def plan(task: Task) -> str:
-    """Make a job for each batch of items that lacks something, and return their group. It wakes no worker."""
+@dataclass
+class Batches:
+    """Items that lack a parse or a detection, as runs of ids: the first, the last and how many."""
+
+    runs: list[tuple[int, int, int]] = field(default_factory=list)
+
+    def add(self, item_id: int) -> None:
+        is_full = not self.runs or self.runs[-1][2] == ITEMS_A_JOB
+        first, _, size = (item_id, 0, 0) if is_full else self.runs.pop()
+        self.runs.append((first, item_id, size + 1))
+
+
+def plan(task: Task, batches: Batches | None = None) -> str:
+    """Make a job for each batch, and return their group. It wakes no worker."""
+    if batches is None:
+        batches = Batches()
+        for item_id in _pending(task).order_by("pk").values_list("pk", flat=True).iterator():
+            batches.add(item_id)
     group = uuid.uuid4().hex
-    ids = _pending(task).order_by("pk").values_list("pk", flat=True).iterator()
-    ranges = [(batch[0], batch[-1], len(batch)) for batch in batched(ids, ITEMS_A_JOB)]
     Job.objects.bulk_create(
         Job(kind=Job.Kind.DETECT, task=task, group=group, total=size, arguments={"items": [first, last]})
-        for first, last, size in ranges
+        for first, last, size in batches.runs
     )
     return group
 
@@ -62,9 +76,16 @@ def detect(task: Task, job: Job, progress: jobs.Progress) -> dict[str, Any]:
             _await_model(task, f"the detector {row.name} cannot run yet: {error}", notices)
 
     pending = _pending(task).filter(pk__range=job.arguments["items"])
+    code = task.corpus.language
+    if not language.installed_model(code):
+        if code != language.UNKNOWN and pending.filter(sentence__parse__isnull=True).exists():
+            _await_model(
+                task, f"sentences are left without a parse: {language.how_to_install(code)}", notices
+            )
+        pending = pending if models else pending.none()
     done = job.total - pending.count()
     for page in pages(pending.select_related("sentence__document"), _ITEMS_A_COMMIT):
-        _detect_page(task, page, models, notices)
+        _detect_page(task, page, models)
         progress(done := done + len(page), job.total)
     return {"notices": list(notices.messages)}
 
@@ -84,12 +105,10 @@ def _pending(task: Task) -> QuerySet[Item]:
     lacking = Q(sentence__parse__isnull=True)
     for name in task.detectors.filter(active=True).values_list("name", flat=True):
         lacking |= ~Q(Exists(Detection.objects.filter(item=OuterRef("pk"), detector=name)))
-    return Item.objects.filter(lacking, task=task, live=True)
+    return Item.objects.live().filter(lacking, task=task)
 
 
-def _detect_page(
-    task: Task, page: list[Item], models: dict[str, detectors.Detector], notices: Notices
-) -> None:
+def _detect_page(task: Task, page: list[Item], models: dict[str, detectors.Detector]) -> None:
     code = task.corpus.language
     can_parse = language.installed_model(code) is not None
     sentences = {item.pk: sentence_of(item) for item in page}
@@ -116,8 +135,6 @@ def _detect_page(
         Detection.objects.bulk_create(detections, ignore_conflicts=True)
         if (parsed or detections) and any(item.judged for item in page):
             note_new_votes(task)
-    if any(sentence.parse is None for sentence in sentences.values()) and code != language.UNKNOWN:
-        _await_model(task, f"sentences are left without a parse: {language.how_to_install(code)}", notices)
 
 
 def _await_model(task: Task, notice: str, notices: Notices) -> None:

@@ -27,7 +27,11 @@ STALLED_AFTER = timedelta(seconds=20)
 MAX_ATTEMPTS = 3
 ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
 # Slow work has queues of its own, so that it never delays aggregation.
-QUEUES: dict[str, str] = {Job.Kind.DETECT: "detection", Job.Kind.TRAIN: "training"}
+QUEUES: dict[str, str] = {
+    Job.Kind.DETECT: "detection",
+    Job.Kind.TRAIN: "training",
+    **dict.fromkeys([Job.Kind.PREVIEW, Job.Kind.IMPORT, Job.Kind.EXPORT], "files"),
+}
 _MOST_WORKERS_WOKEN = 32
 
 logger = logging.getLogger(__name__)

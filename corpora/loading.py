@@ -20,7 +20,7 @@ class LoadedItem:
 
 def load_items(task: Task, *, run_id: int | None = None, judged_only: bool = False) -> Iterator[LoadedItem]:
     """The items in corpus order, with gold, judgements, detectors' votes and the given run's silver."""
-    items = Item.objects.filter(task=task, live=True).select_related("sentence__document")
+    items = Item.objects.live().filter(task=task).select_related("sentence__document")
     for page in pages(items.filter(judged__gt=0) if judged_only else items):
         loaded = {item.pk: LoadedItem(item.pk, sentence_of(item)) for item in page}
         judgements = Judgement.objects.filter(item__in=loaded).order_by("pk")

@@ -40,6 +40,7 @@ class Document(models.Model):
     corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="documents", db_index=False)
     source = models.ForeignKey(Import, models.CASCADE, related_name="documents")
     name = models.TextField()
+    digest = models.BigIntegerField(db_index=True, help_text="Of its text, to notice a second upload.")
 
     class Meta:
         constraints = [models.UniqueConstraint("corpus", "name", name="one_document_a_name")]
@@ -81,6 +82,9 @@ class Task(models.Model):
     glints = models.BooleanField(default=True, help_text="Whether matches show before Done.")
     judgements_wanted = models.PositiveSmallIntegerField(default=5)
     created_at = models.DateTimeField(default=timezone.now)
+    last_live_item = models.PositiveBigIntegerField(
+        default=0, help_text="Later ones are still being imported."
+    )
 
     best_detector = models.TextField(blank=True)
     opponent_detector = models.TextField(blank=True, help_text="The Pipeline AI, if not the best detector.")
@@ -100,6 +104,12 @@ class Task(models.Model):
         return self.opponent_detector or self.best_detector
 
 
+class Items(models.QuerySet["Item"]):
+    def live(self) -> "Items":
+        """Those whose import has finished. A task takes one import at a time, so one id divides them."""
+        return self.filter(pk__lte=F("task__last_live_item"))
+
+
 class Item(models.Model):
     """One question in one task."""
 
@@ -107,16 +117,17 @@ class Item(models.Model):
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="items")
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="items")
-    live = models.BooleanField(default=False, help_text="Set when its import finishes.")
     gold = models.JSONField(null=True)
     role = models.CharField(max_length=16, choices=[(role, role) for role in ROLES], default="evaluation")
     level = models.PositiveSmallIntegerField(default=0, help_text="Its fifth of its import, by length.")
     judged = models.PositiveIntegerField(default=0, help_text="How many judgements it has.")
     claims = models.PositiveIntegerField(default=0, help_text="Its judgements and its open assignments.")
 
+    objects = Items.as_manager()
+
     class Meta:
         indexes = [
-            models.Index(fields=["task", "level", "-claims", "id"], condition=Q(live=True), name="next_item"),
+            models.Index(fields=["task", "level", "-claims", "id"], name="next_item"),
             models.Index(fields=["task", "id"], condition=Q(role="tutorial"), name="tutorial_items"),
         ]
         constraints = [models.CheckConstraint(condition=Q(judged__lte=F("claims")), name="judged_is_claimed")]
@@ -258,10 +269,12 @@ class Job(models.Model):
     """A piece of background work. See `corpora.jobs`."""
 
     class Kind(models.TextChoices):
+        PREVIEW = "preview"
         IMPORT = "import"
         DETECT = "detect"
         AGGREGATE = "aggregate"
         TRAIN = "train"
+        EXPORT = "export"
 
     class State(models.TextChoices):
         QUEUED = "queued"

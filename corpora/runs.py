@@ -105,7 +105,7 @@ def _due(now: datetime) -> QuerySet[Task]:
         ~Exists(under_way),
         revision__gt=0,
         aggregate_after__lte=now,
-    ).filter(Exists(Item.objects.filter(task=OuterRef("pk"), live=True, judged__gt=0)))
+    ).filter(Exists(Item.objects.live().filter(task=OuterRef("pk"), judged__gt=0)))
 
 
 def _publish(run: Run, started: datetime) -> None:

@@ -5,16 +5,20 @@ from typing import Any
 from celery import shared_task
 from django.utils import timezone
 
-from corpora import assignments, detection, importing, jobs, runs, training, uploads
+from corpora import assignments, detection, exports, importing, jobs, runs, training, uploads
 from corpora.models import Job
 
 
 def perform(job: Job, progress: jobs.Progress) -> dict[str, Any]:
+    if job.kind == Job.Kind.PREVIEW:
+        return uploads.run_preview(job)
     if job.kind == Job.Kind.IMPORT:
         return uploads.run_import(job, progress)
     assert job.task is not None
     if job.kind == Job.Kind.DETECT:
         return detection.detect(job.task, job, progress)
+    if job.kind == Job.Kind.EXPORT:
+        return exports.write_for_download(job.task, job, progress)
     if job.kind == Job.Kind.TRAIN:
         return training.train(job.task, job, progress)
     runs.aggregate(job.task, progress)
@@ -34,4 +38,6 @@ def tick() -> None:
     jobs.requeue_stalled(now)
     assignments.release_expired(now)
     importing.discard_abandoned(now)
+    uploads.discard_forgotten(now)
+    exports.discard_old(now)
     runs.prune(now)

@@ -35,7 +35,7 @@ class Split:
 
 def material(task: Task, source: str, run_id: int | None) -> QuerySet[Item]:
     """The items to learn from. Evaluation gold is never among them, nor is silver on its sentences."""
-    items = Item.objects.filter(task=task, live=True)
+    items = Item.objects.live().filter(task=task)
     if source == Detector.Source.GOLD:
         return items.filter(gold__isnull=False, role__in=["training", "adjudicated"])
     return items.exclude(gold__isnull=False, role__in=["evaluation", "check"]).filter(
@@ -99,7 +99,7 @@ def _split(task: Task, source: str) -> Split:
         islice(sentences_of(task, material(task, source, run_id), gold_from=run_id), MOST_SENTENCES)
     )
     _check_enough(len(learnable), source)
-    evaluation = Item.objects.filter(task=task, live=True, gold__isnull=False, role="evaluation")
+    evaluation = Item.objects.live().filter(task=task, gold__isnull=False, role="evaluation")
     held_out = dict(islice(sentences_of(task, evaluation), MOST_SENTENCES))
     has_gold = len(held_out) >= FEWEST_SENTENCES
 

@@ -1,65 +1,127 @@
-"""Files from the upload page wait in a folder until a worker imports them."""
+"""Files from the upload page wait in a folder. A worker previews them, and stores them if told to."""
 
+import re
 import shutil
-import uuid
+from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.files.uploadedfile import UploadedFile
 
 from corpora import detection, jobs
 from corpora.importing import TaskOptions, import_files
+from corpora.importing.survey import existing_task, survey
 from corpora.models import Job
-from spans.errors import Notices
-from spans.formats import Source
+from spans import InputError, Sentence, formats
+from spans.formats import Source, limits
+from spans.formats.archive import safe_parts
+
+KEPT_FOR = timedelta(days=1)
+_LONGEST_NAME, _DEEPEST = 200, 8
+_TOKENS_SHOWN = 80
 
 
-def queue_import(
-    files: Iterable["UploadedFile[bytes]"], options: TaskOptions, *, format: str | None, encoding: str | None
-) -> Job:
-    folder = _folder(uuid.uuid4().hex)
-    folder.mkdir(parents=True)
-    names = []
-    for index, upload in enumerate(files):
-        # Stored by number: the name that the browser sent never touches the file system.
-        with (folder / str(index)).open("wb") as file:
-            file.writelines(upload.chunks())
-        names.append(upload.name)
-    return jobs.enqueue(
-        Job.Kind.IMPORT,
-        folder=folder.name,
-        names=names,
-        options=asdict(options),
-        format=format,
-        encoding=encoding,
-    )
+def folder_of(upload: str) -> Path:
+    """An upload is known by 32 hexadecimal digits that the browser chose."""
+    if not re.fullmatch("[0-9a-f]{32}", upload):
+        raise InputError("that is not the name of an upload")
+    return Path(settings.UPLOAD_FOLDER) / upload
 
 
-def run_import(job: Job, progress: jobs.Progress) -> dict[str, Any]:
-    given, notices = job.arguments, Notices()
-    folder = _folder(given["folder"])
+def store_piece(upload: str, name: str, offset: int, data: Iterable[bytes]) -> None:
+    """Write part of a file. A piece may be sent again. Names are kept, as brat's files pair by them."""
+    parts = [re.sub(r'[\x00-\x1f<>"|?*]', "_", part) for part in safe_parts(name)[-_DEEPEST:]]
+    if max(len(part.encode(errors="replace")) for part in parts) > _LONGEST_NAME:
+        raise InputError(f"{name:.60}…: the file's name is too long")
+    path = folder_of(upload).joinpath(*parts)
     try:
-        sources = [
-            Source(
-                folder / str(index), name, encoding=given["encoding"], format=given["format"], notices=notices
-            )
-            for index, name in enumerate(given["names"])
-        ]
-        imported = import_files(sources, TaskOptions(**given["options"]), progress)
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-    Job.objects.filter(pk=job.pk).update(task=imported.task)
-    if imported.detection:
-        detection.start(imported.detection)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as file:
+            if not 0 <= offset <= file.tell():
+                raise InputError(f"{name}: a piece is missing; upload it again")
+            file.truncate(offset)
+            for piece in data:
+                if (offset := offset + len(piece)) > limits.FILE_BYTES:
+                    raise InputError(
+                        f"{name} is larger than the limit of {limits.in_words(limits.FILE_BYTES)}"
+                    )
+                file.write(piece)
+    except OSError as error:
+        raise InputError(f"{name} could not be stored: {error.strerror}") from None
+
+
+def names_in(upload: str) -> list[str]:
+    folder = folder_of(upload)
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+
+
+def queue_preview(upload: str, options: TaskOptions, reading: dict[str, Any]) -> Job:
+    """`reading` holds options of `Source`."""
+    names = names_in(upload)
+    arguments = {"upload": upload, "names": names[:20], "options": asdict(options), "reading": reading}
+    return jobs.enqueue(Job.Kind.PREVIEW, None, **arguments)
+
+
+def confirm(job: Job) -> None:
+    """The same row becomes the import, so a second click finds nothing to confirm."""
+    previewed = Job.objects.filter(pk=job.pk, kind=Job.Kind.PREVIEW, state=Job.State.DONE)
+    if previewed.update(kind=Job.Kind.IMPORT, state=Job.State.QUEUED, result={}, done=0, total=0, stalls=0):
+        jobs.wake_workers(Job.Kind.IMPORT)
+
+
+def cancel(job: Job) -> None:
+    if Job.objects.filter(pk=job.pk, kind=Job.Kind.PREVIEW).delete()[0]:
+        shutil.rmtree(folder_of(job.arguments["upload"]), ignore_errors=True)
+
+
+def run_preview(job: Job) -> dict[str, Any]:
+    source, options = _source(job), TaskOptions(**job.arguments["options"])
+    found = survey([source], existing_task(options), options)
     return {
-        "summary": str(imported),
-        "notices": list(notices),
-        "detection": imported.detection,
+        "formats": list(Counter(formats.FORMATS[file.format].title for file in found.files.values()).items()),
+        "counts": {name: getattr(found, name) for name in ("documents", "sentences", "gold", "judgements")},
+        "sentences": [_shown(sentence) for sentence in found.first_sentences],
+        "notices": list(source.notices),
     }
 
 
-def _folder(name: str) -> Path:
-    return Path(settings.UPLOAD_FOLDER) / name
+def run_import(job: Job, progress: jobs.Progress) -> dict[str, Any]:
+    source = _source(job)
+    try:
+        imported = import_files([source], TaskOptions(**job.arguments["options"]), progress)
+    finally:
+        shutil.rmtree(source.path, ignore_errors=True)
+    Job.objects.filter(pk=job.pk).update(task=imported.task)
+    if imported.detection:
+        detection.start(imported.detection)
+    return {"summary": str(imported), "notices": list(source.notices), "detection": imported.detection}
+
+
+def discard_forgotten(now: datetime) -> None:
+    """Files that were never confirmed."""
+    for folder in Path(settings.UPLOAD_FOLDER).glob("*"):
+        with suppress(FileNotFoundError):
+            is_old = datetime.fromtimestamp(folder.stat().st_mtime, UTC) < now - KEPT_FOR
+            if (
+                is_old
+                and not Job.objects.filter(state__in=jobs.ACTIVE, arguments__upload=folder.name).exists()
+            ):
+                shutil.rmtree(folder)
+
+
+def _source(job: Job) -> Source:
+    folder = folder_of(job.arguments["upload"])
+    if not folder.is_dir():
+        raise InputError("the files are no longer here; upload them again")
+    # Named ".", its files are called by their own names alone.
+    return Source(folder, ".", **job.arguments["reading"])
+
+
+def _shown(sentence: Sentence) -> dict[str, Any]:
+    """With its gold, or else its first judgement."""
+    spans = sentence.gold or next(iter(sentence.annotations.values()), [])
+    return {"tokens": sentence.tokens[:_TOKENS_SHOWN], "spans": [s for s in spans if s.end <= _TOKENS_SHOWN]}

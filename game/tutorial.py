@@ -33,7 +33,7 @@ _NOT_THIS_TASKS = _("“%(marked)s” is not one of the phrases that this task a
 
 
 def items_of(task: Task) -> QuerySet[Item]:
-    lessons = Item.objects.filter(task=task, live=True, role="tutorial", gold__isnull=False)
+    lessons = Item.objects.live().filter(task=task, role="tutorial", gold__isnull=False)
     return lessons.select_related("sentence__document").order_by("pk")
 
 

@@ -7,6 +7,8 @@ from functools import cache
 from importlib.metadata import entry_points, version
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import regex
+
 from spans.batches import batched
 from spans.errors import InputError
 from spans.parse import ROOT, Parse
@@ -23,6 +25,11 @@ _COMMON_ENGLISH = frozenset(
     {"the", "of", "and", "to", "that", "is", "it", "for", "with", "this", "his", "her", "she", "he", "they"}
     | {"you", "are", "were", "from", "by", "at", "not", "have", "has", "had", "be", "we", "their", "its"}
 )
+# Rules that split at spaces would make a Chinese paragraph one tile, and take minutes over a very long run.
+_HAN_AND_KANA = "\u3001-\u30ff\u3400-\u9fff\uff01\uff0c\uff1a\uff1b\uff1f"
+_NOT_FOR_RULES = re.compile(rf"[{_HAN_AND_KANA}]|[^\s{_HAN_AND_KANA}]{{300,}}")
+# A tokeniser remembers every word, so it is replaced now and then to keep memory flat.
+_MOST_WORDS_KEPT = 200_000
 _MODEL_SIZES = ("lg", "md", "sm", "trf")
 # A spaCy pipeline changes its vocabulary as it runs, so threads take turns.
 _turn = threading.Lock()
@@ -63,10 +70,30 @@ def how_to_install(language: str) -> str:
 
 
 def tokenise(text: str, language: str) -> list[tuple[int, int]]:
-    """The offsets of the text's tokens. White space is never a token."""
+    """The offsets of the text's tokens. White space is never a token, and no emoji or letter is divided."""
     with _turn:
-        words = _tokeniser(language).tokenizer(text)
-        return [(word.idx, word.idx + len(word.text)) for word in words if not word.is_space]
+        nlp = _tokeniser(language)
+        by_rules = hasattr(nlp.tokenizer, "prefix_search")
+        tokens: list[tuple[int, int]] = []
+        position = 0
+        for run in [*(_NOT_FOR_RULES.finditer(text) if by_rules else ()), None]:
+            words = nlp.tokenizer(text[position : run.start() if run else None])
+            tokens += [(position + w.idx, position + w.idx + len(w)) for w in words if not w.text.isspace()]
+            if run:
+                tokens.append(run.span())
+                position = run.end()
+        if len(nlp.vocab) > _MOST_WORDS_KEPT:
+            _tokeniser.cache_clear()
+    return tokens if text.isascii() else _whole_graphemes(text, tokens)
+
+
+def _whole_graphemes(text: str, tokens: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    starts = {grapheme.start() for grapheme in regex.finditer(r"\X", text)}
+    whole: list[tuple[int, int]] = []
+    for start, end in tokens:
+        joins = whole and whole[-1][1] == start and start not in starts
+        whole.append((whole.pop()[0] if joins else start, end))
+    return whole
 
 
 def with_parses(sentences: Iterable[Sentence], language: str) -> Iterator[Sentence]:
@@ -133,4 +160,5 @@ def _tokeniser(language: str) -> "Language":
             raise InputError(
                 f'spaCy has no tokeniser for the language "{language}"; "xx" is its general one'
             ) from None
-        raise InputError(f'the tokeniser for "{language}" needs another package: {error}') from None
+        cause = f'the tokeniser for "{language}" needs another package, or else use "xx": {error}'
+        raise InputError(cause) from None

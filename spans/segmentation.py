@@ -3,15 +3,43 @@
 Rules, not a model, so that a text splits the same way on every installation.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 
+from spans.language import tokenise
 from spans.sentence import Offsets
 
 _UNSPACED_STOPS = frozenset("。！？｡")
 _STOPS = frozenset(".!?…‼⁇⁈⁉؟۔।॥։።។။") | _UNSPACED_STOPS
 _WRAP_WIDTHS = range(45, 133)
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n\s*")
+_WORD = re.compile(r"\S+")
+
+
+def segment(text: str, language: str, *, pretokenised: bool = False) -> list[Offsets]:
+    """Each sentence's tokens. Pretokenised text has spaces between tokens, and a sentence a line."""
+    if pretokenised:
+        lines = [_words(text, *line.span()) for line in re.finditer(r"[^\r\n]+", text) if line[0].strip()]
+        return lines if len(lines) != 1 else list(split_paragraph(text, lines[0]))
+    sentences = []
+    starts = [0, *(gap.end() for gap in _BLANK_LINE.finditer(text)), len(text)]
+    for start, end in pairwise(starts):
+        paragraph = text[start:end]
+        for tokens in split_paragraph(paragraph, tokenise(paragraph, language)):
+            sentences.append([(start + a, start + b) for a, b in tokens] if start else tokens)
+    return sentences
+
+
+def looks_tokenised(text: str) -> bool:
+    """Whether commas and full stops stand apart. Abbreviations keep theirs, so not all need to."""
+    apart, attached = (len(re.findall(rf"{before}[,.](?!\S)", text)) for before in (" ", r"\w"))
+    return apart >= 3 and apart > 3 * attached
+
+
+def _words(text: str, start: int, end: int) -> Offsets:
+    return [word.span() for word in _WORD.finditer(text, start, end)]
 
 
 def split_paragraph(text: str, tokens: Offsets) -> Iterator[Offsets]:

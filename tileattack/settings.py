@@ -12,6 +12,7 @@ env = environ.Env()
 
 HOME = home_folder()
 UPLOAD_FOLDER = HOME / "uploads"
+EXPORT_FOLDER = HOME / "exports"
 DETECTOR_FOLDER = HOME / "detectors"
 SECRET_KEY = env.str("TILEATTACK_SECRET_KEY", "") or own_secret_key(HOME)
 DEBUG = env.bool("TILEATTACK_DEBUG", False)
@@ -94,7 +95,7 @@ else:
         "polling_interval": 0.1,
     }
 CELERY_TASK_QUEUES: dict[str, Any] = {
-    name: {"routing_key": name} for name in ("celery", "detection", "training")
+    name: {"routing_key": name} for name in ("celery", "files", "detection", "training")
 }
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

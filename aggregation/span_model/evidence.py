@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from aggregation.arrays import Bools, Floats, Ints, total_by, unroll
+from aggregation.arrays import Bools, Floats, Ints, compact, total_by, unroll
 from aggregation.span_model import boundaries
 from aggregation.span_model.cues import TEXT_CUES, TREE_CUES, CueReader
 from spans import Sentence, Span
@@ -35,6 +35,7 @@ class Block:
     has_detector: Bools  # (sentences,)
     judges: Ints  # (sentences,)
 
+    players: Ints  # Those who judged here. Below, a player is a place in this list.
     judge: Ints  # (judgements,), the player
     judged: Ints  # (judgements,), the sentence
 
@@ -129,7 +130,8 @@ def _block(places: list[int], sentences: list[Sentence], names: Names) -> Block:
             for name, found in sentence.detectors.items():
                 label_votes += _label_votes(names.detectors[name], list(found), number, names)
 
-    judge, judged = np.array(judgements, dtype=np.int32).T
+    named, judged = np.array(judgements, dtype=np.int32).T
+    players, judge = np.unique(named, return_inverse=True)
     owner, start, end, head, gold_label = np.array(candidates, dtype=np.int32).reshape(-1, 5).T.copy()
     judgement, marked = np.array(marks, dtype=np.int64).reshape(-1, 2).T
     votes = total_by(marked, None, len(owner))
@@ -166,7 +168,8 @@ def _block(places: list[int], sentences: list[Sentence], names: Names) -> Block:
         is_check=np.array(is_check),
         has_detector=np.array([bool(sentence.detectors) for sentence in sentences]),
         judges=judges,
-        judge=judge,
+        players=players,
+        judge=compact(judge),
         judged=judged,
         sentence=owner,
         start=start,
@@ -177,15 +180,15 @@ def _block(places: list[int], sentences: list[Sentence], names: Names) -> Block:
         scores=all_scores,
         proposed=(all_scores > 0).sum(axis=1) > 0,
         cues=np.array(cues, dtype=np.int64).reshape(-1, TEXT_CUES + TREE_CUES),
-        marker=judge[judgement],
-        marked=marked.astype(np.int32),
+        marker=compact(judge[judgement]),
+        marked=compact(marked),
         label_votes=np.array(label_votes, dtype=np.int32).reshape(-1, 3).T,
-        link_mark=link_mark.astype(np.int32),
-        link_slot=link_slot.astype(np.int32),
+        link_mark=compact(link_mark),
+        link_slot=compact(link_slot),
         link_slip=slip.astype(np.uint8),
         link_share=share.astype(np.float16),
-        slot_player=judge[slot_judgement],
-        slot_candidate=slot_candidate.astype(np.int32),
+        slot_player=compact(judge[slot_judgement]),
+        slot_candidate=compact(slot_candidate),
         unmarked_gold=unmarked_gold,
         nesting=nesting,
     )

@@ -1,6 +1,6 @@
 """The E step: which candidates are true, by belief propagation over "which true span explains this mark?"."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, logit
@@ -58,7 +58,11 @@ def e_step(block: Block, beliefs: Beliefs, rates: Rates, context: Floats, counts
         array.astype(np.intp)
         for array in (block.marked, block.link_mark, block.link_slot, block.slot_candidate, block.link_slip)
     )
+    marker, slot_player = block.marker.astype(np.intp), block.slot_player.astype(np.intp)
     band = BAND_OF_WIDTH[block.width]
+    # Only this block's players, or the work would grow with players times blocks.
+    players = block.players
+    rates = replace(rates, outcomes=rates.outcomes[players], strays=rates.strays[players])
 
     def over_judges(by_player_and_band: Floats) -> Floats:
         """For each candidate, the sum over its sentence's judges."""
@@ -71,10 +75,10 @@ def e_step(block: Block, beliefs: Beliefs, rates: Rates, context: Floats, counts
     # How much likelier each mark is as an exact mark, or as a slip, than as a stray beside a miss.
     missed = rates.outcomes[..., MISSED]
     against_miss = (rates.outcomes / missed[..., None]).ravel()
-    stray = rates.strays[block.marker] * rates.stray_widths[block.width[marked]]
+    stray = rates.strays[marker] * rates.stray_widths[block.width[marked]]
     stray += rates.echo * block.proposed[marked]
-    mark_cell = (block.marker * BANDS + band[marked]) * 4 + EXACT
-    link_cell = ((block.slot_player * BANDS + band[slot_candidate]) * 4)[link_slot] + KIND_OF_SLIP[link_slip]
+    mark_cell = (marker * BANDS + band[marked]) * 4 + EXACT
+    link_cell = ((slot_player * BANDS + band[slot_candidate]) * 4)[link_slot] + KIND_OF_SLIP[link_slip]
     link_kernel = (band[slot_candidate] * SLIPS)[link_slot] + link_slip
     exact_ratio = against_miss[mark_cell] / stray
     slip_ratio = (
@@ -126,9 +130,9 @@ def e_step(block: Block, beliefs: Beliefs, rates: Rates, context: Floats, counts
     found, lost, false = truth * teaches, unseen * teaches, (1 - truth) * teaches
     is_easy = expit(easy - hard)
     slipped = found[slot_candidate][link_slot] * explained
-    outcomes = total_by(mark_cell, (found * is_easy)[marked], counts.outcomes.size)
-    outcomes += total_by(link_cell, slipped * is_easy[slot_candidate][link_slot], counts.outcomes.size)
-    outcomes = outcomes.reshape(counts.outcomes.shape)
+    outcomes = total_by(mark_cell, (found * is_easy)[marked], rates.outcomes.size)
+    outcomes += total_by(link_cell, slipped * is_easy[slot_candidate][link_slot], rates.outcomes.size)
+    outcomes = outcomes.reshape(rates.outcomes.shape)
     offered = total_by(block.sentence * BANDS + band, (found + lost) * is_easy, len(block.length) * BANDS)
     faced = np.zeros((len(rates.strays), BANDS))
     np.add.at(faced, block.judge, offered.reshape(-1, BANDS)[block.judged])
@@ -136,15 +140,14 @@ def e_step(block: Block, beliefs: Beliefs, rates: Rates, context: Floats, counts
     unexplained = np.maximum(false[marked] - total_by(link_mark, slipped, marks), 0)
     echoes = unexplained * rates.echo * block.proposed[marked] / stray
 
-    counts.outcomes += outcomes
+    counts.outcomes[players] += outcomes
     counts.slips += total_by(link_kernel, slipped, counts.slips.size).reshape(counts.slips.shape)
-    counts.strays += total_by(block.marker, unexplained - echoes, len(counts.strays))
+    counts.strays[players] += total_by(marker, unexplained - echoes, len(players))
     counts.stray_widths += total_by(block.width[marked], unexplained - echoes, WIDTHS)
     counts.true_widths += total_by(block.width, found + lost, WIDTHS) + block.unmarked_gold.sum(axis=0)
     counts.tokens += float(block.length @ block.teaches)
-    counts.tokens_read += total_by(
-        block.judge, (block.length * block.teaches)[block.judged], len(counts.strays)
-    )
+    read = (block.length * block.teaches)[block.judged]
+    counts.tokens_read[players] += total_by(block.judge, read, len(players))
     counts.echoes += [echoes.sum(), (false * block.proposed) @ block.judges[block.sentence]]
     counts.unproposed += [(found + lost) @ (detected & ~block.proposed), (found + lost) @ detected]
     return Posterior(truth, explained)

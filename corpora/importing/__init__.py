@@ -1,7 +1,7 @@
 """Store files in a task, all or nothing.
 
 The files are read twice: once to check them, and once to store them in short transactions as items that
-are not yet live. One last transaction shows them all. What a failed or killed import wrote is discarded.
+are not yet live. One last update shows them all. What a failed or killed import wrote is discarded.
 """
 
 from corpora.importing.staging import discard_abandoned

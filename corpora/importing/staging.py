@@ -12,7 +12,7 @@ from corpora import detection
 from corpora.assignments import note_new_votes
 from corpora.batches import delete_gently
 from corpora.importing.survey import Survey, TaskOptions, stored_files
-from corpora.models import Corpus, Detector, Document, Import, Item, Player, Sentence, Task
+from corpora.models import Corpus, Detector, Document, Import, Player, Sentence, Task
 from spans import InputError
 
 ABANDONED_AFTER = timedelta(seconds=15)
@@ -25,7 +25,7 @@ def begin(options: TaskOptions, found: Survey, language: str) -> tuple[Task, Imp
         try:
             with transaction.atomic():
                 task = Task.objects.filter(slug=options.slug).first() or _new_task(options, found, language)
-                files = {digest: source.name for digest, source in found.sources.items()}
+                files = {digest: file.source.name for digest, file in found.files.items()}
                 staged = Import.objects.create(corpus=task.corpus, files=files, heartbeat_at=timezone.now())
                 if stored_files(task) & set(files) or not found.labels <= set(task.labels):
                     raise InputError(f'another import changed the task "{task.slug}" meanwhile; try again')
@@ -40,14 +40,16 @@ def keep_alive(staged: Import) -> None:
         raise InputError("the import stood still for so long that it was given up; try again")
 
 
-def finish(task: Task, staged: Import, *, has_judgements: bool) -> str:
+def finish(
+    task: Task, staged: Import, last_item: int, todo: detection.Batches, *, has_judgements: bool
+) -> str:
     """Show the items, and return the group of jobs that will parse and detect them."""
     with transaction.atomic():
         keep_alive(staged)
-        Item.objects.filter(sentence__document__source=staged).update(live=True)
+        Task.objects.filter(pk=task.pk, last_live_item__lt=last_item).update(last_live_item=last_item)
         Import.objects.filter(pk=staged.pk).update(finished_at=timezone.now())
         Task.objects.filter(pk=task.pk, state=Task.State.IMPORTING).update(state=Task.State.OPEN)
-        group = detection.plan(task)
+        group = detection.plan(task, todo)
         if has_judgements:
             note_new_votes(task)
         return group

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
-from django.db.models import Q
+from django.db.models import Max, Q
 
 import spans
+from corpora import detection
 from corpora.batches import short_transaction
 from corpora.importing import staging
-from corpora.importing.survey import TaskOptions, survey
+from corpora.importing.survey import TaskOptions, existing_task, survey
 from corpora.jobs import Progress, no_progress
 from corpora.models import Detection, Document, Import, Item, Judgement, Player, Sentence, Task
 from spans import formats
@@ -42,15 +43,12 @@ def import_files(
     sources: Sequence[Source], options: TaskOptions, progress: Progress = no_progress
 ) -> Imported:
     """Raises `InputError` for a bad file. Notices go to each source's `notices`."""
-    known = Task.objects.filter(slug=options.slug).exclude(state=Task.State.IMPORTING).first()
-    options.check(known)
-    language = known.corpus.language if known else options.language or "en"
-    found = survey((replace(source, language=language) for source in sources), known, options)
-    if not found.sources:
-        if known is None:
-            raise spans.InputError("there are no files to import")
+    known = existing_task(options)
+    found = survey(sources, known, options)
+    if known and not found.sentences:
         return Imported(known)
 
+    language = options.language or "en"
     if known is None and options.language is None and cannot_be_english(found.sample):
         language = UNKNOWN
         sources[0].notices.add(
@@ -59,15 +57,19 @@ def import_files(
     task, staged = staging.begin(options, found, language)
     imported = Imported(task)
     try:
-        for source in found.sources.values():
-            writer = _Writer(imported, staged, source, options.role or "evaluation", found.levels())
+        writer = _Writer(imported, staged, options.role or "evaluation", found.levels())
+        for source, format, repeats in found.files.values():
+            writer.begin(source)
             # The survey has already given this file's notices.
-            for batch in batched(formats.read(replace(source, notices=Notices()))):
+            sentences = formats.FORMATS[format].read(replace(source, notices=Notices()))
+            for batch in batched(repeats.without_skipped(sentences)):
                 with short_transaction():
                     staging.keep_alive(staged)
                     writer.write(batch)
                 progress(imported.sentences, found.sentences)
-        imported.detection = staging.finish(task, staged, has_judgements=imported.judgements > 0)
+        imported.detection = staging.finish(
+            task, staged, writer.last_item, writer.todo, has_judgements=imported.judgements > 0
+        )
     except BaseException:
         staging.discard(Import.objects.filter(pk=staged.pk))
         raise
@@ -76,22 +78,29 @@ def import_files(
 
 
 class _Writer:
-    """Writes one file's sentences, remembering its documents and annotators between batches."""
+    """Writes batches of sentences. It remembers annotators but not documents, which may be millions."""
 
-    def __init__(
-        self, imported: Imported, staged: Import, source: Source, role: str, levels: dict[int, int]
-    ) -> None:
-        self._imported, self._staged, self._source = imported, staged, source
+    def __init__(self, imported: Imported, staged: Import, role: str, levels: dict[int, int]) -> None:
+        self._imported, self._staged = imported, staged
         self._task, self._role, self._levels = imported.task, role, levels
-        self._document_ids: dict[str, int] = {}
+        self._detectors = set(self._task.detectors.filter(active=True).values_list("name", flat=True))
         self._player_ids: dict[str, int] = {}
+        self._last_document = Document.objects.aggregate(last=Max("pk", default=0))["last"]
+        self.last_item, self.todo = 0, detection.Batches()
 
-    def write(self, batch: list[spans.Sentence]) -> None:
-        self._add_documents(batch)
+    def begin(self, source: Source) -> None:
+        """Another file's document of the same name is another document."""
+        self._source, self._last_of_other_files = source, self._last_document
+        self._renamed: dict[str, int] = {}
+        self._made_up: set[str] = set()
+
+    def write(self, digested: list[tuple[spans.Sentence, int]]) -> None:
+        batch = [sentence for sentence, _ in digested]
+        document_ids = self._documents({sentence.doc: digest for sentence, digest in digested})
         self._add_players(batch)
         rows = Sentence.objects.bulk_create(
             Sentence(
-                document_id=self._document_ids[sentence.doc],
+                document_id=document_ids[sentence.doc],
                 number=sentence.number,
                 text=sentence.text,
                 tokens=sentence.tokens,
@@ -125,28 +134,38 @@ class _Writer:
             for item, sentence in zip(items, batch, strict=True)
             for name, found in sentence.detectors.items()
         )
+        for item, sentence in zip(items, batch, strict=True):
+            if sentence.parse is None or not self._detectors <= sentence.detectors.keys():
+                self.todo.add(item.pk)
+        self.last_item = items[-1].pk
         self._imported.sentences += len(batch)
         self._imported.gold += sum(len(sentence.gold or ()) for sentence in batch)
         self._imported.judgements += len(judgements)
 
-    def _add_documents(self, batch: list[spans.Sentence]) -> None:
-        new = list(
-            dict.fromkeys(sentence.doc for sentence in batch if sentence.doc not in self._document_ids)
-        )
+    def _documents(self, digests: dict[str, int]) -> dict[str, int]:
+        """The id for each name, after making the documents that are new."""
         in_corpus = Document.objects.filter(corpus=self._task.corpus_id)
-        stored_as = {name: name for name in new}
-        for name in list(in_corpus.filter(name__in=new).values_list("name", flat=True)):
+        taken = dict(in_corpus.filter(name__in=digests).values_list("name", "pk"))
+        ours = {n: pk for n, pk in taken.items() if pk > self._last_of_other_files and n not in self._made_up}
+        ids = ours | {name: self._renamed[name] for name in digests if name in self._renamed}
+        stored_as = {name: name for name in digests if name not in ids}
+        for name in stored_as.keys() & taken.keys():
             others = (f"{name} ({number})" for number in count(2))
             stored_as[name] = next(
-                n for n in others if n not in new and not in_corpus.filter(name=n).exists()
+                n for n in others if n not in digests and not in_corpus.filter(name=n).exists()
             )
             self._source.notice("a document's name was taken, so a number was added to it")
         documents = Document.objects.bulk_create(
-            Document(corpus_id=self._task.corpus_id, source=self._staged, name=name)
-            for name in stored_as.values()
+            Document(corpus_id=self._task.corpus_id, source=self._staged, name=stored, digest=digests[name])
+            for name, stored in stored_as.items()
         )
-        self._document_ids |= {name: document.pk for name, document in zip(new, documents, strict=True)}
+        for name, document in zip(stored_as, documents, strict=True):
+            ids[name] = self._last_document = document.pk
+            if document.name != name:
+                self._renamed[name] = document.pk
+                self._made_up.add(document.name)
         self._imported.documents += len(documents)
+        return ids
 
     def _add_players(self, batch: list[spans.Sentence]) -> None:
         names = {name for sentence in batch for name in sentence.annotations} - self._player_ids.keys()

@@ -4,11 +4,14 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
+from corpora.importing.repeats import Repeats
 from corpora.models import Import, Item, Task
 from spans import InputError, Sentence, formats
-from spans.formats import Source
+from spans.formats import Source, mmax2
+from spans.formats.gathering import gather
 from spans.language import check_language
 from spans.sentence import ROLES
 
@@ -16,6 +19,7 @@ MAX_TOKENS = 2000
 MAX_NAME = 500
 MAX_JUDGEMENTS = 1000
 _SAMPLE_TOKENS = 5000
+_SENTENCES_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -69,14 +73,36 @@ class TaskOptions:
                 )
 
 
+class SurveyedFile(NamedTuple):
+    source: Source
+    format: str
+    repeats: Repeats
+
+
 @dataclass
 class Survey:
-    sources: dict[str, Source] = field(default_factory=dict)  # By SHA-256.
+    files: dict[str, SurveyedFile] = field(default_factory=dict)  # By SHA-256.
+    documents: int = 0
+    gold: int = 0
+    judgements: int = 0
+    first_sentences: list[Sentence] = field(default_factory=list)
     sentences: int = 0
     labels: set[str] = field(default_factory=set)
     detectors: dict[str, None] = field(default_factory=dict)
     sample: list[str] = field(default_factory=list)
     lengths: Counter[int] = field(default_factory=Counter)
+
+    def add(self, sentence: Sentence, labels: set[str]) -> None:
+        self.sentences += 1
+        self.gold += len(sentence.gold or ())
+        self.judgements += len(sentence.annotations)
+        self.lengths[len(sentence.tokens)] += 1
+        self.labels |= labels
+        self.detectors |= dict.fromkeys(sentence.detectors)
+        if len(self.sample) < _SAMPLE_TOKENS:
+            self.sample += sentence.tokens
+        if len(self.first_sentences) < _SENTENCES_SHOWN:
+            self.first_sentences.append(sentence)
 
     def levels(self) -> dict[int, int]:
         """The level of a sentence of each length: its fifth, from the shortest. Too few have no order."""
@@ -89,26 +115,53 @@ class Survey:
 
 def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -> Survey:
     """Read every file to its end. One that the task already holds is passed over, with a notice."""
+    options.check(task)
+    language = task.corpus.language if task else options.language or "en"
     stored = stored_files(task) if task else set()
-    allowed = task.labels if task else options.labels
-    found = Survey()
-    for source in sources:
-        with source.path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        if digest in stored or digest in found.sources:
+    found, empty = Survey(), []
+    files = gather(replace(source, language=language) for source in sources)
+    for source in files:
+        format = formats.format_of(source)
+        digest = _digest(source, format)
+        if digest in stored or digest in found.files:
             source.notice("the task already has a file with this very content, so this one is skipped")
             continue
-        found.sources[digest] = source
-        for sentence in formats.read(source):
-            labels = {span.label for marks in sentence.annotations.values() for span in marks} - {""}
-            _check(sentence, labels, allowed, source)
-            found.sentences += 1
-            found.lengths[len(sentence.tokens)] += 1
-            found.labels |= labels
-            found.detectors |= dict.fromkeys(sentence.detectors)
-            if len(found.sample) < _SAMPLE_TOKENS:
-                found.sample += sentence.tokens
+        file, before = SurveyedFile(source, format, Repeats(source, task)), found.sentences
+        for sentence in file.repeats.watch(formats.FORMATS[format].read(source)):
+            found.add(sentence, _checked_labels(sentence, task.labels if task else options.labels, source))
+        if found.sentences == before:
+            empty.append(source)
+        found.documents += len(file.repeats.digests)
+        found.sentences -= file.repeats.skipped_sentences
+        found.files[digest] = file
+    if len(empty) == len(files):
+        raise (
+            empty[0].error("the file holds no sentences")
+            if empty
+            else InputError("there are no files to import")
+        )
+    for source in empty:
+        source.notice("a file without sentences is passed over")
     return found
+
+
+def _digest(source: Source, format: str) -> str:
+    """Of all that decides what is read: the file, its companions, and the level that was chosen."""
+    parts = [source, *map(source.beside, source.place.annotators.values())]
+    if format == "brat" and source.holds(source.path.with_suffix(".txt")):
+        parts.append(source.beside(source.path.with_suffix(".txt")))
+    if format == "mmax2":
+        parts += mmax2.files_of(source)
+    digest = hashlib.sha256(f"{source.level or ''}{source.text_column or ''}".encode())
+    for part in parts:
+        with part.open() as file:
+            while piece := file.read(1 << 20):
+                digest.update(piece)
+    return digest.hexdigest()
+
+
+def existing_task(options: TaskOptions) -> Task | None:
+    return Task.objects.filter(slug=options.slug).exclude(state=Task.State.IMPORTING).first()
 
 
 def stored_files(task: Task) -> set[str]:
@@ -116,7 +169,9 @@ def stored_files(task: Task) -> set[str]:
     return {digest for files in finished.values_list("files", flat=True) for digest in files}
 
 
-def _check(sentence: Sentence, labels: set[str], allowed: list[str] | None, source: Source) -> None:
+def _checked_labels(sentence: Sentence, allowed: list[str] | None, source: Source) -> set[str]:
+    """Raise unless the task can take the sentence. Returns the labels of its judgements."""
+    labels = {span.label for marks in sentence.annotations.values() for span in marks} - {""}
     if len(sentence.tokens) > MAX_TOKENS:
         cause = f"this sentence has {len(sentence.tokens):,} tokens, and the limit is {MAX_TOKENS:,}"
         raise source.error(cause, sentence.line)
@@ -130,3 +185,4 @@ def _check(sentence: Sentence, labels: set[str], allowed: list[str] | None, sour
         )
     if sentence.spans is not None:
         source.notice('"spans" is not stored, as silver is worked out from the judgements', sentence.line)
+    return labels

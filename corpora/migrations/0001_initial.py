@@ -34,7 +34,6 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("live", models.BooleanField(default=False, help_text="Set when its import finishes.")),
                 ("gold", models.JSONField(null=True)),
                 (
                     "role",
@@ -132,6 +131,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.TextField()),
+                (
+                    "digest",
+                    models.BigIntegerField(
+                        db_index=True, help_text="Of its text, to notice a second upload."
+                    ),
+                ),
                 (
                     "corpus",
                     models.ForeignKey(
@@ -405,6 +410,12 @@ class Migration(migrations.Migration):
                 ("glints", models.BooleanField(default=True, help_text="Whether matches show before Done.")),
                 ("judgements_wanted", models.PositiveSmallIntegerField(default=5)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "last_live_item",
+                    models.PositiveBigIntegerField(
+                        default=0, help_text="Later ones are still being imported."
+                    ),
+                ),
                 ("best_detector", models.TextField(blank=True)),
                 (
                     "opponent_detector",
@@ -474,10 +485,12 @@ class Migration(migrations.Migration):
                     "kind",
                     models.CharField(
                         choices=[
+                            ("preview", "Preview"),
                             ("import", "Import"),
                             ("detect", "Detect"),
                             ("aggregate", "Aggregate"),
                             ("train", "Train"),
+                            ("export", "Export"),
                         ],
                         max_length=16,
                     ),
@@ -670,11 +683,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="item",
-            index=models.Index(
-                condition=models.Q(("live", True)),
-                fields=["task", "level", "-claims", "id"],
-                name="next_item",
-            ),
+            index=models.Index(fields=["task", "level", "-claims", "id"], name="next_item"),
         ),
         migrations.AddIndex(
             model_name="item",

@@ -13,10 +13,9 @@ _DEV_EVERY = 10
 
 
 def rebuild(treebank: Path) -> None:
-    read = (sentence for file in formats.files_in([treebank]) for sentence in formats.read(file))
     train: list[Sentence] = []
     dev: list[Sentence] = []
-    for number, document in enumerate(Document.group(read)):
+    for number, document in enumerate(Document.group(formats.read(treebank))):
         (train if number % _DEV_EVERY else dev).extend(
             map(paper_scheme.with_derived_gold, document.sentences)
         )

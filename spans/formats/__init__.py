@@ -1,105 +1,133 @@
-"""Read and write corpora. Readers and writers stream, one sentence at a time."""
+"""Read and write corpora. Readers and writers stream, a sentence or a document at a time."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from spans.errors import InputError, Notices
-from spans.formats import conllu, jsonl, text
+from spans.formats import (
+    bio,
+    brat,
+    conll2012,
+    conllu,
+    docbin,
+    doccano,
+    jsonl,
+    labelstudio,
+    masxml,
+    mmax2,
+    table,
+    text,
+    webanno,
+)
+from spans.formats.archive import zipped
+from spans.formats.detection import detect
+from spans.formats.gathering import gather
 from spans.formats.source import Source
+from spans.formats.writing import Request
 from spans.sentence import Sentence
 
 __all__ = ["Source", "read", "write"]
 
-READERS: dict[str, Callable[[Source], Iterator[Sentence]]] = {
-    "conllu": conllu.read,
-    "jsonl": jsonl.read,
-    "text": text.read,
+
+class Format(NamedTuple):
+    """One with `write_files` has a file or more for each document, of which `suffix` names the first."""
+
+    title: str
+    suffix: str
+    read: Callable[[Source], Iterator[Sentence]]
+    write: Callable[[Iterable[Sentence], Request], Iterator[str] | Iterator[bytes]] | None = None
+    write_files: Callable[[Iterable[Sentence], Request], Iterator[tuple[str, str]]] | None = None
+
+
+FORMATS = {
+    "jsonl": Format("JSON Lines", ".jsonl", jsonl.read, jsonl.write),
+    "text": Format("Plain text", ".txt", text.read),
+    "csv": Format("CSV or TSV", ".csv", table.read, table.write),
+    "conllu": Format("CoNLL-U", ".conllu", conllu.read, conllu.write),
+    "conll2012": Format("CoNLL-2012", ".conll", conll2012.read, conll2012.write),
+    "bio": Format("BIO columns", ".bio", bio.read, bio.write),
+    "io": Format("IO columns", ".io", bio.read, bio.write),
+    "bilou": Format("BILOU columns", ".bilou", bio.read, bio.write),
+    "brat": Format("brat", ".ann", brat.read, write_files=brat.write),
+    "doccano": Format("doccano", ".doccano.jsonl", doccano.read, doccano.write),
+    "labelstudio": Format("Label Studio", ".json", labelstudio.read, labelstudio.write),
+    "mmax2": Format("MMAX2", ".mmax", mmax2.read, write_files=mmax2.write),
+    "masxml": Format("MAS-XML", ".xml", masxml.read, write_files=masxml.write),
+    "webanno": Format("WebAnno TSV 3", ".tsv", webanno.read),
+    "docbin": Format("spaCy DocBin", ".spacy", docbin.read, docbin.write),
 }
-WRITERS: dict[str, Callable[[Iterable[Sentence], str, Notices], Iterator[str]]] = {
-    "conllu": conllu.write,
-    "jsonl": jsonl.write,
-}
+WRITABLE = {name: format for name, format in FORMATS.items() if format.write or format.write_files}
 LAYERS = ("spans", "gold")
 
-_FORMAT_OF_SUFFIX = {".conllu": "conllu", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
-# Reading these as prose would put their markup on the tiles.
-_OTHER_SUFFIXES = frozenset(
-    {
-        ".ann",
-        ".bio",
-        ".conll",
-        ".conll12",
-        ".csv",
-        ".docx",
-        ".html",
-        ".iob",
-        ".mmax",
-        ".pdf",
-        ".tsv",
-        ".xml",
-        ".zip",
-    }
-)
+_OTHER_NAMES = {
+    "tsv": "csv",
+    "txt": "text",
+    "spacy": "docbin",
+    "mmax": "mmax2",
+    "iob": "bio",
+    "conll2003": "bio",
+}
 
 
 def read(source: Source | str | os.PathLike[str]) -> Iterator[Sentence]:
-    """The file's sentences, in order. Raises `InputError` with the file, the line and the cause."""
-    if not isinstance(source, Source):
-        source = Source(Path(source))
-    name = source.format or detect(source)
-    if name not in READERS:
-        raise InputError(f'"{name}" is not a format that can be read; choose from {", ".join(READERS)}')
-    empty = True
-    for sentence in READERS[name](source):
-        empty = False
-        yield sentence
-    if empty:
-        raise source.error("the file holds no sentences")
+    """The sentences of a file, a folder or a zip. Raises `InputError` with the file, line and cause."""
+    return read_all(gather([source if isinstance(source, Source) else Source(Path(source))]))
+
+
+def read_all(files: list[Source]) -> Iterator[Sentence]:
+    """The sentences of files that `gather` gave. An empty one is passed over, unless all are."""
+    empty = 0
+    for file in files:
+        sentence = None
+        for sentence in read_file(file):
+            yield sentence
+        if sentence is None:
+            file.notice("a file without sentences is passed over")
+            empty += 1
+    if files and empty == len(files):
+        raise files[0].error("the file holds no sentences")
+
+
+def read_file(file: Source) -> Iterator[Sentence]:
+    return FORMATS[format_of(file)].read(file)
+
+
+def format_of(file: Source) -> str:
+    return canonical(file.format, FORMATS, "read") if file.format else detect(file)
 
 
 def write(
-    sentences: Iterable[Sentence], format: str, *, layer: str = "spans", notices: Notices | None = None
-) -> Iterator[str]:
-    """The file's text, in pieces. A format with room for one layer gets `layer`: "spans" or "gold"."""
-    if format not in WRITERS:
-        raise InputError(f'"{format}" is not a format that can be written; choose from {", ".join(WRITERS)}')
+    sentences: Iterable[Sentence],
+    format: str,
+    *,
+    layer: str = "spans",
+    label: str = "",
+    notices: Notices | None = None,
+) -> Iterator[bytes]:
+    """The file in pieces, or a zip for a format of several files.
+
+    A format with room for one layer gets `layer`: "spans" or "gold". Spans without a label get `label`.
+    What the format cannot hold is counted in `notices`.
+    """
+    request = request_for(format, layer, label, notices or Notices())
+    chosen = WRITABLE[request.format]
+    if chosen.write_files:
+        return zipped(chosen.write_files(sentences, request))
+    assert chosen.write is not None
+    return (piece.encode() if isinstance(piece, str) else piece for piece in chosen.write(sentences, request))
+
+
+def request_for(format: str, layer: str, label: str, notices: Notices) -> Request:
     if layer not in LAYERS:
         raise InputError(f'"{layer}" is not a layer; choose from {", ".join(LAYERS)}')
-    return WRITERS[format](sentences, layer, notices or Notices())
+    return Request(canonical(format, WRITABLE, "written"), layer, label, notices)
 
 
-def detect(source: Source) -> str:
-    """The format, from the content. The file's name settles only what the content leaves open."""
-    suffix = Path(source.name).suffix.lower()
-    opening = list(islice((line.strip() for _, line in source.lines() if line.strip()), 500))
-    first_row = next((line for line in opening if not line.startswith("#")), "")
-    if re.match(r'\[?\s*\{\s*"', first_row):
-        return "jsonl"
-    if re.match(r"[01]([-.]\d+)?(\t[^\t]*){9}$", first_row) or any(
-        re.match(r"# *(sent_id|newdoc id|global\.\w+) *=", line) for line in opening
-    ):
-        return "conllu"
-    if suffix in _OTHER_SUFFIXES:
-        raise source.error(
-            "this is not plain text, CoNLL-U or JSON Lines; to read it as prose anyway, use --from text"
-        )
-    return _FORMAT_OF_SUFFIX.get(suffix, "text")
-
-
-def files_in(paths: Iterable[Path]) -> Iterator[Path]:
-    """The paths, with each folder replaced by the visible files below it, sorted by name."""
-    for path in paths:
-        if not path.is_dir():
-            yield path
-            continue
-        files = sorted(
-            file
-            for file in path.rglob("*")
-            if file.is_file() and not any(part.startswith(".") for part in file.relative_to(path).parts)
-        )
-        if not files:
-            raise InputError(f"{path}: the folder holds no files")
-        yield from files
+def canonical(name: str, among: Iterable[str], done: str) -> str:
+    plain = "".join(filter(str.isalnum, name.lower()))
+    plain = _OTHER_NAMES.get(plain, plain) if (plain, done) != ("tsv", "written") else plain
+    if plain not in among:
+        raise InputError(f'"{name}" is not a format that can be {done}; choose from {", ".join(among)}')
+    return plain

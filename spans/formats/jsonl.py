@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from spans.errors import InputError, Notices
+from spans.errors import InputError
+from spans.formats.records import NOT_TEXT, TOO_COMPLEX, holds_non_text, json_records
 from spans.formats.source import Source
+from spans.formats.writing import Request
 from spans.parse import Parse
 from spans.sentence import ROLES, Offsets, Sentence, lay_out, locate
 from spans.span import ScoredSpans, Span, in_order, scored_to_rows
@@ -18,7 +19,7 @@ _FIELDS = frozenset(
     | {"gold", "role", "annotations", "detectors", "spans"}
 )
 _PARSE_COLUMNS = {"heads": int, "deps": str, "pos": str, "tags": str, "lemmas": str, "feats": str}
-_SUSPECT_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _LARGEST_NUMBER = 2**31 - 1
 # Valid in a JSON string, but many programs take them for the end of a line.
 _LINE_SEPARATORS = re.compile("[\x85\u2028\u2029]")
@@ -28,28 +29,31 @@ _shared_token = lru_cache(maxsize=1 << 16)(str)
 
 
 def read(source: Source) -> Iterator[Sentence]:
-    next_number: Counter[str] = Counter()
-    for number, line in source.lines():
-        if not line.strip():
-            continue
+    # A file that numbers its sentences leaves nothing here, however many documents it has.
+    next_number: dict[str, int] = {}
+    before = None
+    for number, record in _records(source):
         try:
-            record = _decode(line)
             sentence = from_record(record)
         except InputError as error:
             raise source.error(error, number) from None
         sentence.line = number
         sentence.doc = sentence.doc or source.stem
         if record.get("sent") is None:
-            sentence.number = next_number[sentence.doc]
-        next_number[sentence.doc] = sentence.number + 1
-        yield sentence
+            follows = before is not None and before.doc == sentence.doc
+            sentence.number = before.number + 1 if before and follows else next_number.get(sentence.doc, 0)
+            next_number[sentence.doc] = sentence.number + 1
+        yield (before := sentence)
 
 
-def write(sentences: Iterable[Sentence], layer: str, notices: Notices) -> Iterator[str]:
-    """Every layer is written, whichever was asked for."""
-    for sentence in sentences:
-        line = json.dumps(to_record(sentence), ensure_ascii=False, separators=(",", ":"))
-        yield _LINE_SEPARATORS.sub(lambda found: f"\\u{ord(found[0]):04x}", line) + "\n"
+def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
+    """Every layer is written as it is, whichever was asked for."""
+    return (as_line(to_record(sentence)) for sentence in sentences)
+
+
+def as_line(record: Mapping[str, Any]) -> str:
+    line = _encode(record)
+    return _LINE_SEPARATORS.sub(lambda found: f"\\u{ord(found[0]):04x}", line) + "\n"
 
 
 def to_record(sentence: Sentence) -> dict[str, Any]:
@@ -114,23 +118,25 @@ def from_record(record: Mapping[str, Any]) -> Sentence:
     )
 
 
-def _decode(line: str) -> dict[str, Any]:
-    try:
-        record = json.loads(line)
-    except json.JSONDecodeError as error:
-        raise InputError(
-            f"this is not valid JSON ({error.msg}, column {min(error.pos + 1, len(line))}); "
-            "each line must hold one whole object"
-        ) from None
-    except (RecursionError, ValueError):
-        raise InputError("this JSON is nested too deeply or holds too long a number") from None
-    if not isinstance(record, dict):
-        raise InputError('each line must be a JSON object, such as {"tokens": ["A", "wolf"]}')
-    if _SUSPECT_ESCAPE.search(line):
-        written = json.dumps(record, ensure_ascii=False).replace("\\\\", "")
-        if re.search("[\ud800-\udfff]|\\\\u0000", written):
-            raise InputError("a string holds a NUL or half of a surrogate pair, which is not text")
-    return record
+def _records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+    if re.match(r"\s*(\[\s*\{|\{\s*\n)", next(source.pieces(), "")):
+        yield from json_records(source)  # One array, or indented objects.
+        return
+    for number, line in source.lines():
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+        except json.JSONDecodeError as error:
+            cause = f"this is not valid JSON ({error.msg}, column {min(error.pos + 1, len(line))})"
+            raise source.error(f"{cause}; each line must hold one whole object", number) from None
+        except (RecursionError, ValueError):
+            raise source.error(TOO_COMPLEX, number) from None
+        if not isinstance(record, dict):
+            raise source.error('each line must be a JSON object, such as {"tokens": ["A", "wolf"]}', number)
+        if holds_non_text(record, line):
+            raise source.error(NOT_TEXT, number)
+        yield number, record
 
 
 def _spaced(tokens: list[str], spaces: list[bool]) -> tuple[str, Offsets]:

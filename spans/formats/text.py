@@ -5,8 +5,7 @@ from itertools import count
 
 from spans.errors import InputError
 from spans.formats.source import Source
-from spans.language import tokenise
-from spans.segmentation import split_paragraph
+from spans.segmentation import segment
 from spans.sentence import Sentence
 
 # Bounds memory on a file without blank lines.
@@ -17,7 +16,7 @@ def read(source: Source) -> Iterator[Sentence]:
     numbers = count()
     for line, paragraph in _paragraphs(source):
         try:
-            groups = list(split_paragraph(paragraph, tokenise(paragraph, source.language)))
+            groups = segment(paragraph, source.language, pretokenised=bool(source.pretokenised))
         except InputError as error:
             raise source.error(error) from None
         cuts = [0, *(group[0][0] for group in groups[1:]), len(paragraph)]

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.support.pages import button, expect_opponent, finish, mark, pick
+from tests.support.pages import button, expect_opponent, finish, mark, pick, upload_page
 from tests.support.site import eventually
 
 TEXT = "The keeper of the orchard fed her goat. A crow watched the gate.\n"
@@ -12,12 +12,7 @@ WITH_VERB = "[The keeper of [the orchard]] [fed] [[her] goat] ."
 
 
 def test_from_upload_through_every_opponent_to_download(site, visitor, english_model):
-    admin = visitor(site.start().admin_link)
-    admin.get_by_label("Username").fill("keeper")
-    for label in ("Password", "Password again"):
-        admin.get_by_label(label, exact=True).fill("tiles-all-day")
-    button(admin, "Create admin").click()
-    admin.get_by_role("link", name="Upload a corpus").click()
+    admin = upload_page(site, visitor)
     admin.get_by_label("Name of the task").fill("Orchard")
     admin.get_by_label("Files", exact=True).set_input_files(
         {"name": "orchard.txt", "mimeType": "", "buffer": TEXT.encode()}
@@ -25,6 +20,7 @@ def test_from_upload_through_every_opponent_to_download(site, visitor, english_m
     admin.get_by_text("Language, labels").click()
     admin.get_by_label("Judgements for each sentence").fill("20")
     button(admin, "Upload").click()
+    button(admin, "Import").click(timeout=60_000)
     expect(admin.get_by_role("heading", name="Ready to play")).to_be_visible(timeout=90_000)
     play = f"{site.url}/play/orchard/"
 
@@ -79,11 +75,12 @@ def test_from_upload_through_every_opponent_to_download(site, visitor, english_m
     eventually(lambda: aggregated(9, marked=True), seconds=30)
     assert silver_plays_the_verb(FIRST)
 
-    admin.goto(f"{site.url}/console/")
-
-    def download(name):
+    def download(format):
+        admin.goto(f"{site.url}/console/")
+        admin.get_by_label("Format").first.select_option(label=format)
+        button(admin, "Export").first.click()
         with admin.expect_download() as waiting:
-            admin.get_by_role("link", name=f"Download {name}").first.click()
+            admin.get_by_role("link", name="Download").click()
         return Path(waiting.value.path()).read_text(encoding="utf-8")
 
     first, second = map(json.loads, download("JSON Lines").splitlines())

@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -9,10 +10,9 @@ from django.utils import timezone
 from corpora import demo, importing
 from corpora.importing import TaskOptions, import_files, staging
 from corpora.models import Detection, Item, Sentence, Task
-from research.exports import export
 from spans import Document, InputError, formats
-from spans.errors import Notices
 from spans.formats import Source
+from tests.support import corpus
 from tests.support.corpus import record, store, write_lines
 
 pytestmark = pytest.mark.django_db
@@ -25,7 +25,7 @@ def everything():
 
 
 def exported(task):
-    return [json.loads(line) for line in export(task, "jsonl", Notices())]
+    return [json.loads(line) for line in corpus.exported(task).splitlines()]
 
 
 def test_what_goes_in_comes_out():
@@ -66,7 +66,7 @@ def test_an_import_cut_short_never_shows_and_leaves_nothing(
     before = everything()
 
     def interrupt(done, total):
-        assert Item.objects.filter(live=True).count() == task_exists
+        assert Item.objects.live().count() == task_exists
         assert client.get("/play/tale/leaderboard/").status_code == (200 if task_exists else 404)
         if killed:
             monkeypatch.setattr(staging, "discard", lambda imports: None)
@@ -84,6 +84,36 @@ def test_the_same_file_is_skipped_and_the_same_name_is_not():
     store([record("one")])
     store([record("one")])
     assert [line["doc"] for line in exported(store([record("two")]))] == ["tale", "tale (2)"]
+
+
+def test_a_document_is_noticed_again_in_another_file_and_format(tmp_path):
+    store([record("A fox ran", doc="a"), record("It hid", doc="b")])
+    (tmp_path / "more.csv").write_text("id,text\na,A  fox ran\nc,It hid\nd,New\n")
+    source = Source(tmp_path / "more.csv", "more.csv")
+    task = import_files([source], TaskOptions("tale")).task
+    assert [line["doc"] for line in exported(task)] == ["a", "b", "c", "d"]
+    assert list(source.notices) == [
+        'more.csv, "a": the task already has this document, so it is skipped',
+        'more.csv, "c": this text is already in the task "tale"',
+    ]
+    with_spans = store([record("[A fox] ran", doc="a", gold=True)])
+    assert exported(with_spans)[-1]["doc"] == "a (2)"
+
+
+def test_documents_stay_whole_and_apart_over_batches_and_files(tmp_path):
+    names = ["x", "x (2)", "x"]
+    first = [record(f"one {n}", doc="x") for n in range(600)]
+    second = [record(f"two {n}", doc=names[n // 600]) for n in range(1800)]
+    files = [write_lines(tmp_path / name, lines) for name, lines in [("a", first), ("b", second)]]
+    task = import_files([Source(file) for file in files], TaskOptions("tale", language="xx")).task
+    assert Counter(line["doc"] for line in exported(task)) == {"x": 600, "x (2)": 1200, "x (2) (2)": 600}
+
+
+def test_brat_texts_with_equal_annotations_are_not_taken_for_one(tmp_path):
+    for name, text in [("a", "Ann left."), ("b", "Ann came.")]:
+        (tmp_path / f"{name}.txt").write_text(text)
+        (tmp_path / f"{name}.ann").write_text("T1\tPER 0 3\tAnn\n")
+    assert import_files([Source(tmp_path)], TaskOptions("tale")).gold == 2
 
 
 def test_labels_come_from_judgements_and_not_from_gold():

@@ -65,7 +65,7 @@ def test_any_task_can_have_a_tutorial_and_other_gold_stays_secret(client, clock)
 
 def test_only_a_seated_player_reads_around_a_sentence_or_flags_it(client, admin_client, clock):
     task = store([record("elsewhere", doc="a"), *(record(f"line {n}", doc="b") for n in range(3))])
-    task.items.exclude(sentence__number=1).update(live=False)
+    task.items.exclude(sentence__number=1).update(claims=5)
     client.get("/play/tale/")
     guest = Guest(task, clock, player=Player.objects.get())
     address = f"/play/tale/rounds/{guest.play()['id']}"

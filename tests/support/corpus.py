@@ -5,7 +5,7 @@ import random
 import tempfile
 from pathlib import Path
 
-from spans import Parse, Sentence, from_brackets
+from spans import Notices, Parse, Sentence, formats, from_brackets
 
 
 def marks(notation):
@@ -46,6 +46,13 @@ def store(records, slug="tale", **options):
     with tempfile.TemporaryDirectory() as folder:
         file = write_lines(Path(folder, f"{slug}.jsonl"), records)
         return import_files([Source(file)], TaskOptions(slug, **{"language": "xx"} | options)).task
+
+
+def exported(task, format="jsonl"):
+    from corpora.exports import prepare
+
+    sentences, request = prepare(task, format, Notices())
+    return b"".join(formats.write(sentences, format, layer=request.layer)).decode()
 
 
 def toy_sentences(count, seed=0, labels=("", "")):

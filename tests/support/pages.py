@@ -1,4 +1,4 @@
-"""What a player does on the play page."""
+"""What players and admins do on the pages."""
 
 from playwright.sync_api import expect
 
@@ -36,3 +36,14 @@ def finish(page, notation=""):
 
 def overflows(page):
     return page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")
+
+
+def upload_page(site, visitor):
+    """Start the site, become its first admin, and open the upload page."""
+    page = visitor(site.start().admin_link)
+    page.get_by_label("Username").fill("keeper")
+    for label in ("Password", "Password again"):
+        page.get_by_label(label, exact=True).fill("tiles-all-day")
+    button(page, "Create admin").click()
+    page.get_by_role("link", name="Upload a corpus").click()
+    return page

@@ -44,6 +44,7 @@ class Site:
             cwd=self.folder,
             capture_output=True,
             encoding="utf-8",
+            timeout=300,
         )
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr

@@ -1,13 +1,16 @@
 import json
 import socket
+import sqlite3
 import subprocess
 import sys
 
 import pytest
 
 from spans.formats.jsonl import to_record
+from tests.support.client import Client
 from tests.support.corpus import record, toy_sentences, write_lines
 from tests.support.crowd import judged
+from tests.support.site import eventually
 
 
 def lines(done):
@@ -68,6 +71,52 @@ def test_bad_input_gets_its_cause_and_no_half_result(site, arguments, message):
     kept = write_lines(site.folder / "kept", [record("fine")]).read_text()
     done = site.run(*arguments.split(), status=1)
     assert (message in done.stderr, done.stdout, (site.folder / "kept").read_text()) == (True, "", kept)
+
+
+def test_a_format_of_several_files_goes_to_a_folder_a_zip_or_one_name(site):
+    write_lines(site.folder / "two", [record("[a] b", gold=True, doc=doc) for doc in ("x/y", "X y")])
+    for output in ("folder", "packed.zip"):
+        site.run("convert", "two", "--to", "brat", "-o", output)
+        assert [line["gold"] for line in lines(site.run("convert", output, "--to", "jsonl"))] == [
+            [[0, 1, ""]]
+        ] * 2
+    assert "name a folder" in site.run("convert", "two", "--to", "brat", "-o", "one.ann", status=1).stderr
+    (site.folder / "one.txt").write_text("Someone's source.")
+    refused = site.run("convert", "folder/x_y.ann", "--to", "brat", "-o", "one.ann", status=1)
+    assert ("would be changed" in refused.stderr, (site.folder / "one.ann").exists()) == (True, False)
+    site.run("convert", "folder/x_y.ann", "--to", "brat", "-o", "my copy.ann", "--label", "NP")
+    assert (site.folder / "my copy.ann").read_text() == "T1\tNP 0 1\ta\n"
+    assert (site.folder / "my copy.txt").read_text() == "a b "
+
+
+def test_games_go_on_during_a_large_import(site):
+    site.load("tale", [record(f"line {number}") for number in range(300)])
+    write_lines(site.folder / "large", (record(f"more {number}") for number in range(40_000)))
+    command = [*site.program, "import", "large", "--task", "tale"]
+    database = sqlite3.connect(site.folder / "home/tileattack.sqlite3")
+
+    def is_staging():
+        return (
+            300
+            < database.execute("SELECT max(id) FROM corpora_item WHERE task_id = 1").fetchone()[0]
+            < 40_000
+        )
+
+    with Client(site.start(), "tale") as client:
+        with subprocess.Popen(command, env=site.environment, cwd=site.folder) as importing:
+            eventually(is_staging)
+            assert client.play()["tokens"][0] == "line"
+            assert (client.finish((0, 2))["phase"], is_staging()) == ("finished", True)
+            importing.kill()
+        assert len(site.export("tale")) == 300
+    eventually(
+        lambda: (
+            not database.execute("SELECT count(*) FROM corpora_sentence WHERE text LIKE 'more%'").fetchone()[
+                0
+            ]
+        )
+    )
+    database.close()
 
 
 def test_a_taken_port_is_reported(site):

@@ -62,13 +62,13 @@ def test_the_wheel_serves_from_anywhere(tmp_path, pytestconfig):
 
 def test_a_killed_worker_is_replaced_and_sigterm_stops_them_all(site):
     site.start()
-    for worker in eventually(lambda: len(site.workers) == 2 and site.workers):
+    for worker in eventually(lambda: len(site.workers) == 3 and site.workers):
         worker.kill()
     site.load("tale", [record("a fox", players=["[a fox]"])])
     eventually(lambda: "spans" in site.export("tale")[0])
     workers = site.workers
     site.stop()
-    assert [worker.is_running() for worker in workers] == [False, False]
+    assert [worker.is_running() for worker in workers] == [False] * 3
 
 
 @pytest.fixture(scope="module")

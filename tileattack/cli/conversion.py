@@ -7,8 +7,9 @@ import typer
 
 from spans import formats, language
 from spans.errors import Notices
-from tileattack.cli import terminal
-from tileattack.cli.terminal import Encoding, Files, From, Language, Layer, Output, To, read_all
+from spans.formats import Source, read_all
+from tileattack.cli import saving, terminal
+from tileattack.cli.terminal import Encoding, Files, From, Label, Language, Layer, Output, To
 
 
 def convert(
@@ -17,18 +18,46 @@ def convert(
     from_: From = None,
     output: Output = None,
     layer: Layer = None,
+    label: Label = "",
     parse: Annotated[bool, typer.Option("--parse", help="Parse the sentences that have no parse.")] = False,
     lang: Language = "en",
     encoding: Encoding = None,
+    text_column: terminal.TextColumn = None,
+    level: terminal.Level = None,
+    offsets: terminal.OffsetUnit = None,
+    pretokenised: terminal.Pretokenised = None,
+    trim_spaces: terminal.TrimSpaces = False,
+    as_judgements: terminal.AsJudgements = False,
 ) -> None:
     """Write files in another format."""
     with terminal.noticed() as notices:
-        sources = terminal.sources(files, notices, from_, encoding, lang)
-        if layer is None:
-            ahead = read_all(replace(source, notices=Notices()) for source in sources)
-            has_spans = to != "jsonl" and any(sentence.spans is not None for sentence in ahead)
-            layer = "spans" if has_spans else "gold"
+        request = formats.request_for(to, layer or "gold", label, notices)
+        sources = terminal.sources(
+            files,
+            notices,
+            from_,
+            encoding,
+            lang,
+            text_column=text_column,
+            level=level,
+            offsets=offsets,
+            pretokenised=pretokenised,
+            trim_spaces=trim_spaces,
+            as_judgements=as_judgements,
+        )
+        if (
+            layer is None
+            and request.format not in ("jsonl", "labelstudio")
+            and any(map(_has_silver, sources))
+        ):
+            request = replace(request, layer="spans")
         sentences = (
             language.require_parses(read_all(sources), lang, "--parse") if parse else read_all(sources)
         )
-        terminal.deliver(formats.write(sentences, to, layer=layer, notices=notices), output)
+        saving.save(sentences, request, output)
+
+
+def _has_silver(source: Source) -> bool:
+    quiet = replace(source, notices=Notices())
+    can_hold_it = formats.format_of(quiet) in ("jsonl", "labelstudio")
+    return can_hold_it and any(sentence.spans is not None for sentence in formats.read_file(quiet))

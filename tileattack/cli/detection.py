@@ -13,8 +13,9 @@ import detectors
 from detectors import storage
 from detectors.detector import HIGH_F1
 from spans import InputError, Sentence, Span, formats, language, scoring
+from spans.formats import read_all
 from tileattack.cli import terminal
-from tileattack.cli.terminal import AsJson, Encoding, Files, From, Output, read_all
+from tileattack.cli.terminal import AsJson, Encoding, Files, From, Output
 
 
 def train(

@@ -9,8 +9,9 @@ from typing import Annotated
 import typer
 
 from spans import Sentence, formats, language
+from spans.formats import read_all
 from tileattack.cli import terminal
-from tileattack.cli.terminal import AsJson, Encoding, Files, From, Language, Output, read_all
+from tileattack.cli.terminal import AsJson, Encoding, Files, From, Language, Output
 
 
 def aggregate(

@@ -11,8 +11,8 @@ import typer
 
 from spans import InputError, language
 from spans.errors import Notices
-from tileattack.cli import terminal
-from tileattack.cli.terminal import Encoding, Files, From, Layer, Output, To, say
+from tileattack.cli import saving, terminal
+from tileattack.cli.terminal import Encoding, Files, From, Label, Layer, Output, To, say
 
 Slug = Annotated[str, typer.Option("--task", metavar="SLUG", help="The task's name in its address.")]
 
@@ -83,6 +83,12 @@ def import_(
     background: Annotated[
         bool, typer.Option("--background", help="Leave parsing and detection to the server's worker.")
     ] = False,
+    text_column: terminal.TextColumn = None,
+    level: terminal.Level = None,
+    offsets: terminal.OffsetUnit = None,
+    pretokenised: terminal.Pretokenised = None,
+    trim_spaces: terminal.TrimSpaces = False,
+    as_judgements: terminal.AsJudgements = False,
 ) -> None:
     """Store files, with any gold and judgements, in a task. A new task is open for play."""
     with terminal.noticed() as notices, _database():
@@ -92,8 +98,20 @@ def import_(
         options = TaskOptions(
             slug, title, lang, TaskOptions.split_labels(labels), judgements, role, overlap, glints
         )
+        sources = terminal.sources(
+            files,
+            notices,
+            from_,
+            encoding,
+            text_column=text_column,
+            level=level,
+            offsets=offsets,
+            pretokenised=pretokenised,
+            trim_spaces=trim_spaces,
+            as_judgements=as_judgements,
+        )
         with terminal.progress_bar("Storing") as progress:
-            imported = import_files(terminal.sources(files, notices, from_, encoding), options, progress)
+            imported = import_files(sources, options, progress)
         say(f"{imported} Play at /play/{slug}/")
         if imported.detection and background:
             detection.start(imported.detection)
@@ -131,12 +149,12 @@ def export(
     to: To = "jsonl",
     refresh: Annotated[bool, typer.Option("--refresh", help="Aggregate first.")] = False,
     layer: Layer = None,
+    label: Label = "",
     output: Output = None,
 ) -> None:
     """Write every sentence of a task, with its judgements and its silver spans."""
     with terminal.noticed() as notices, _database():
-        from corpora import runs
-        from research import exports
+        from corpora import exports, runs
         from research.access import visible_tasks
 
         visible = visible_tasks().order_by("slug")
@@ -147,7 +165,7 @@ def export(
         if refresh:
             with terminal.progress_bar("Aggregating") as progress:
                 runs.aggregate(task, progress)
-        terminal.deliver(exports.export(task, to, notices, layer), output)
+        saving.save(*exports.prepare(task, to, notices, layer, label), output)
 
 
 def manage(context: typer.Context) -> None:

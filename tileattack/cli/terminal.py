@@ -4,10 +4,9 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -15,16 +14,18 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
-from spans import Sentence, formats
+from spans import formats
 from spans.errors import Notices
 from spans.formats import Source
+from spans.formats.gathering import gather
 
-Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, or folders of them.")]
+Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, or folders or zips of them.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")]
 From = Annotated[
-    str | None, typer.Option("--from", help=f"One of {', '.join(formats.READERS)}. Detected if not given.")
+    str | None, typer.Option("--from", help=f"One of {', '.join(formats.FORMATS)}. Detected if not given.")
 ]
-To = Annotated[str, typer.Option("--to", help=f"One of {', '.join(formats.WRITERS)}.")]
+To = Annotated[str, typer.Option("--to", help=f"One of {', '.join(formats.WRITABLE)}.")]
+Label = Annotated[str, typer.Option(help="A label for spans that have none, as doccano and others want one.")]
 Layer = Annotated[
     str | None,
     typer.Option(
@@ -32,6 +33,30 @@ Layer = Annotated[
     ),
 ]
 Encoding = Annotated[str | None, typer.Option(help="The files' encoding. Detected if not given.")]
+_READING = "When the files leave something open"
+TextColumn = Annotated[
+    str | None, typer.Option(help="The column or field with the text.", rich_help_panel=_READING)
+]
+Level = Annotated[
+    str | None,
+    typer.Option(help="The level, layer, span group or tag columns to read.", rich_help_panel=_READING),
+]
+OffsetUnit = Annotated[
+    str | None, typer.Option(help="What offsets count: code-points or utf-16.", rich_help_panel=_READING)
+]
+Pretokenised = Annotated[
+    bool | None,
+    typer.Option(help="Spaces part the tokens, and lines the sentences.", rich_help_panel=_READING),
+]
+TrimSpaces = Annotated[
+    bool, typer.Option("--trim-spaces", help="Take white space off spans' edges.", rich_help_panel=_READING)
+]
+AsJudgements = Annotated[
+    bool,
+    typer.Option(
+        "--as-judgements", help="A lone named annotator's work is not gold.", rich_help_panel=_READING
+    ),
+]
 Language = Annotated[str, typer.Option("--lang", help="The language, for tokens and parses.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, not a table.")]
 
@@ -41,16 +66,17 @@ def say(message: str) -> None:
 
 
 def sources(
-    paths: Iterable[Path], notices: Notices, format: str | None, encoding: str | None, language: str = "en"
+    paths: Iterable[Path],
+    notices: Notices,
+    format: str | None,
+    encoding: str | None,
+    language: str = "en",
+    **options: Any,
 ) -> list[Source]:
-    return [
-        Source(path, language=language, encoding=encoding, format=format, notices=notices)
-        for path in formats.files_in(paths)
-    ]
-
-
-def read_all(files: Iterable[Source]) -> Iterator[Sentence]:
-    return chain.from_iterable(map(formats.read, files))
+    return gather(
+        Source(path, language=language, encoding=encoding, format=format, notices=notices, **options)
+        for path in paths
+    )
 
 
 @contextmanager
@@ -62,11 +88,11 @@ def noticed() -> Iterator[Notices]:
         say(f"Notice: {notice}")
 
 
-def deliver(pieces: Iterable[str], output: Path | None) -> None:
+def deliver(pieces: Iterable[str] | Iterable[bytes], output: Path | None) -> None:
     """Write nothing until all is ready, so that bad input leaves no half of a result."""
-    with SpooledTemporaryFile(max_size=1 << 24) as spool:
+    with SpooledTemporaryFile(max_size=1 << 22) as spool:
         for piece in pieces:
-            spool.write(piece.encode())
+            spool.write(piece.encode() if isinstance(piece, str) else piece)
         spool.seek(0)
         if output is None:
             shutil.copyfileobj(spool, sys.stdout.buffer)

@@ -27,8 +27,10 @@ def run(listener: socket.socket, on_ready: Callable[[], None]) -> None:
     from twisted.internet import reactor
 
     from tileattack.asgi import application
+    from tileattack.embedded import bodies
 
     def adopt() -> None:
+        bodies.cap(server.http_factory)
         listener.setblocking(False)
         reactor.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
         reactor.callWhenRunning(on_ready)

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _RESTART_SECONDS = 2
-# Models run in a process of their own, where they can neither slow aggregation nor take it down.
-_QUEUES_OF_EACH = ("celery", "detection,training")
+# Files and models have processes of their own, where they can neither slow aggregation nor take it down.
+_QUEUES_OF_EACH = ("celery", "files", "detection,training")
 
 logger = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from celery.beat import Service
 
 from tileattack.celery import app
 
-# Enough for the periodic work to go on beside an import and a run, and for detection beside a training.
+# Enough for the periodic work to go on beside a run, and for detection beside a training.
 THREADS = 4
 
 
@@ -20,7 +20,7 @@ def main(queues: str) -> None:
         beat = Service(app, max_interval=1, scheduler_cls="celery.beat:Scheduler")
         threading.Thread(target=beat.start, daemon=True).start()
     elif hasattr(os, "nice"):
-        os.nice(10)  # Players come before detection and training.
+        os.nice(10)  # Players come before files, detection and training.
     options = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--prefetch-multiplier=0"]
     app.worker_main(
         ["--quiet", "worker", "--pool=threads", f"--concurrency={THREADS}", "-Q", queues, *options]

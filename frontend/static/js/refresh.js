@@ -8,7 +8,8 @@ async function keepFresh(region) {
     if (!response?.ok) continue;
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(region.id);
     if (!fresh) return location.reload();
-    if (fresh.isEqualNode(region)) continue;
+    // Swapping it under an open menu would shut the menu.
+    if (fresh.isEqualNode(region) || (region.contains(document.activeElement) && document.activeElement?.matches("select"))) continue;
     region.replaceWith(fresh);
     region = fresh;
   }

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from spans.errors import InputError
+from spans.formats.writing import unquote_label
 
 ENTITY_FIELDS = ("eid", "etype", "head", "other")
 PARAGRAPH_GAP = "\n\n"
@@ -37,11 +37,6 @@ def unescape(text: str) -> str:
     return re.sub(r"\\([strnp\\]|u(?!0000|[dD][89a-fA-F])[0-9a-fA-F]{4})", restore, text)
 
 
-def quote_label(label: str) -> str:
-    """Percent-encode what would end the field or the bracket."""
-    return re.sub(r"[-()\[\]|%=\s]", lambda c: "".join(f"%{byte:02X}" for byte in c[0].encode()), label)
-
-
 def brackets(value: str, fields: Sequence[str]) -> Iterator[Bracket]:
     """The brackets in one `Entity=` value, whose hyphenated parts are named by `fields`."""
     if _BRACKET.sub("", value):
@@ -49,5 +44,5 @@ def brackets(value: str, fields: Sequence[str]) -> Iterator[Bracket]:
     for opening, single, closing in _BRACKET.findall(value):
         parts = dict(zip(fields, opening.split("-"), strict=False))
         entity = closing or parts.get("eid") or parts.get("GRP") or opening.split("-")[0]
-        label = unquote(parts.get("etype") or parts.get("entity") or "").replace("\0", "")
+        label = unquote_label(parts.get("etype") or parts.get("entity") or "")
         yield Bracket(entity, label, opens=bool(opening), closes=bool(single or closing))

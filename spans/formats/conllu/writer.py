@@ -4,14 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, count, groupby, pairwise
 
-from spans.errors import Notices
 from spans.formats.conllu import misc
+from spans.formats.writing import Request, quote_label
 from spans.parse import ROOT
 from spans.sentence import Sentence
-from spans.span import in_order
 
 
-def write(sentences: Iterable[Sentence], layer: str, notices: Notices) -> Iterator[str]:
+def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
     entity_numbers = count(1)
     doc, new_paragraph = None, False
     for sentence, following in pairwise(chain(sentences, [None])):
@@ -26,17 +25,13 @@ def write(sentences: Iterable[Sentence], layer: str, notices: Notices) -> Iterat
         lines.append(f"# text = {_one_line(sentence.text)}")
         if sentence.parse and sentence.parse.parser:
             lines.append(f"# parser = {_one_line(sentence.parse.parser)}")
-        if getattr(sentence, layer) is None:
+        if getattr(sentence, request.layer) is None:
             lines.append("# annotated = no")
-        if sentence.annotations:
-            notices.add("CoNLL-U has no place for a sentence's judgements; jsonl keeps them")
-        if layer == "spans" and sentence.gold:
-            notices.add("CoNLL-U holds one layer, so a sentence's gold is left out; see --layer")
 
         ends_document = following is None or following.doc != doc
         new_paragraph = not ends_document and sentence.text.count("\n", sentence.offsets[-1][1]) > 1
         final_gap = "" if ends_document else misc.PARAGRAPH_GAP if new_paragraph else " "
-        lines += _rows(sentence, _entities(sentence, layer, entity_numbers), final_gap)
+        lines += _rows(sentence, _entities(sentence, request, entity_numbers), final_gap)
         yield "\n".join(lines) + "\n\n"
 
 
@@ -79,18 +74,18 @@ def _syntax(sentence: Sentence, word: int) -> list[str]:
     return [_one_line(column) or "_" for column in columns]
 
 
-def _entities(sentence: Sentence, layer: str, numbers: Iterator[int]) -> dict[int, str]:
+def _entities(sentence: Sentence, request: Request, numbers: Iterator[int]) -> dict[int, str]:
     """The `Entity=` value of each token that has one."""
     opening: dict[int, str] = defaultdict(str)
     closing: dict[int, str] = defaultdict(str)
     single: dict[int, str] = defaultdict(str)
-    for span in in_order(getattr(sentence, layer) or ()):
+    for span, score in request.spans_of(sentence).items():
         entity = f"e{next(numbers)}"
         tokens = range(span.start, span.end)
         head = min(tokens, key=sentence.parse.depths.__getitem__) if sentence.parse else span.start
-        bracket = f"({entity}-{misc.quote_label(span.label)}-{head - span.start + 1}"
-        if layer == "spans" and sentence.spans:
-            bracket += f"-probability:{sentence.spans[span]:.4f}"
+        bracket = f"({entity}-{quote_label(span.label, '-()[]|=')}-{head - span.start + 1}"
+        if request.layer == "spans":
+            bracket += f"-probability:{score:.4f}"
         if span.width == 1:
             single[span.start] += bracket + ")"
         else:

@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import conllu
 import pytest
@@ -7,10 +6,7 @@ import udapi
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spans import Document, InputError, Sentence, Span, formats
-from spans.formats import Source
-from spans.sentence import lay_out
-from spans.span import in_order
+from spans import Document, InputError, formats
 from tests.support.corpus import marks, parsed
 
 
@@ -26,40 +22,6 @@ def rows(*lines):
     return "\n".join(map(row, lines)) + "\n"
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="in.txt", **options):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        source = Source(tmp_path / name, name, **options)
-        sentences = list(formats.read(source))
-        read.notices = list(source.notices)
-        return sentences
-
-    return read
-
-
-characters = st.characters(exclude_categories=["Cs"], exclude_characters="\0\ufeff")
-words = st.text(characters, min_size=1, max_size=4) | st.sampled_from([" ", "_", "#", "a|b", "\n", "👩‍🌾"])
-
-
-@st.composite
-def sentences(draw):
-    tokens = draw(st.lists(words, min_size=1, max_size=7))
-    gaps = [draw(st.sampled_from(["", " ", " ", "  ", "\t", "\r\n", "\n\n", "\xa0"])) for _ in tokens]
-    bounds = st.tuples(*[st.integers(0, len(tokens))] * 2).filter(lambda pair: pair[0] < pair[1])
-    labels = st.sampled_from(["", "PER", "a-b (c)", "100%"])
-    gold = draw(st.none() | st.lists(st.builds(lambda b, label: Span(*b, label), bounds, labels), max_size=6))
-    text, offsets = lay_out(tokens, gaps, draw(st.sampled_from(["", "", " "])))
-    return Sentence(tokens, text, offsets, doc="d", gold=gold and in_order(gold))
-
-
-@pytest.mark.parametrize("format", ["jsonl", "conllu"])
-@given(drawn=st.lists(sentences(), min_size=1, max_size=3))
-def test_any_text_and_spans_survive_a_round_trip(read, format, drawn):
-    corpus = [replace(sentence, number=number) for number, sentence in enumerate(drawn)]
-    assert read("".join(formats.write(corpus, format, layer="gold"))) == corpus
-
-
 class TestText:
     @pytest.mark.parametrize(
         "expected",
@@ -72,6 +34,13 @@ class TestText:
     )
     def test_sentences(self, read, expected):
         assert [sentence.text for sentence in read("".join(expected))] == expected
+
+    def test_no_emoji_or_letter_is_divided(self, read):
+        tokens = ["👩\u200d🌾", "🇫🇷", "👍🏽", "cafe\u0301", "猫", "が"]
+        assert read("".join(tokens[:3]) + " " + "".join(tokens[3:]))[0].tokens == tokens
+
+    def test_an_endless_word_is_one_token(self, read):
+        assert [len(token) for token in read("a " + "(.)" * 100_000)[0].tokens] == [1, 300_000]
 
     def test_chinese_needs_no_spaces(self, read):
         assert [sentence.text for sentence in read("猫睡了。狗跑了。", language="zh")] == [
@@ -117,7 +86,9 @@ class TestConllu:
         assert sentence.gold == marks("[Pan de [el horno]place]food .")
         assert sentence.parse.heads == [-1, 3, 3, 0, 0]
         assert "empty node" in read.notices[0]
-        assert read("".join(formats.write([sentence], "conllu", layer="gold")))[0].offsets == sentence.offsets
+        assert (
+            read(b"".join(formats.write([sentence], "conllu", layer="gold")))[0].offsets == sentence.offsets
+        )
 
     def test_no_heads_and_no_mentions_mean_unknown(self, read):
         (sentence,) = read(rows("1 Owls _ _", "2 hunt _ _"))
@@ -131,7 +102,7 @@ class TestConllu:
     def test_the_fields_own_tools_read_it(self):
         sentence = parsed("Alice/PROPN/nsubj/4 and/CCONJ/cc/3 Bob/PROPN/conj/1 left/VERB/ROOT/0", doc="tale")
         sentence.spans = dict.fromkeys(marks("[[Alice] and [Bob]] left"), 0.75)
-        written = "".join(formats.write([sentence], "conllu"))
+        written = b"".join(formats.write([sentence], "conllu")).decode()
         assert conllu.parse(written)[0].to_tree().token["form"] == "left"
         document = udapi.Document()
         document.from_conllu_string(written)
@@ -155,7 +126,7 @@ def test_jsonl_keeps_every_layer_and_unknown_fields(read):
         "detectors": {"dep": [[0, 3, "", 0.9]]},
     }
     line |= {"spans": [], "genre": "fable"}
-    assert json.loads("".join(formats.write(read(json.dumps(line)), "jsonl"))) == line
+    assert json.loads(b"".join(formats.write(read(json.dumps(line)), "jsonl"))) == line
 
 
 GOOD = '{"tokens": ["a"]}\n'

@@ -1,0 +1,105 @@
+"""Importing and exporting as a corpus grows: CPU time and peak memory, beside bare SQLite on the same lines.
+
+Each figure is a whole command in a process of its own, start-up included. Nothing is parsed.
+"""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchmarks import reporting
+from spans import InputError
+from tileattack.cli.terminal import AsJson
+
+SENTENCES_A_DOCUMENT = 20
+
+# The least that any Python program would do: decode each line and store it, and then the reverse.
+_BASELINES = {
+    "import": "db.execute('create table t (line)')\n"
+    "db.executemany('insert into t values (?)', ([json.dumps(json.loads(line))] for line in open('in.jsonl')))\n"
+    "db.commit()",
+    "export": "rows = db.execute('select line from t')\n"
+    "open('out', 'w').writelines(json.dumps(json.loads(line)) for (line,) in rows)",
+}
+
+
+def main(
+    sentences: Annotated[list[int] | None, typer.Option(min=1, help="Repeat it for several sizes.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    runs = [_measure(size) for size in sentences or (10_000, 100_000, 1_000_000)]
+    reporting.show(
+        ["Measure", *(f"{run['sentences']:,}" for run in runs)],
+        [[key, *(run[key] for run in runs)] for key in list(runs[0])[1:]],
+    )
+    reporting.finish({"runs": runs}, as_json)
+
+
+def _measure(size: int) -> dict[str, float]:
+    record: dict[str, float] = {"sentences": size}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        _write_corpus(folder / "in.jsonl", size)
+        _run(folder, "-m", "tileattack", "manage", "migrate")
+        commands = {
+            "import": ["import", "in.jsonl", "--task", "bench", "--lang", "xx"],
+            "export": ["export", "--task", "bench", "-o", "out.jsonl"],
+        }
+        for step, arguments in commands.items():
+            seconds, megabytes = _run(folder, "-m", "tileattack", *arguments)
+            bare, _ = _run(
+                folder, "-c", f"import json, sqlite3\ndb = sqlite3.connect('bare')\n{_BASELINES[step]}"
+            )
+            record |= {
+                f"{step}_cpu_seconds": seconds,
+                f"{step}_peak_megabytes": megabytes,
+                f"{step}_times_bare_sqlite": seconds / bare,
+            }
+        with (folder / "out.jsonl").open("rb") as file:
+            if (exported := sum(1 for _ in file)) != size:
+                raise InputError(f"{size:,} sentences went in, but {exported:,} came out")
+    return record
+
+
+def _write_corpus(path: Path, size: int) -> None:
+    """Twenty tokens and three nested spans a sentence, on average."""
+    chance = random.Random(0)
+    words = ["".join(chance.choices("etaoinshrdlu", k=chance.randint(2, 8))) for _ in range(5000)]
+    with path.open("w", encoding="utf-8") as file:
+        for number in range(size):
+            doc, sent = divmod(number, SENTENCES_A_DOCUMENT)
+            tokens = chance.choices(words, k=chance.randint(8, 32))
+            line = {
+                "doc": f"d{doc}",
+                "sent": sent,
+                "tokens": tokens,
+                "gold": [[0, 5, ""], [3, 5, ""], [6, 8, ""]],
+            }
+            file.write(json.dumps(line) + "\n")
+
+
+def _run(folder: Path, *arguments: str) -> tuple[float, float]:
+    """CPU seconds and peak megabytes."""
+    inherited = {
+        name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")
+    }
+    with (folder / "log").open("w") as log:
+        environment = inherited | {"TILEATTACK_HOME": str(folder / "home")}
+        process = subprocess.Popen(
+            [sys.executable, *arguments], cwd=folder, env=environment, stdout=log, stderr=log
+        )
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode:
+        raise InputError((folder / "log").read_text())
+    return usage.ru_utime + usage.ru_stime, reporting.megabytes(usage.ru_maxrss)
+
+
+if __name__ == "__main__":
+    reporting.run(main)

@@ -1,0 +1,107 @@
+"""brat standoff: NAME.txt, with its spans in NAME.ann."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from spans.formats import limits, offsets
+from spans.formats.source import Source
+from spans.formats.standoff import Mark, Marked, to_sentences
+from spans.formats.writing import FileStems, Request, quote_label, unquote_label
+from spans.segmentation import looks_tokenised
+from spans.sentence import Document, Sentence
+
+SPAN_LINE = re.compile(r"T\w*\s+(\S+) ([0-9]{1,12} [0-9]{1,12}(?:;[0-9]{1,12} [0-9]{1,12})*)(?:\s(.*))?")
+
+# brat has no span without a type.
+_NO_LABEL = "_"
+
+
+def read(source: Source) -> Iterator[Sentence]:
+    if source.suffix == ".txt" and source.holds(source.path.with_suffix(".ann")):
+        source = source.beside(source.path.with_suffix(".ann"))
+    marked = Marked(source.stem, text_of(source))
+    for name, path in source.place.annotators.items():
+        if marks := _marks(source.beside(path), marked.text):
+            marked.annotations[name] = marks
+    if source.place.annotators:
+        source.notice("several folders hold this text, so each is one annotator's judgement")
+    else:
+        marked.gold = _marks(source, marked.text) or None
+    if source.pretokenised is None and looks_tokenised(marked.text):
+        source.notice("the text looks tokenised, so it is split at spaces; see --no-pretokenised")
+        source = replace(source, pretokenised=True)
+    return to_sentences(source, [marked])
+
+
+def text_of(source: Source) -> str:
+    path = source.path.with_suffix(".txt")
+    if not source.holds(path):
+        raise source.error(f"its text, {path.name}, is missing; the two files go together")
+    file, pieces, length = source.beside(path), [], 0
+    for piece in file.pieces():
+        pieces.append(piece)
+        if (length := length + len(piece)) > limits.RECORD_CHARACTERS:
+            raise file.too_long("text")
+    return "".join(pieces)
+
+
+def write(sentences: Iterable[Sentence], request: Request) -> Iterator[tuple[str, str]]:
+    stems, types = FileStems(), set()
+    for document in Document.group(sentences):
+        lines = []
+        marks = request.marks(document.sentences, map(request.spans_of, document.sentences))
+        for number, mark in enumerate(marks, start=1):
+            types.add(label := quote_label(mark.label).replace("_", "%5F", mark.label == "_") or _NO_LABEL)
+            # A span is cut at line ends, as brat does it.
+            gaps = re.finditer(r"[\r\n]+", mark.quote or "")
+            inner = "".join(f" {mark.start + gap.start()};{mark.start + gap.end()}" for gap in gaps)
+            quote = re.sub("[\r\n]+|[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", mark.quote or "")
+            lines.append(f"T{number}\t{label} {mark.start}{inner} {mark.end}\t{quote}\n")
+        stem = stems.of(document.name)
+        yield f"{stem}.ann", "".join(lines)
+        yield f"{stem}.txt", document.text
+    rules = [
+        "[entities]",
+        *sorted(types),
+        "[relations]",
+        "<OVERLAP> Arg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>",
+    ]
+    yield "annotation.conf", "\n".join([*rules, "[events]", "[attributes]", ""])
+
+
+def _marks(source: Source, text: str) -> list[Mark]:
+    whole, fragments = [], []
+    for number, line in source.lines():
+        if found := SPAN_LINE.fullmatch(line.rstrip("\r\n").lstrip()):
+            label = "" if found[1] == _NO_LABEL else unquote_label(found[1])
+            bounds = [int(bound) for bound in re.split("[ ;]", found[2])]
+            parts = sorted(zip(bounds[::2], bounds[1::2], strict=True))
+            # The quote is the fragments with a space between them, so only a single one can be checked.
+            quote = found[3] or None
+            whole.append(Mark(*parts[0], label, number, quote if len(parts) == 1 else None))
+            fragments.append([Mark(*part, label, number) for part in parts[1:]])
+        elif re.match(r"[REAMN#*]\w*\s", line):
+            source.notice("relations, events, attributes and notes are not read", number)
+        elif line.strip():
+            raise source.error('this is not a brat line, such as "T1<tab>PER 0 5<tab>Alice"', number)
+    offsets.settle(
+        source, Marked("", text, annotations={str(n): f for n, f in enumerate([whole, *fragments])})
+    )
+    return [
+        mark
+        for first, rest in zip(whole, fragments, strict=True)
+        for mark in _rejoined(source, text, first, rest)
+    ]
+
+
+def _rejoined(source: Source, text: str, first: Mark, rest: list[Mark]) -> list[Mark]:
+    marks = [first]
+    for fragment in rest:
+        if text[marks[-1].end : fragment.start].strip():
+            marks.append(fragment)
+        else:
+            marks[-1] = marks[-1]._replace(end=max(marks[-1].end, fragment.end))
+    if len(marks) > 1:
+        source.notice("each part of a discontinuous span is kept as a span of its own", first.line)
+    return marks

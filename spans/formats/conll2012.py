@@ -1,0 +1,141 @@
+"""CoNLL-2012: a token a line, with mentions as numbered brackets in the last column.
+
+The format has no labels. We write them one column earlier, as `7=PER`, where scorers do not look.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, count, groupby
+
+from spans.formats.source import Source
+from spans.formats.standoff import Mark, Marked, Words, to_sentences
+from spans.formats.writing import Request, quote_label, unquote_label
+from spans.sentence import Sentence
+
+_BEGIN = re.compile(r"# ?begin document *\(?(.*?)\)?(?:; *(?:part +0*(\d+))?)?")
+_BRACKET = re.compile(r"\(([^()|]+)(\))?|([^()|]+)\)")
+_WORD, _NAMES = 3, 10
+
+
+def recognises(lines: list[str]) -> bool:
+    rows = [_split(line) for line in lines[:50] if line[0] != "#"]
+    numbered = bool(rows) and all(len(row) > 4 and row[1].isdigit() and row[2].isdigit() for row in rows)
+    bracketed = all(row[-1] in "-_*" or _BRACKET.search(row[-1]) for row in rows)
+    return any(_BEGIN.match(line) for line in lines[:20]) or (numbered and bracketed)
+
+
+def read(source: Source) -> Iterator[Sentence]:
+    if source.level not in (None, "coref", "names"):
+        raise source.error("--level must be coref or names")
+    return to_sentences(source, _texts(source))
+
+
+def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
+    for doc, group in groupby(sentences, key=lambda sentence: sentence.doc):
+        name, numbers = re.sub(r"[\s();#]", "_", doc) or "document", count()
+        yield f"#begin document ({name}); part 000\n"
+        for sentence in group:
+            opening, single, closing, labels = (defaultdict[int, list[str]](list) for _ in range(4))
+            for span, number in zip(request.spans_of(sentence), numbers, strict=False):
+                if span.width == 1:
+                    single[span.start].append(f"({number})")
+                else:
+                    opening[span.start].append(f"({number}")
+                    closing[span.end - 1].insert(0, f"{number})")
+                if span.label:
+                    labels[span.start].append(f"{number}={quote_label(span.label, '|()')}")
+            for index, token in enumerate(request.bare_tokens(sentence)):
+                last = [
+                    "|".join(cell) or "-"
+                    for cell in (labels[index], opening[index] + single[index] + closing[index])
+                ]
+                yield (
+                    "\t".join([name, "0", str(index), token, "-", "*", "-", "-", "-", "-", "*", *last]) + "\n"
+                )
+            yield "\n"
+        yield "#end document\n"
+
+
+def _split(line: str) -> list[str]:
+    """Some files leave the last column empty, and have spaces inside others."""
+    line = line.strip(" \r\n")
+    return [cell.strip(" ") for cell in line.split("\t")] if "\t" in line else re.split(" +", line)
+
+
+class _Stretch:
+    """One sentence, or several while a mention is open."""
+
+    def __init__(self, source: Source, doc: str, line: int) -> None:
+        self._source, self.doc, self._line = source, doc, line
+        self.words, self._gold = Words(), list[Mark]()
+        self._open: dict[str, list[tuple[int, str, int]]] = defaultdict(list)
+
+    @property
+    def is_closed(self) -> bool:
+        return not any(self._open.values())
+
+    def add(self, row: list[str], line: int) -> None:
+        word = row[_WORD if len(row) > _WORD + 1 else -2] if len(row) > 1 else ""
+        if not word:
+            raise self._source.error(
+                "a row needs its word in the fourth column and its mentions in the last", line
+            )
+        self.words.add(word)
+        here, cell = len(self.words.offsets) - 1, row[-1]
+        labels = dict(re.findall(r"(?:^|\|)(\d+)=([^|]+)", row[-2])) if len(row) > _NAMES + 2 else {}
+        if self._source.level == "names":
+            names = row[_NAMES] if len(row) > _NAMES + 1 else ""
+            labels = {"0": names.strip("(*)")}
+            cell = "(0" * names.startswith("(") + (
+                "0)"[names.startswith("(") :] if names.endswith(")") else ""
+            )
+        elif len(row) > _NAMES + 1 and row[_NAMES].startswith("("):
+            self._source.notice("the column of names is not read; see --level names", line)
+        if _BRACKET.sub("", cell).strip("|-_*"):
+            raise self._source.error(f'"{cell:.40}" is not a series of brackets such as (1|(2) or 1)', line)
+        for opening, single, closing in _BRACKET.findall(cell):
+            if opening:
+                self._open[opening].append((here, unquote_label(labels.get(opening, "")), line))
+            if single or closing:
+                if not self._open[opening or closing]:
+                    raise self._source.error(f"a mention of {closing} is closed but was never opened", line)
+                first, label, opened = self._open[opening or closing].pop()
+                self._gold.append(self.words.mark(first, here, label, opened))
+
+    def finish(self, is_marked: bool, ending: str) -> Marked:
+        for entity, opened in self._open.items():
+            if opened:
+                raise self._source.error(f"the mention of {entity} is never closed", opened[0][2])
+        return self.words.marked(self.doc, self._gold if is_marked else None, self._line, ending)
+
+
+def _texts(source: Source) -> Iterator[Marked]:
+    is_marked = bool(source.level) or any(
+        "(" in _split(line)[-1] for _, line in source.lines() if line[:1] != "#"
+    )
+    stretch, declared, after_gap, width = None, "", False, 0
+    for number, line in chain(source.lines(), [(0, "#end document")]):
+        begin = _BEGIN.fullmatch(line.strip())
+        if begin or re.match("# ?end document", line):
+            if stretch:
+                yield stretch.finish(is_marked, "")
+            stretch, declared = None, _name(begin[1] or source.stem, begin[2]) if begin else ""
+        elif not line.strip():
+            after_gap = True
+        elif not line.startswith("#"):
+            row = _split(line)
+            if stretch and not after_gap and len(row) != width:
+                raise source.error(f"this row has {len(row)} columns, and the one before it {width}", number)
+            doc = declared or (_name(row[0], row[1].lstrip("0")) if len(row) > _WORD + 1 else source.stem)
+            if stretch and after_gap:
+                stretch.words.end_sentence()
+                if stretch.is_closed or doc != stretch.doc:
+                    yield stretch.finish(is_marked, " " if doc == stretch.doc else "")
+                    stretch = None
+            stretch, after_gap, width = stretch or _Stretch(source, doc, number), False, len(row)
+            stretch.add(row, number)
+
+
+def _name(document: str, part: str | None) -> str:
+    return document if part in (None, "", "0") else f"{document}, part {part}"

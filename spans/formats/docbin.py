@@ -1,0 +1,137 @@
+"""spaCy's DocBin, with spans in the span group "sc", which its span categorizer trains on."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+from spans.formats import limits
+from spans.formats.source import Source
+from spans.formats.standoff import DocumentNames, Mark, Marked, to_sentences
+from spans.formats.writing import Request
+from spans.parse import ROOT, Parse
+from spans.segmentation import split_paragraph
+from spans.sentence import Document, Sentence
+
+ZLIB_OPENINGS = (b"x\x01", b"x\x9c", b"x\xda")
+
+_GROUP, _ENTITIES, _NAME = "sc", "ents", "doc"
+
+
+def read(source: Source) -> Iterator[Sentence]:
+    names = DocumentNames(source)
+    for doc in _docs(source):
+        marked = Marked(names.next(doc.user_data.get(_NAME), 0), doc.text, gold=_marks(source, doc))
+        words = {token.idx: token for token in doc if not token.is_space}
+        offsets = [(start, start + len(token)) for start, token in words.items()]
+        if doc.has_annotation("SENT_START") and len(doc) > 1:
+            runs = ([(t.idx, t.idx + len(t)) for t in sentence if not t.is_space] for sentence in doc.sents)
+            marked.sentences = list(filter(None, runs))
+        else:
+            marked.sentences = list(split_paragraph(doc.text, offsets))
+        is_parsed, base = doc.has_annotation("DEP") and doc.has_annotation("POS"), 0
+        for sentence in to_sentences(source, [marked]):
+            tokens = [words.get(base + start) for start, _ in sentence.offsets]
+            if is_parsed and [token and token.text for token in tokens] == sentence.tokens:
+                sentence.parse = _parse(tokens)
+            base += len(sentence.text)
+            yield sentence
+
+
+def write(sentences: Iterable[Sentence], request: Request) -> Iterator[bytes]:
+    from spacy.tokens import Doc, DocBin
+    from spacy.vocab import Vocab
+
+    vocabulary, stored = Vocab(), DocBin(store_user_data=True)
+    for document in Document.group(sentences):
+        words = [word for sentence in document.sentences for word in _words(sentence)]
+        texts, spaces, starts, _ = map(list, zip(*words, strict=True))
+        syntax = _syntax(document, [index for index, word in enumerate(words) if word[3]], len(words))
+        doc = Doc(
+            vocabulary, texts, spaces, **(syntax or {"sent_starts": starts}), user_data={_NAME: document.name}
+        )
+        marks = request.marks(document.sentences, map(request.spans_of, document.sentences))
+        if any(getattr(sentence, request.layer) is not None for sentence in document.sentences):
+            doc.spans[_GROUP] = [_span(doc, mark) for mark in marks]
+        stored.add(doc)
+    yield stored.to_bytes()
+
+
+def _span(doc: Any, mark: Mark) -> Any:
+    return doc.char_span(mark.start, mark.end, mark.label)
+
+
+def _words(sentence: Sentence) -> list[tuple[str, bool, bool, bool]]:
+    """spaCy's tokens: the text, and whether a space follows, it is first, and it is one of ours."""
+    ranges = [pair for pair, _ in groupby(sentence.offsets)]
+    words = [(sentence.text[: ranges[0][0]], False, False)]
+    for (start, end), following in zip(
+        ranges, [*(a for a, _ in ranges[1:]), len(sentence.text)], strict=True
+    ):
+        gap = sentence.text[end:following]
+        words += [(sentence.text[start:end], gap[:1] == " ", True), (gap.removeprefix(" "), False, False)]
+    return [
+        (text, space, not index, ours) for index, (text, space, ours) in enumerate(w for w in words if w[0])
+    ]
+
+
+def _syntax(document: Document, ours: list[int], length: int) -> dict[str, Any]:
+    """Nothing unless each sentence is one tree, as spaCy takes its sentences from the trees."""
+    from spacy.parts_of_speech import IDS
+
+    parses = [sentence.parse for sentence in document.sentences if sentence.parse]
+    whole = len(parses) == len(document.sentences) and sum(len(parse.heads) for parse in parses) == len(ours)
+    if not whole or any(parse.heads.count(ROOT) > 1 or not set(parse.pos) <= IDS.keys() for parse in parses):
+        return {}
+    # White space hangs on the word before it.
+    heads = [index - 1 if index else 1 for index in range(length)]
+    deps, pos, base = ["dep"] * length, ["SPACE"] * length, 0
+    for parse in parses:
+        for token, head in enumerate(parse.heads):
+            index = ours[base + token]
+            heads[index] = index if head == ROOT else ours[base + head]
+            deps[index], pos[index] = "ROOT" if head == ROOT else parse.deps[token], parse.pos[token]
+        base += len(parse.heads)
+    return {"heads": heads, "deps": deps, "pos": pos}
+
+
+def _docs(source: Source) -> Iterator[Any]:
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
+
+    with source.open() as file:
+        packed = file.read()
+    limit = min(limits.DOCBIN_BYTES, limits.PACKING_ALLOWANCE + limits.PACKING_RATIO * len(packed))
+    try:
+        unpacker, size, rest = zlib.decompressobj(), 0, packed
+        while size <= limit and (piece := unpacker.decompress(rest, 1 << 24)):
+            size, rest = size + len(piece), unpacker.unconsumed_tail
+        if size <= limit:
+            yield from DocBin(store_user_data=True).from_bytes(packed).get_docs(Vocab())
+    except (zlib.error, ValueError, KeyError, TypeError, IndexError, AssertionError):
+        raise source.error("this is not a spaCy DocBin, or it is damaged") from None
+    if size > limit:
+        raise source.error(
+            f"this DocBin unpacks to more than its limit of {limits.in_words(limit)}; split it"
+        )
+
+
+def _marks(source: Source, doc: Any) -> list[Mark] | None:
+    if "\0" in doc.text:
+        raise source.error("a text holds a NUL character")
+    groups = {name: list(group) for name, group in doc.spans.items()}
+    if doc.ents or (doc.has_annotation("ENT_IOB") and not groups):
+        groups[_ENTITIES] = list(doc.ents)
+    # Without a choice or the usual group, all are read: coreference has a group for each entity.
+    chosen = [source.level] if source.level else [_GROUP] if _GROUP in groups else list(groups)
+    for name in groups.keys() - set(chosen):
+        source.notice(f'the span group "{name}" is not read; see --level')
+    spans = [span for name in chosen for span in groups.get(name, ())]
+    return [Mark(s.start_char, s.end_char, s.label_) for s in spans] if groups.keys() & set(chosen) else None
+
+
+def _parse(tokens: list[Any]) -> Parse:
+    place = {token.i: index for index, token in enumerate(tokens)}
+    heads = [ROOT if token.head.i == token.i else place.get(token.head.i, ROOT) for token in tokens]
+    tags = [token.tag_ for token in tokens]
+    return Parse(heads, [t.dep_ for t in tokens], [t.pos_ for t in tokens], tags if any(tags) else [])

@@ -1,0 +1,103 @@
+"""What the writers share, and above all the count of what a format cannot hold."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from urllib.parse import unquote
+
+from spans.errors import Notices
+from spans.formats.standoff import Mark
+from spans.sentence import Sentence
+from spans.span import ScoredSpans, Span, in_order
+
+_NOT_IN_A_TOKEN = re.compile("[\\s\0-\x1f\ufeff\ufffe\uffff]")
+_RESERVED_NAMES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Request:
+    """`layer` is "spans" or "gold". `label` is given to spans that have none."""
+
+    format: str
+    layer: str
+    label: str
+    notices: Notices
+
+    def lost(self, what: str, sentence: Sentence, detail: str = "") -> None:
+        place = f"{sentence.doc}, sentence {sentence.number}"
+        self.notices.add(f"{self.format} {what}", f"{place}, {detail}" if detail else place)
+
+    def spans_of(self, sentence: Sentence) -> ScoredSpans:
+        """The one layer that is written, in order. Whatever else the sentence has is counted."""
+        chosen = sentence.spans if self.layer == "spans" else sentence.gold
+        other, others = ("gold", sentence.gold) if self.layer == "spans" else ("spans", sentence.spans)
+        if sentence.annotations or sentence.detectors:
+            self.lost(
+                "has no place for a sentence's judgements and detector scores; jsonl keeps them", sentence
+            )
+        if others:
+            self.lost(f'holds one layer, so a sentence\'s "{other}" is left out; see --layer', sentence)
+        if chosen is None and self.layer == "spans" and self.format != "conllu":
+            self.lost("cannot tell a sentence with no silver yet from one with nothing in it", sentence)
+        return self.labelled(chosen or ())
+
+    def labelled(self, spans: Iterable[Span]) -> ScoredSpans:
+        return {
+            span._replace(label=span.label or self.label): spans[span] if isinstance(spans, dict) else 1.0
+            for span in in_order(spans)
+        }
+
+    def marks(self, sentences: Sequence[Sentence], layers: Iterable[ScoredSpans]) -> list[Mark]:
+        """Each sentence's spans, in characters of the sentences' joined text."""
+        marks = []
+        bases = accumulate((len(sentence.text) for sentence in sentences), initial=0)
+        for sentence, spans, base in zip(sentences, layers, bases, strict=False):
+            offsets = [(-1, -1), *sentence.offsets, (-1, -1)]
+            for span, score in spans.items():
+                first, last = offsets[span.start + 1], offsets[span.end]
+                words = sentence.text_of(span)
+                if first == offsets[span.start] or last == offsets[span.end + 1]:
+                    self.lost(
+                        "cannot divide a contraction, so a span takes in all of it", sentence, f'"{words}"'
+                    )
+                marks.append(Mark(base + first[0], base + last[1], span.label, quote=words, score=score))
+        return marks
+
+    def bare_tokens(self, sentence: Sentence) -> list[str]:
+        """For a format that has tokens and no text."""
+        if sentence.text.strip() != " ".join(sentence.tokens):
+            self.lost("keeps a sentence's tokens, but not its spacing", sentence)
+        tokens = [_NOT_IN_A_TOKEN.sub("_", token) for token in sentence.tokens]
+        if tokens != sentence.tokens:
+            self.lost('cannot hold white space in a token, so it is written as "_"', sentence)
+        return tokens
+
+    def warn_if_unlabelled(self, marks: Iterable[Mark]) -> None:
+        if not all(mark.label for mark in marks):
+            self.notices.add(f"{self.format} itself wants a label on every span; give one with --label")
+
+
+class FileStems:
+    """A safe and distinct file name for each document, on any system."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def of(self, document: str) -> str:
+        stem = wanted = re.sub(r"[^\w-]+", "_", document).encode()[:150].decode(errors="ignore") or "document"
+        number = len(self._taken)
+        while stem.casefold() in self._taken or _RESERVED_NAMES.match(stem):
+            stem = f"{wanted}-{(number := number + 1)}"
+        self._taken.add(stem.casefold())
+        return stem
+
+
+def quote_label(label: str, special: str = "") -> str:
+    """Percent-encode white space and the given characters, which would end the field."""
+    unsafe = f"[\\s\0-\x1f%{re.escape(special)}]"
+    return re.sub(unsafe, lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), label)
+
+
+def unquote_label(label: str) -> str:
+    return unquote(label).replace("\0", "")

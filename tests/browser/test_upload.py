@@ -1,0 +1,48 @@
+import http.client
+
+from playwright.sync_api import expect
+
+from tests.support.pages import button, upload_page
+
+DROP = """files => {
+    const dataTransfer = new DataTransfer();
+    for (const [name, text] of files) dataTransfer.items.add(new File([text], name));
+    document.dispatchEvent(new DragEvent("drop", { dataTransfer }));
+}"""
+
+
+def test_dropped_files_are_previewed_mended_and_only_then_stored(site, visitor):
+    page = upload_page(site, visitor)
+    # The blank rows take the table over one piece.
+    table = "words,notes\nThe hare won.,x\n" + ("," + " " * 999 + "\n") * 5000 + "It slept.,y\n"
+    files = [["fox.txt", "A fox ran."], ["fox.ann", "T1\tANIMAL 0 5\tA fox\n"], ["more.csv", table]]
+    page.evaluate(DROP, files)
+    expect(page.get_by_label("Name of the task")).to_have_value("fox")
+    button(page, "Upload").click()
+    expect(page.get_by_role("alert")).to_contain_text("more.csv: no header names a column", timeout=60_000)
+
+    page.get_by_label("Text column").fill("Words")
+    button(page, "Preview again").click()
+    expect(page.locator("p .badge")).to_have_text(["brat", "CSV or TSV"])
+    expect(page.locator(".figures dd")).to_have_text(["3", "3", "1"])
+    expect(page.locator(".board").first.locator(".tile")).to_have_text(["A", "fox", "ran", "."])
+    expect(page.locator(".piece", has_text="ANIMAL")).to_be_visible()
+    assert "no task" in site.run("export", "--task", "fox", status=1).stderr
+
+    button(page, "Import").click()
+    expect(page.get_by_text("Stored 3 documents, 3 sentences and 1 gold span.")).to_be_visible()
+
+    page.goto(f"{site.url}/console/tasks/fox/upload/")
+    page.evaluate(DROP, files[:2])
+    expect(page.locator("#chosen")).to_have_text("fox.txt, fox.ann")
+    button(page, "Upload").click()
+    expect(page.locator(".notice")).to_contain_text("already has a file")
+    expect(button(page, "Import")).to_have_count(0)
+
+
+def test_a_huge_body_is_refused_before_it_is_sent(running_site):
+    connection = http.client.HTTPConnection("127.0.0.1", running_site.port, timeout=10)
+    connection.request("POST", "/accounts/log-in/", headers={"Content-Length": str(10**9)})
+    response = connection.getresponse()
+    assert (response.status, b"16 MB" in response.read()) == (413, True)
+    connection.close()

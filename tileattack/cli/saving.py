@@ -1,0 +1,57 @@
+"""Put a corpus where `--output` says: in a file, or for a format of several files in a folder or a zip."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from spans import InputError, Sentence, formats
+from spans.formats.writing import Request
+from tileattack.cli import terminal
+
+
+def save(sentences: Iterable[Sentence], request: Request, output: Path | None) -> None:
+    format = formats.WRITABLE[request.format]
+    if output is None and sys.stdout.isatty() and (format.write_files or request.format == "docbin"):
+        raise InputError(f"{format.title} cannot be shown on a terminal; name a place with --output")
+    if not format.write_files or output is None or output.suffix.lower() == ".zip":
+        options = {"layer": request.layer, "label": request.label}
+        terminal.deliver(formats.write(sentences, request.format, notices=request.notices, **options), output)
+    elif output.suffix == format.suffix and not output.is_dir():
+        _write_folder(format.write_files(_only_document(sentences, output), request), output.parent, output)
+    else:
+        _write_folder(format.write_files(sentences, request), output)
+
+
+def _only_document(sentences: Iterable[Sentence], output: Path) -> Iterator[Sentence]:
+    first = None
+    for sentence in sentences:
+        if sentence.doc != (first := sentence.doc if first is None else first):
+            raise InputError(f"{output} holds one document, and there are more; name a folder or a .zip")
+        yield replace(sentence, doc=output.stem)
+
+
+def _write_folder(files: Iterable[tuple[str, str]], folder: Path, named: Path | None = None) -> None:
+    """Only a file that was named is ever replaced, as the others may be someone's sources."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, but this format needs a folder or a .zip")
+    with tempfile.TemporaryDirectory() as draft:
+        stem = None
+        for name, text in files:
+            # The files of one document keep the very name that was asked for.
+            stem = stem or Path(name).stem
+            if named and Path(name).stem == stem:
+                name = named.with_suffix(Path(name).suffix).name
+            present = folder / name
+            if present != named and present.exists() and present.read_bytes() != text.encode():
+                if name == "annotation.conf":
+                    continue
+                raise InputError(f"{present} exists and would be changed; choose an empty folder")
+            Path(draft, name).parent.mkdir(exist_ok=True)
+            Path(draft, name).write_bytes(text.encode())
+        for file in (path for path in Path(draft).rglob("*") if path.is_file()):
+            target = folder / file.relative_to(draft)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, target)
