@@ -23,7 +23,8 @@ SENTENCES_A_DOCUMENT = 20
 # The least that any Python program would do: decode each line and store it, and then the reverse.
 _BASELINES = {
     "import": "db.execute('create table t (line)')\n"
-    "db.executemany('insert into t values (?)', ([json.dumps(json.loads(line))] for line in open('in.jsonl')))\n"
+    "rows = ([json.dumps(json.loads(line))] for line in open('in.jsonl'))\n"
+    "db.executemany('insert into t values (?)', rows)\n"
     "db.commit()",
     "export": "rows = db.execute('select line from t')\n"
     "open('out', 'w').writelines(json.dumps(json.loads(line)) for (line,) in rows)",

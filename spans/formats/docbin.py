@@ -22,10 +22,10 @@ def read(source: Source) -> Iterator[Sentence]:
     names = DocumentNames(source)
     for doc in _docs(source):
         marked = Marked(names.next(doc.user_data.get(_NAME), 0), doc.text, gold=_marks(source, doc))
-        words = {token.idx: token for token in doc if not token.is_space}
+        words = {token.idx: token for token in doc if token.text.strip()}
         offsets = [(start, start + len(token)) for start, token in words.items()]
         if doc.has_annotation("SENT_START") and len(doc) > 1:
-            runs = ([(t.idx, t.idx + len(t)) for t in sentence if not t.is_space] for sentence in doc.sents)
+            runs = ([(t.idx, t.idx + len(t)) for t in sentence if t.text.strip()] for sentence in doc.sents)
             marked.sentences = list(filter(None, runs))
         else:
             marked.sentences = list(split_paragraph(doc.text, offsets))

@@ -33,9 +33,8 @@ def gather(given: Iterable[Source]) -> list[Source]:
 
 
 def _files(source: Source) -> Iterator[Source]:
-    if source.path.is_dir():
+    if not source.place.archive and source.path.is_dir():
         paths = (path for path in source.path.rglob("*") if path.is_file())
-        # The folder may hold zips.
         for file in _below(source, paths, Place()):
             yield from _files(file)
     elif _is_zip(source):
@@ -47,7 +46,8 @@ def _files(source: Source) -> Iterator[Source]:
             archive = Archive(source.path)
         except InputError as error:
             raise source.error(error) from None
-        yield from _below(source, archive.members, Place(archive))
+        for file in _below(source, archive.members, Place(archive)):
+            yield from _files(file)
     else:
         yield source
 

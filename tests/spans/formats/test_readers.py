@@ -60,8 +60,8 @@ SAMPLES = {
         '"X"', '"PER"'
     ),
     "a.csv": "My spans\n\nID;Text;Start;End;Label\n1;Zoë Lee left;0;7;PER\n;;;;\n",
-    "a.xml": '<?xml version="1.0"?>\n<gnomedoc><header>no</header><s><ne onto="PER"><W>Zoë</W>\n<W>Lee</W></ne> left</s>'
-    "</gnomedoc>",
+    "a.xml": '<?xml version="1.0"?>\n<gnomedoc><header>no</header>'
+    '<s><ne onto="PER"><W>Zoë</W>\n<W>Lee</W></ne> left</s></gnomedoc>',
     "b.tsv": WEBANNO
     + "#Text=Zoë Lee left\n1-1\t0-3\tZoë\t_\t_\t*[1]\tPER[1]\n1-2\t4-7\tLee\t_\t_\t*[1]\tPER[1]\n"
     "1-3\t8-12\tleft\t_\t_\t_\t_\n",
@@ -197,7 +197,8 @@ def test_conll2012_joins_sentences_for_a_mention_and_has_names(read):
 
 
 def test_webanno_has_parts_of_tokens_and_chains(read):
-    rows = "#Text=🦊fox a\\_b\n1-1\t0-5\t🦊fox\t_\t_\n1-1.1\t2-5\tfox\tA\\|B[1]\t*->1-1\n1-2\t6-9\ta\\_b\tA\\|B[1]\t*->1-1\n"
+    rows = "#Text=🦊fox a\\_b\n1-1\t0-5\t🦊fox\t_\t_\n1-1.1\t2-5\tfox\tA\\|B[1]\t*->1-1\n"
+    rows += "1-2\t6-9\ta\\_b\tA\\|B[1]\t*->1-1\n"
     (sentence,) = read("#FORMAT=WebAnno TSV 3.3\n#T_CH=x.Link|referenceType|referenceRelation\n\n" + rows)
     assert (sentence.tokens, sentence.gold) == (["🦊", "fox", "a_b"], [(1, 3, "A|B")])
 
