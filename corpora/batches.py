@@ -1,17 +1,22 @@
 """Large reads and writes in short steps, so that memory stays flat and games go on meanwhile."""
 
+import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from itertools import chain
+from typing import Any, TypeVar
 
 from django.db import connection, transaction
-from django.db.models import Model, QuerySet
+from django.db.models import DateTimeField, Field, JSONField, Model, QuerySet
+
+from spans.batches import batched
 
 M = TypeVar("M", bound=Model)
 
 SIZE = 500
 _LONGEST_PAUSE = 0.05
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False, ensure_ascii=False).encode
 
 
 def pages(rows: QuerySet[M], size: int = SIZE) -> Iterator[list[M]]:
@@ -20,6 +25,32 @@ def pages(rows: QuerySet[M], size: int = SIZE) -> Iterator[list[M]]:
     while page := list(rows.filter(pk__gt=last).order_by("pk")[:size]):
         last = page[-1].pk
         yield page
+
+
+def insert(model: type[Model], rows: Sequence[Mapping[str, Any]]) -> list[int]:
+    """Add rows and return their ids. Far cheaper than `bulk_create`, but it fills in no defaults."""
+    if not rows:
+        return []
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    columns = [_as_stored(field, [row[field.name] for row in rows]) for field in fields]
+    quote = connection.ops.quote_name
+    into = f"{quote(model._meta.db_table)} ({', '.join(quote(str(field.column)) for field in fields)})"
+    slots, ids = f"({', '.join(['%s'] * len(fields))})", list[int]()
+    with connection.cursor() as cursor:
+        for some in batched(zip(*columns, strict=True), SIZE):
+            statement = f"INSERT INTO {into} VALUES {', '.join([slots] * len(some))} RETURNING id"
+            cursor.execute(statement, list(chain.from_iterable(some)))
+            # Ids rise with the rows, but SQLite may return them in any order.
+            ids += sorted(pk for (pk,) in cursor.fetchall())
+    return ids
+
+
+def _as_stored(field: "Field[Any, Any]", values: list[Any]) -> list[Any]:
+    if isinstance(field, JSONField):
+        return [None if value is None else _to_json(value) for value in values]
+    if isinstance(field, DateTimeField):
+        return [field.get_db_prep_save(value, connection) for value in values]
+    return values
 
 
 def delete_gently(rows: QuerySet[M]) -> None:

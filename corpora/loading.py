@@ -1,14 +1,19 @@
 """Read a task back out of the database as the libraries' sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import Any
 
 from django.db.models import QuerySet
 
 import spans
-from corpora.batches import pages
+from corpora.batches import SIZE
 from corpora.models import Detection, Item, Judgement, Silver, Task
 from spans.span import in_order, scored_from_rows, spans_from_rows
+
+_SENTENCE_COLUMNS = ("document__name", "number", "text", "tokens", "offsets", "parse", "extra")
+_COLUMNS = ("gold", "role", *(f"sentence__{column}" for column in _SENTENCE_COLUMNS))
 
 
 @dataclass(slots=True)
@@ -20,9 +25,9 @@ class LoadedItem:
 
 def load_items(task: Task, *, run_id: int | None = None, judged_only: bool = False) -> Iterator[LoadedItem]:
     """The items in corpus order, with gold, judgements, detectors' votes and the given run's silver."""
-    items = Item.objects.live().filter(task=task).select_related("sentence__document")
-    for page in pages(items.filter(judged__gt=0) if judged_only else items):
-        loaded = {item.pk: LoadedItem(item.pk, sentence_of(item)) for item in page}
+    items = Item.objects.live().filter(task=task)
+    for page in _sentence_pages(items.filter(judged__gt=0) if judged_only else items):
+        loaded = {pk: LoadedItem(pk, sentence) for pk, sentence in page.items()}
         judgements = Judgement.objects.filter(item__in=loaded).order_by("pk")
         for pk, item_id, name, rows in judgements.values_list("pk", "item", "player__pseudonym", "spans"):
             loaded[item_id].judgement_ids.append(pk)
@@ -39,35 +44,48 @@ def sentences_of(
     task: Task, items: QuerySet[Item], gold_from: int | None = None
 ) -> Iterator[tuple[int, spans.Sentence]]:
     """Each item's id and sentence, with its gold, or a run's silver as gold, in the task's own terms."""
-    for page in pages(items.select_related("sentence__document")):
+    for page in _sentence_pages(items):
         silver = _silver(gold_from, page)
-        for item in page:
-            sentence = sentence_of(item)
-            sentence.gold = as_played(task, silver.get(item.pk, item.gold or []))
-            yield item.pk, sentence
+        for pk, sentence in page.items():
+            sentence.gold = as_played(task, silver.get(pk, sentence.gold or []))
+            yield pk, sentence
 
 
-def as_played(task: Task, rows: list[list[object]]) -> list[spans.Span]:
+def as_played(task: Task, rows: Iterable[Sequence[Any]]) -> list[spans.Span]:
     """Gold keeps the labels that it came with, but a task without labels ignores them."""
     return in_order(span if task.labels else span.unlabelled() for span in spans_from_rows(rows))
 
 
 def sentence_of(item: Item) -> spans.Sentence:
-    row = item.sentence
+    return _sentence(*attrgetter(*(column.replace("__", ".") for column in _COLUMNS))(item))
+
+
+def _sentence_pages(items: QuerySet[Item]) -> Iterator[dict[int, spans.Sentence]]:
+    """Sentences by item id. Plain rows are read, as model objects would double the time of an export."""
+    last = 0
+    while rows := list(items.filter(pk__gt=last).order_by("pk").values_list("pk", *_COLUMNS)[:SIZE]):
+        last = rows[-1][0]
+        yield {row[0]: _sentence(*row[1:]) for row in rows}
+
+
+def _sentence(*columns: Any) -> spans.Sentence:
+    gold, role, doc, number, text, tokens, offsets, parse, extra = columns
     return spans.Sentence(
-        tokens=row.tokens,
-        text=row.text,
-        offsets=[(start, end) for start, end in row.offsets],
-        doc=row.document.name,
-        number=row.number,
-        parse=spans.Parse(**row.parse) if row.parse else None,
-        gold=None if item.gold is None else spans_from_rows(item.gold),
-        role=item.role,
-        extra=row.extra,
+        tokens=tokens,
+        text=text,
+        offsets=list(map(tuple, offsets)),
+        doc=doc,
+        number=number,
+        parse=spans.Parse(**parse) if parse else None,
+        gold=None if gold is None else spans_from_rows(gold),
+        role=role,
+        extra=extra,
     )
 
 
-def _silver(run_id: int | None, items: list[Item]) -> dict[int, list[list[object]]]:
+def _silver(run_id: int | None, item_ids: Iterable[int]) -> dict[int, list[Any]]:
     return (
-        dict(Silver.objects.filter(run=run_id, item__in=items).values_list("item", "spans")) if run_id else {}
+        dict(Silver.objects.filter(run=run_id, item__in=item_ids).values_list("item", "spans"))
+        if run_id
+        else {}
     )

@@ -4,12 +4,12 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import datetime, timedelta
+from itertools import accumulate, pairwise
+from struct import Struct
 
-import numpy as np
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-import aggregation
 from corpora import jobs
 from corpora.batches import delete_gently, short_transaction
 from corpora.loading import load_items
@@ -23,10 +23,14 @@ RETRY_AFTER = timedelta(minutes=5)
 # A task rests this many times as long as its last run took, so a large one is aggregated less often.
 REST_FACTOR = 4
 SEED = 0
+# Ids are stored as the steps between them, which compress well.
+_STEP = Struct("<q")
 
 
 def aggregate(task: Task, progress: jobs.Progress = jobs.no_progress) -> Run | None:
     """Make and publish a run. Without judgements there is none."""
+    import aggregation  # With NumPy and SciPy, it would add half a second to every command.
+
     started = timezone.now()
     task.refresh_from_db(fields=["revision"])
     loaded = list(load_items(task, judged_only=True))
@@ -71,14 +75,7 @@ def pin_published(task: Task, now: datetime) -> int | None:
 
 def judgements_read(run: Run) -> list[int]:
     """A highest id would not do, because commits land out of order."""
-    ids: list[int] = np.frombuffer(zlib.decompress(run.judgement_ids), dtype="<i8").cumsum().tolist()
-    return ids
-
-
-def annotator_rates(task: Task) -> dict[str, aggregation.AnnotatorRates]:
-    """By pseudonym, as the published run found them."""
-    stored = Run.objects.filter(published_by=task).values_list("annotators", flat=True).first() or {}
-    return {name: aggregation.AnnotatorRates(**rates) for name, rates in stored.items()}
+    return list(accumulate(step for (step,) in _STEP.iter_unpack(zlib.decompress(run.judgement_ids))))
 
 
 def queue_due(now: datetime) -> None:
@@ -121,5 +118,4 @@ def _publish(run: Run, started: datetime) -> None:
 
 
 def _pack(ids: Iterable[int]) -> bytes:
-    steps = np.diff(np.sort(np.fromiter(ids, dtype="<i8")), prepend=0)
-    return zlib.compress(steps.astype("<i8").tobytes())
+    return zlib.compress(b"".join(_STEP.pack(b - a) for a, b in pairwise([0, *sorted(ids)])))

@@ -8,10 +8,9 @@ from collections.abc import Mapping
 from django.db import transaction
 
 from aggregation import AnnotatorRates
-from corpora import runs
 from corpora.batches import pages
 from corpora.loading import as_played
-from corpora.models import Detection, Item, Judgement, Task
+from corpora.models import Detection, Item, Judgement, Run, Task
 from game import leaderboard, rules
 from game.consensus import Voter, consensus
 from game.models import Seat, Unsettled
@@ -27,9 +26,14 @@ def settle_due() -> None:
         due = Item.objects.filter(pk__in={row.item_id for row in page}).select_related("task", "sentence")
         for item in due:
             if item.task_id not in rates:
-                rates[item.task_id] = runs.annotator_rates(item.task)
+                rates[item.task_id] = _published_rates(item.task)
             _settle_item(item, rates[item.task_id])
         Unsettled.objects.filter(pk__in=[row.pk for row in page]).delete()
+
+
+def _published_rates(task: Task) -> dict[str, AnnotatorRates]:
+    stored = Run.objects.filter(published_by=task).values_list("annotators", flat=True).first() or {}
+    return {pseudonym: AnnotatorRates(**rates) for pseudonym, rates in stored.items()}
 
 
 def _settle_item(item: Item, rates: Mapping[str, AnnotatorRates]) -> None:

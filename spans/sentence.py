@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import accumulate, groupby
+from operator import add
 from typing import Any
 
 from spans.parse import Parse
@@ -69,13 +70,9 @@ class Document:
 
 def lay_out(tokens: Sequence[str], gaps: Sequence[str], lead: str = "") -> tuple[str, Offsets]:
     """The text and offsets that result from following each token with its gap."""
-    parts, offsets, position = [lead], [], len(lead)
-    for token, gap in zip(tokens, gaps, strict=True):
-        end = position + len(token)
-        offsets.append((position, end))
-        parts += token, gap
-        position = end + len(gap)
-    return "".join(parts), offsets
+    pieces = list(map(add, tokens, gaps))
+    starts = list(accumulate(map(len, pieces), initial=len(lead)))
+    return lead + "".join(pieces), list(zip(starts, map(add, starts, map(len, tokens)), strict=False))
 
 
 def locate(tokens: Sequence[str], text: str) -> Offsets | None:

@@ -49,4 +49,4 @@ def scored_from_rows(rows: Iterable[Sequence[Any]]) -> ScoredSpans:
 
 
 def spans_from_rows(rows: Iterable[Sequence[Any]]) -> list[Span]:
-    return [Span(*row[:3]) for row in rows]
+    return [Span._make(row[:3]) for row in rows]

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
+from typing import Any
 
 from django.db.models import Max, Q
+from django.utils import timezone
 
 import spans
 from corpora import detection
-from corpora.batches import short_transaction
+from corpora.batches import insert, short_transaction
 from corpora.importing import staging
 from corpora.importing.survey import TaskOptions, existing_task, survey
 from corpora.jobs import Progress, no_progress
@@ -98,49 +100,40 @@ class _Writer:
         batch = [sentence for sentence, _ in digested]
         document_ids = self._documents({sentence.doc: digest for sentence, digest in digested})
         self._add_players(batch)
-        rows = Sentence.objects.bulk_create(
-            Sentence(
-                document_id=document_ids[sentence.doc],
-                number=sentence.number,
-                text=sentence.text,
-                tokens=sentence.tokens,
-                offsets=sentence.offsets,
-                parse=sentence.parse and parse_to_record(sentence.parse),
-                extra=sentence.extra,
-            )
-            for sentence in batch
-        )
-        items = Item.objects.bulk_create(
-            Item(
-                task_id=self._task.pk,
-                sentence_id=row.pk,
-                gold=sentence.gold,
-                role=self._role
-                if sentence.role == "evaluation" and sentence.gold is not None
-                else sentence.role,
-                level=self._levels.get(len(sentence.tokens), 0),
-                judged=len(sentence.annotations),
-                claims=len(sentence.annotations),
-            )
-            for row, sentence in zip(rows, batch, strict=True)
-        )
-        judgements = Judgement.objects.bulk_create(
-            Judgement(item_id=item.pk, player_id=self._player_ids[name], spans=marks)
-            for item, sentence in zip(items, batch, strict=True)
+        sentence_ids = insert(Sentence, [_sentence_row(s, document_ids[s.doc]) for s in batch])
+        item_ids = insert(Item, list(map(self._item_row, batch, sentence_ids)))
+        items, now = list(zip(item_ids, batch, strict=True)), timezone.now()
+        judgements = [
+            {"item": item, "player": self._player_ids[name], "spans": marks, "created_at": now}
+            for item, sentence in items
             for name, marks in sentence.annotations.items()
-        )
-        Detection.objects.bulk_create(
-            Detection(item_id=item.pk, detector=name, spans=scored_to_rows(found))
-            for item, sentence in zip(items, batch, strict=True)
+        ]
+        detections = [
+            {"item": item, "detector": name, "spans": scored_to_rows(found), "votes": True}
+            for item, sentence in items
             for name, found in sentence.detectors.items()
-        )
-        for item, sentence in zip(items, batch, strict=True):
+        ]
+        insert(Judgement, judgements)
+        insert(Detection, detections)
+        for item, sentence in items:
             if sentence.parse is None or not self._detectors <= sentence.detectors.keys():
-                self.todo.add(item.pk)
-        self.last_item = items[-1].pk
+                self.todo.add(item)
+        self.last_item = item_ids[-1]
         self._imported.sentences += len(batch)
         self._imported.gold += sum(len(sentence.gold or ()) for sentence in batch)
         self._imported.judgements += len(judgements)
+
+    def _item_row(self, sentence: spans.Sentence, sentence_id: int) -> dict[str, Any]:
+        takes_role = sentence.role == "evaluation" and sentence.gold is not None
+        return {
+            "task": self._task.pk,
+            "sentence": sentence_id,
+            "gold": sentence.gold,
+            "role": self._role if takes_role else sentence.role,
+            "level": self._levels.get(len(sentence.tokens), 0),
+            "judged": len(sentence.annotations),
+            "claims": len(sentence.annotations),
+        }
 
     def _documents(self, digests: dict[str, int]) -> dict[str, int]:
         """The id for each name, after making the documents that are new."""
@@ -155,16 +148,14 @@ class _Writer:
                 n for n in others if n not in digests and not in_corpus.filter(name=n).exists()
             )
             self._source.notice("a document's name was taken, so a number was added to it")
-        documents = Document.objects.bulk_create(
-            Document(corpus_id=self._task.corpus_id, source=self._staged, name=stored, digest=digests[name])
-            for name, stored in stored_as.items()
-        )
-        for name, document in zip(stored_as, documents, strict=True):
-            ids[name] = self._last_document = document.pk
-            if document.name != name:
-                self._renamed[name] = document.pk
-                self._made_up.add(document.name)
-        self._imported.documents += len(documents)
+        common = {"corpus": self._task.corpus_id, "source": self._staged.pk}
+        rows = [common | {"name": stored, "digest": digests[name]} for name, stored in stored_as.items()]
+        for (name, stored), pk in zip(stored_as.items(), insert(Document, rows), strict=True):
+            ids[name] = self._last_document = pk
+            if stored != name:
+                self._renamed[name] = pk
+                self._made_up.add(stored)
+        self._imported.documents += len(rows)
         return ids
 
     def _add_players(self, batch: list[spans.Sentence]) -> None:
@@ -179,3 +170,15 @@ class _Writer:
                 if name not in self._player_ids
             )
             self._player_ids |= {player.pseudonym: player.pk for player in players}
+
+
+def _sentence_row(sentence: spans.Sentence, document_id: int) -> dict[str, Any]:
+    return {
+        "document": document_id,
+        "number": sentence.number,
+        "text": sentence.text,
+        "tokens": sentence.tokens,
+        "offsets": sentence.offsets,
+        "parse": sentence.parse and parse_to_record(sentence.parse),
+        "extra": sentence.extra,
+    }

@@ -1,5 +1,6 @@
 """A token a line, with IO, BIO or BILOU tags. Each further column of tags is a layer of nesting."""
 
+import csv
 import json
 import re
 from collections import Counter
@@ -29,16 +30,28 @@ class Layout:
     chunks: int | None = None
     # Stanford's files say PERSON where others say I-PERSON.
     bare: bool = False
+    # Of a spreadsheet's file. Without one, tabs or spaces part the columns and nothing is quoted.
+    delimiter: str = ""
 
     def holds(self, row: Sequence[str]) -> bool:
         tag = _BARE_TAG if self.bare else _TAG
-        return len(row) == self.width and all(tag.fullmatch(row[column]) for column in self.tags)
+        return (
+            len(row) == self.width
+            and bool(row[self.token])
+            and all(tag.fullmatch(row[column]) for column in self.tags)
+        )
 
 
 def find_layout(source: Source) -> Layout | None:
-    """The columns, if nearly all of the first lines end in a tag."""
-    rows = [row for _, row in islice(_rows(source), _SAMPLE_LINES) if row and row[0] != _DOCUMENT_START]
-    rows = [row for row in rows if row[0][0] != "#" or _TAG.fullmatch(row[-1])]
+    """The columns, if nearly all of the first lines have a tag."""
+    return next(filter(None, (_layout(source, delimiter) for delimiter in ("", "\t", ",", ";"))), None)
+
+
+def _layout(source: Source, delimiter: str) -> Layout | None:
+    rows = [
+        row for _, row in islice(_rows(source, delimiter), _SAMPLE_LINES) if row and row[0] != _DOCUMENT_START
+    ]
+    rows = [row for row in rows if row[0][:1] != "#" or _TAG.fullmatch(row[-1])]
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
     columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
 
@@ -55,8 +68,8 @@ def find_layout(source: Source) -> Layout | None:
     # CoNLL-2003 has a part of speech and then a chunk tag before its entities.
     labels = {cell[2:] for cell in columns[tags[0]][1:]} - {""}
     if len(tags) > 1 and tags[0] > token + 1 and labels <= _CHUNKS and not source.level:
-        return Layout(width, token, tags[1:], chunks=tags[0])
-    return Layout(width, token, _chosen(source, tags), bare=bare)
+        return Layout(width, token, tags[1:], chunks=tags[0], delimiter=delimiter)
+    return Layout(width, token, _chosen(source, tags), bare=bare, delimiter=delimiter)
 
 
 def read(source: Source) -> Iterator[Sentence]:
@@ -120,17 +133,22 @@ def _chosen(source: Source, tags: list[int]) -> list[int]:
     return [numbers[number] for number in asked]
 
 
-def _rows(source: Source) -> Iterator[tuple[int, list[str]]]:
+def _rows(source: Source, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     for number, line in source.lines():
         line = line.strip(" \t\r\n")
-        yield number, re.split(" *\t[ \t]*" if "\t" in line else " +", line) if line else []
+        if not line.strip(delimiter):
+            yield number, []
+        elif delimiter:
+            yield number, next(csv.reader([line], delimiter=delimiter))
+        else:
+            yield number, re.split(" *\t[ \t]*" if "\t" in line else " +", line)
 
 
 def _blocks(source: Source, layout: Layout) -> Iterator[tuple[int, int, list[list[str]]]]:
     """Each sentence's document number, first line and rows."""
     document, first, begun, rows = 1, 0, False, list[list[str]]()
     last_with_sentences = 0
-    for number, row in chain(_rows(source), [(0, [])]):
+    for number, row in chain(_rows(source, layout.delimiter), [(0, [])]):
         opens = bool(row) and (row[0] == _DOCUMENT_START or " ".join(row).startswith("# newdoc"))
         if rows and (opens or not row):
             yield document, first, rows
@@ -140,12 +158,12 @@ def _blocks(source: Source, layout: Layout) -> Iterator[tuple[int, int, list[lis
         elif layout.holds(row):
             first, begun = first if rows else number, True
             rows.append(row)
-        elif row and row[0][0] != "#":
+        elif row and row[0][:1] != "#":
             if begun or number > 20:
                 has = (
                     f"{len(row)} columns, not {layout.width}"
                     if len(row) != layout.width
-                    else "a tag that is not one"
+                    else "no token, or a tag that is not one"
                 )
                 raise source.error(f"this line has {has}: {' '.join(row):.60}", number)
             source.notice("a line above the first token is taken for a heading", number)

@@ -32,6 +32,8 @@ def detect(source: Source) -> str:
 
     if source.suffix == ".ann" or brat.SPAN_LINE.fullmatch(first_row):
         return "brat"
+    if not opening:
+        return "text"
     if opening.startswith("#FORMAT=WebAnno"):
         return "webanno"
     if opening.startswith("<") and (found := _xml(source, opening)):
@@ -86,7 +88,7 @@ def _json(source: Source, opening: str) -> str:
 
 def _has_tags(source: Source, lines: list[str]) -> bool:
     """A lone "I" or "O" can end a line of prose, so a full tag or a tab has to be there too."""
-    if not any(re.search(r"\t[OBIU]\s*$|\s[BIU]-\S| O\s*$", line) for line in lines):
+    if not any(re.search(r"\t[OBIU]\s*$|[\s,;]\x22?[BIU]-[A-Za-z]| O\s*$", line) for line in lines):
         return False
     return (len(lines) > 1 or "\t" in lines[0] or source.suffix != ".txt") and bio.find_layout(
         source

@@ -225,6 +225,8 @@ def _doc(value: object) -> str:
 def _number(value: object) -> int:
     if value is None:
         return 0
+    if type(value) is float and value.is_integer():
+        value = int(value)  # As pandas writes it.
     if type(value) is not int or not 0 <= value <= _LARGEST_NUMBER:
         raise InputError(f'"sent" must be a whole number from 0 to {_LARGEST_NUMBER}, not {_show(value)}')
     return value

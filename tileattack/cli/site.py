@@ -1,5 +1,6 @@
 """The commands that use the site's database. Django is loaded only when one of them runs."""
 
+import gc
 import os
 import time
 from collections.abc import Iterator
@@ -195,6 +196,9 @@ def _database() -> Iterator[None]:
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        # Or the collector would search all of Django again for every few hundred sentences.
+        gc.freeze()
+        gc.set_threshold(50_000)
         yield
     except OperationalError as error:
         raise InputError(f"the database cannot be used: {str(error).strip()}") from None

@@ -50,6 +50,7 @@ SAMPLES = {
     "a.conll": "-DOCSTART- -X- O\n\nZoë NNP B-NP B-PER\nLee NNP I-NP I-PER\nleft VBD B-VP O\n",
     "a.tsv": "#\tsource\n1\tZoë\tB-PER\tO\n2\tLee\tL-PER\tO\n3\tleft\tO\tO\n",
     "a.io": "word\ttag\nZoë\tPER\nLee\tPER\nleft\tO\n",
+    "b.csv": '"Word";"Tag"\n"Zoë";"B-PER"\n"Lee";"I-PER"\n"left";"O"\n;\n',
     "a.v4": "#begin document (d); part 000\n"
     + "".join(
         f"d 0 {n} {row}\n" for n, row in enumerate(["Zoë - * - - - - * 4=PER (4", "Lee - * - - - - * - 4)"])
@@ -249,7 +250,7 @@ BAD = [
     ({"a.csv": 'id,text\n1,a\n2,"b\n3,c'}, "line 3: the quotation marks"),
     ({"a.csv": "text,Text\na,b"}, "two columns"),
     ("a O\n" * 30 + "b c O\n", "line 31: this line has 3 columns, not 2"),
-    ("a O\n" * 30 + "b Z-PER\n", "line 31: this line has a tag that is not one"),
+    ("a O\n" * 30 + "b Z-PER\n", "line 31: this line has no token, or a tag that"),
     ("#begin document (d)\nd 0 0 a - (1\n#end document", "line 2: the mention of 1 is never closed"),
     ("#begin document (d)\nd 0 0 a - 1)\n", "line 2: .* never opened"),
     (WEBANNO.replace("POS", "Event") + "1-1\t0-1\ta\t_\t_\t_\t_", "--level .* Event, NamedEntity"),
