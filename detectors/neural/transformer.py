@@ -1,6 +1,5 @@
 """A span scorer on any Hugging Face encoder."""
 
-import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -13,6 +12,7 @@ from torch import Tensor, nn
 
 from detectors.decoding import Scheme
 from detectors.detector import Training
+from detectors.neural.int8 import quantise
 from detectors.neural.layers import RivalScorer
 from detectors.neural.network import Network, Spans
 from detectors.neural.training import Recipe, fit, widest_worth_scoring
@@ -25,6 +25,13 @@ RECIPE = Recipe(epochs=5, patience=2, batch_tokens=320, learning_rate=1e-3, enco
 _TOKENIZER = "tokenizer.json"
 _HIDDEN = 192
 _MOST_PIECES_A_TOKEN = 16
+# Shows int8 the range of each channel. Only variety matters.
+_CALIBRATION = [
+    "The committee , which met in Oslo on 3 May 1998 , said that nobody had read its 40 - page report .",
+    "“ Why do n't you and your sister come too ? ” she asked ( quietly ) ; then it began to rain !",
+    "Le vieux pont s' est effondré , doch die Kinder spielten weiter : это правда 。",
+    "Results",
+]
 
 
 class Pieces(NamedTuple):
@@ -76,13 +83,6 @@ class TransformerNetwork(Network[Pieces]):
         self.tokenizer.save(str(folder / _TOKENIZER))
         return super().save(folder)
 
-    def quantise(self) -> None:
-        """Run the encoder's matrix products in int8 from now on. For inference on a CPU only."""
-        with warnings.catch_warnings(action="ignore"):
-            quantization: Any = torch.ao.quantization
-            layers = {nn.Linear: quantization.per_channel_dynamic_qconfig}
-            quantization.quantize_dynamic(self.encoder, layers, inplace=True)
-
     def _pieces(self, sentence: Sentence) -> Pieces:
         # Byte-level tokenizers keep the space before a word in its first piece.
         words = [
@@ -121,7 +121,7 @@ def load(folder: Path, settings: dict[str, Any], scheme: Scheme, *, int8: bool =
     )
     network.restore(folder)
     if int8 and network.device.type == "cpu" and torch.backends.quantized.engine != "none":
-        network.quantise()
+        quantise(encoder, lambda: network.candidates([Sentence(text.split()) for text in _CALIBRATION]))
     return network
 
 

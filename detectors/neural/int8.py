@@ -1,0 +1,53 @@
+"""An encoder's matrix products in int8, for inference on a CPU.
+
+PyTorch gives a whole batch one scale, which a few huge activations then waste; that cost over a point of F1.
+So each channel's range is first shared with its weights, and each token gets a scale of its own.
+"""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+_SMALLEST_RANGE = 1e-3
+
+
+class Int8Linear(nn.Module):
+    def __init__(self, layer: nn.Linear, peaks: Tensor) -> None:
+        """`peaks` is the largest input that each channel has been seen to get."""
+        super().__init__()
+        weights = layer.weight.detach()
+        shared = (peaks.clamp(min=_SMALLEST_RANGE) / weights.abs().amax(0).clamp(min=_SMALLEST_RANGE)).sqrt()
+        self.channel_scales = 1 / shared
+        self.shift = torch.zeros(layer.out_features) if layer.bias is None else layer.bias.detach()
+        product = nn.Linear(layer.in_features, layer.out_features, bias=False)
+        product.weight = nn.Parameter(weights * shared)
+        with warnings.catch_warnings(action="ignore"):
+            quantization: Any = torch.ao.quantization
+            recipe = {nn.Linear: quantization.per_channel_dynamic_qconfig}
+            self.product = quantization.quantize_dynamic(nn.Sequential(product), recipe, inplace=True)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        inputs = inputs * self.channel_scales
+        token_scales = inputs.abs().amax(-1, keepdim=True).clamp(min=1e-6)
+        return torch.addcmul(self.shift, self.product(inputs.div_(token_scales)), token_scales)
+
+
+def quantise(encoder: nn.Module, exercise: Callable[[], object]) -> None:
+    """Replace each linear layer that `exercise` runs. The same channels are large on any text."""
+    peaks: dict[nn.Module, Tensor] = {}
+
+    def note(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        peak = inputs[0].abs().flatten(0, -2).amax(0)
+        peaks[layer] = torch.maximum(peak, peaks.get(layer, peak))
+
+    layers = {name: layer for name, layer in encoder.named_modules() if isinstance(layer, nn.Linear)}
+    hooks = [layer.register_forward_pre_hook(note) for layer in layers.values()]
+    exercise()
+    for hook in hooks:
+        hook.remove()
+    for name, layer in layers.items():
+        if layer in peaks:
+            encoder.set_submodule(name, Int8Linear(layer, peaks[layer].clone()))
