@@ -39,11 +39,22 @@ class Silver:
 
     @cached_property
     def annotators(self) -> dict[str, AnnotatorRates]:
-        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        counter = RateCounter()
         for sentence, silver in zip(self._sentences, self.spans, strict=True):
             for name, marks in sentence.annotations.items():
-                counts[name].update(_compare(marks, silver))
-        return {name: _rates(counts[name]) for name in sorted(counts)}
+                counter.add(name, marks, silver)
+        return counter.rates()
+
+
+class RateCounter:
+    def __init__(self) -> None:
+        self._counts: dict[str, Counter[str]] = defaultdict(Counter)
+
+    def add(self, annotator: str, marks: Collection[Span], silver: Collection[Span]) -> None:
+        self._counts[annotator].update(_compare(marks, silver))
+
+    def rates(self) -> dict[str, AnnotatorRates]:
+        return {name: _rates(self._counts[name]) for name in sorted(self._counts)}
 
 
 def _compare(marks: Collection[Span], silver: Collection[Span]) -> dict[str, int]:

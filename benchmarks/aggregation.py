@@ -8,10 +8,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import Annotated, Any
 
-import numpy as np
 import typer
 
 import aggregation
+from aggregation.evaluation import Calibration
 from benchmarks import reporting
 from spans import Sentence, Span, formats, language, scoring
 from spans.span import ScoredSpans
@@ -79,14 +79,10 @@ def _score_methods(sentences: list[Sentence]) -> dict[str, float | None]:
 
 def _calibration_error(silver: list[ScoredSpans], sentences: list[Sentence]) -> float:
     """Over the spans that were kept, in ten bins of equal width."""
-    kept = [
-        (p, span in (s.gold or ()))
-        for spans, s in zip(silver, sentences, strict=True)
-        for span, p in spans.items()
-    ]
-    probability, is_right = np.array(kept).reshape(-1, 2).T
-    gaps = np.bincount(np.minimum(probability * 10, 9).astype(int), probability - is_right)
-    return float(np.abs(gaps).sum() / max(len(kept), 1))
+    calibration = Calibration()
+    for spans, sentence in zip(silver, sentences, strict=True):
+        calibration.add(spans, sentence.gold or ())
+    return float(calibration.summary()["error"] or 0)
 
 
 def _first_players(sentence: Sentence) -> Sentence:

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 
+from corpora import totals
 from corpora.models import Assignment, Item, Judgement, Player, Task
 from spans.span import Span, in_order
 
@@ -17,7 +18,7 @@ LEASE = timedelta(minutes=30)
 
 def unjudged_by(task: Task, players: Iterable[Player]) -> QuerySet[Item]:
     """Items in the order to deal them: those nearest to complete first, so that a few players finish some."""
-    items = Item.objects.live().filter(task=task).exclude(role="tutorial").order_by("-claims", "id")
+    items = Item.objects.in_play().filter(task=task).order_by("-claims", "id")
     for player in players:
         items = items.filter(~Exists(Judgement.objects.filter(item=OuterRef("pk"), player=player)))
     return items
@@ -41,6 +42,10 @@ def submit(task: Task, item: Item, player: Player, spans: Iterable[Span], now: d
         return False
     Judgement.objects.create(item=item, player=player, spans=in_order(spans), created_at=now)
     Item.objects.filter(pk=item.pk).update(judged=F("judged") + 1)
+    is_wanted = Item.objects.filter(
+        pk=item.pk, retired=False, judged__lte=F("task__judgements_wanted")
+    ).exists()
+    totals.add(task, stored=1, collected=int(is_wanted))
     note_new_votes(task)
     return True
 

@@ -30,7 +30,8 @@ ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
 QUEUES: dict[str, str] = {
     Job.Kind.DETECT: "detection",
     Job.Kind.TRAIN: "training",
-    **dict.fromkeys([Job.Kind.PREVIEW, Job.Kind.IMPORT, Job.Kind.EXPORT], "files"),
+    **dict.fromkeys([Job.Kind.PREVIEW, Job.Kind.IMPORT, Job.Kind.EXPORT, Job.Kind.SNAPSHOT], "files"),
+    Job.Kind.STATISTICS: "files",
 }
 _MOST_WORKERS_WOKEN = 32
 
@@ -41,8 +42,8 @@ def no_progress(done: int, total: int) -> None:
     """For callers that do not watch."""
 
 
-def enqueue(kind: str, task: Task | None = None, **arguments: Any) -> Job:
-    job = Job.objects.create(kind=kind, task=task, arguments=arguments)
+def enqueue(kind: str, task: Task | None = None, *, user_id: int | None = None, **arguments: Any) -> Job:
+    job = Job.objects.create(kind=kind, task=task, user_id=user_id, arguments=arguments)
     wake_workers(kind)
     return job
 

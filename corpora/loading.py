@@ -20,18 +20,25 @@ _COLUMNS = ("gold", "role", *(f"sentence__{column}" for column in _SENTENCE_COLU
 class LoadedItem:
     item_id: int
     sentence: spans.Sentence
-    judgement_ids: list[int] = field(default_factory=list)
+    judgement_ids: dict[str, int] = field(default_factory=dict)  # By pseudonym, of those that count.
+    excluded: dict[str, list[spans.Span]] = field(default_factory=dict)
 
 
-def load_items(task: Task, *, run_id: int | None = None, judged_only: bool = False) -> Iterator[LoadedItem]:
+def load_items(
+    task: Task, *, run_id: int | None = None, among: QuerySet[Item] | None = None
+) -> Iterator[LoadedItem]:
     """The items in corpus order, with gold, judgements, detectors' votes and the given run's silver."""
-    items = Item.objects.live().filter(task=task)
-    for page in _sentence_pages(items.filter(judged__gt=0) if judged_only else items):
+    items = Item.objects.live().filter(task=task) if among is None else among
+    excluded = set(task.exclusions.values_list("player__pseudonym", flat=True))
+    for page in _sentence_pages(items):
         loaded = {pk: LoadedItem(pk, sentence) for pk, sentence in page.items()}
         judgements = Judgement.objects.filter(item__in=loaded).order_by("pk")
         for pk, item_id, name, rows in judgements.values_list("pk", "item", "player__pseudonym", "spans"):
-            loaded[item_id].judgement_ids.append(pk)
-            loaded[item_id].sentence.annotations[name] = spans_from_rows(rows)
+            if name in excluded:
+                loaded[item_id].excluded[name] = spans_from_rows(rows)
+            else:
+                loaded[item_id].judgement_ids[name] = pk
+                loaded[item_id].sentence.annotations[name] = spans_from_rows(rows)
         detections = Detection.objects.filter(item__in=loaded, votes=True).order_by("pk")
         for item_id, name, rows in detections.values_list("item", "detector", "spans"):
             loaded[item_id].sentence.detectors[name] = scored_from_rows(rows)

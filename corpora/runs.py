@@ -33,16 +33,17 @@ def aggregate(task: Task, progress: jobs.Progress = jobs.no_progress) -> Run | N
 
     started = timezone.now()
     task.refresh_from_db(fields=["revision"])
-    loaded = list(load_items(task, judged_only=True))
-    if not loaded:
+    judged = Item.objects.live().filter(task=task, judged__gt=0)
+    if not judged.exists():
         return None
+    loaded = [each for each in load_items(task, among=judged) if each.judgement_ids]
     silver = aggregation.aggregate([each.sentence for each in loaded], aggregation.DEFAULT, seed=SEED)
     run = Run.objects.create(
         task=task,
         method=aggregation.DEFAULT,
         parameters={"seed": SEED},
         revision=task.revision,
-        judgement_ids=_pack(pk for each in loaded for pk in each.judgement_ids),
+        judgement_ids=_pack(pk for each in loaded for pk in each.judgement_ids.values()),
         annotators={name: asdict(rates) for name, rates in silver.annotators.items()},
         pinned_until=timezone.now() + PIN,
     )
@@ -63,6 +64,12 @@ def aggregate(task: Task, progress: jobs.Progress = jobs.no_progress) -> Run | N
         progress(done := done + len(batch), len(loaded))
     _publish(run, started)
     return run
+
+
+def refresh(task: Task, progress: jobs.Progress = jobs.no_progress) -> None:
+    """Aggregate, unless the published run has read every vote."""
+    if not Run.objects.filter(published_by=task, revision=F("task__revision")).exists():
+        aggregate(task, progress)
 
 
 def pin_published(task: Task, now: datetime) -> int | None:
@@ -90,7 +97,7 @@ def queue_due(now: datetime) -> None:
 
 
 def prune(now: datetime) -> None:
-    for run in Run.objects.filter(published_by=None, pinned_until__lt=now).only("pk"):
+    for run in Run.objects.filter(published_by=None, snapshots=None, pinned_until__lt=now).only("pk"):
         delete_gently(Silver.objects.filter(run=run))
         run.delete()
 

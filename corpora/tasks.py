@@ -5,7 +5,18 @@ from typing import Any
 from celery import shared_task
 from django.utils import timezone
 
-from corpora import assignments, detection, exports, importing, jobs, runs, training, uploads
+from corpora import (
+    assignments,
+    detection,
+    exports,
+    importing,
+    jobs,
+    runs,
+    snapshots,
+    statistics,
+    training,
+    uploads,
+)
 from corpora.models import Job
 
 
@@ -21,7 +32,12 @@ def perform(job: Job, progress: jobs.Progress) -> dict[str, Any]:
         return exports.write_for_download(job.task, job, progress)
     if job.kind == Job.Kind.TRAIN:
         return training.train(job.task, job, progress)
-    runs.aggregate(job.task, progress)
+    if job.kind == Job.Kind.SNAPSHOT:
+        return snapshots.make(job.task, job, progress)
+    if job.kind == Job.Kind.STATISTICS:
+        statistics.work_out(job.task, job.arguments["report"], progress)
+    else:
+        runs.aggregate(job.task, progress)
     return {}
 
 

@@ -20,6 +20,7 @@ from spans.batches import batched
 
 FEWEST_SENTENCES = 20
 MOST_SENTENCES = 20_000
+COUNTED = 500
 # Silver counts as confident with this many judgements, and at most this many expected errors.
 CONFIDENT_JUDGEMENTS, CONFIDENT_DOUBT = 2, 0.5
 _PARTS = 7  # One in seven is held out, and another is dev.
@@ -43,12 +44,17 @@ def material(task: Task, source: str, run_id: int | None) -> QuerySet[Item]:
     )
 
 
+def enough_to_count(task: Task, source: str) -> int:
+    """How many sentences there are to learn from, up to `COUNTED`."""
+    return material(task, source, task.published_run_id)[:COUNTED].count()
+
+
 def queue(task: Task, kind: str, source: str) -> Detector:
     with transaction.atomic():
         Task.objects.select_for_update(no_key=True).get(pk=task.pk)
         if task.jobs.filter(kind=Job.Kind.TRAIN, state__in=jobs.ACTIVE).exists():
             raise InputError("a detector is already being trained for this task")
-        _check_enough(material(task, source, task.published_run_id).count(), source)
+        _check_enough(enough_to_count(task, source), source)
         names = (f"{kind}-{number}" for number in count(1))
         imported = Detection.objects.filter(item__task=task)
         name = next(

@@ -5,7 +5,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,8 @@ from django.conf import settings
 from corpora import detection, jobs
 from corpora.importing import TaskOptions, import_files
 from corpora.importing.survey import existing_task, survey
-from corpora.models import Job
+from corpora.loading import load_items
+from corpora.models import Job, Task
 from spans import InputError, Sentence, formats
 from spans.formats import Source, limits
 from spans.formats.archive import safe_parts
@@ -59,17 +60,22 @@ def names_in(upload: str) -> list[str]:
     return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
 
 
-def queue_preview(upload: str, options: TaskOptions, reading: dict[str, Any]) -> Job:
-    """`reading` holds options of `Source`."""
-    names = names_in(upload)
-    arguments = {"upload": upload, "names": names[:20], "options": asdict(options), "reading": reading}
-    return jobs.enqueue(Job.Kind.PREVIEW, None, **arguments)
+def queue(
+    kind: str, upload: str, options: TaskOptions, reading: dict[str, Any], copy_of: Task | None = None
+) -> Job:
+    """A preview, or an import at once. `reading` holds options of `Source`."""
+    names = [f"the texts of {copy_of.title}"] if copy_of else names_in(upload)[:20]
+    arguments = {"upload": upload, "names": names, "options": asdict(options), "reading": reading}
+    return jobs.enqueue(kind, None, user_id=options.owner_id, copy_of=copy_of and copy_of.pk, **arguments)
 
 
-def confirm(job: Job) -> None:
+def confirm(job: Job, options: TaskOptions) -> None:
     """The same row becomes the import, so a second click finds nothing to confirm."""
     previewed = Job.objects.filter(pk=job.pk, kind=Job.Kind.PREVIEW, state=Job.State.DONE)
-    if previewed.update(kind=Job.Kind.IMPORT, state=Job.State.QUEUED, result={}, done=0, total=0, stalls=0):
+    afresh = {"state": Job.State.QUEUED, "result": {}, "done": 0, "total": 0, "stalls": 0}
+    if previewed.update(
+        kind=Job.Kind.IMPORT, arguments=job.arguments | {"options": asdict(options)}, **afresh
+    ):
         jobs.wake_workers(Job.Kind.IMPORT)
 
 
@@ -79,12 +85,15 @@ def cancel(job: Job) -> None:
 
 
 def run_preview(job: Job) -> dict[str, Any]:
+    if job.arguments["copy_of"]:
+        _copy_texts(Task.objects.get(pk=job.arguments["copy_of"]), folder_of(job.arguments["upload"]))
     source, options = _source(job), TaskOptions(**job.arguments["options"])
     found = survey([source], existing_task(options), options)
     return {
         "formats": list(Counter(formats.FORMATS[file.format].title for file in found.files.values()).items()),
         "counts": {name: getattr(found, name) for name in ("documents", "sentences", "gold", "judgements")},
         "sentences": [_shown(sentence) for sentence in found.first_sentences],
+        "labels": sorted(found.labels),
         "notices": list(source.notices),
     }
 
@@ -111,6 +120,15 @@ def discard_forgotten(now: datetime) -> None:
                 and not Job.objects.filter(state__in=jobs.ACTIVE, arguments__upload=folder.name).exists()
             ):
                 shutil.rmtree(folder)
+
+
+def _copy_texts(task: Task, folder: Path) -> None:
+    """With their parses, but with nothing that answers the other task's question."""
+    loaded = (each.sentence for each in load_items(task) if each.sentence.role != "tutorial")
+    bare = (replace(s, gold=None, role="evaluation", annotations={}, detectors={}) for s in loaded)
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / f"{task.slug}.jsonl").open("wb") as file:
+        file.writelines(formats.write(bare, "jsonl"))
 
 
 def _source(job: Job) -> Source:

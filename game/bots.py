@@ -29,7 +29,7 @@ def choose(task: Task, item: Item, chance: random.Random) -> Bot:
     if silver := Silver.objects.filter(item=item, run__published_by=task, judged__gte=SILVER_FLOOR).first():
         marks = board_of(task, item).playable(spans_from_rows(silver.spans))
         return Bot(Round.Opponent.SILVER, _paced(marks, chance), f"run {silver.run_id}")
-    recent = Seat.objects.filter(item=item).exclude(marks=[]).order_by("-pk")[:20]
+    recent = Seat.objects.filter(item=item, round__preview=False).exclude(marks=[]).order_by("-pk")[:20]
     if games := list(recent.values_list("pk", "player", "marks")):
         seat_id, player_id, rows = chance.choice(games)
         recorded = scored_from_rows(rows)

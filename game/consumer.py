@@ -15,6 +15,7 @@ from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest
 from django.utils import timezone
 
+from corpora.access import Entry, Visitor
 from corpora.models import Task
 from corpora.players import find_player
 from game import protocol
@@ -98,13 +99,17 @@ class PlayConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     def _admit(self, now: datetime) -> Visit | None:
         request = HttpRequest()
         request.session = self.scope["session"]
-        player = find_player(request.session, auth.get_user(request))
-        task = Task.objects.filter(
-            slug=self.scope["url_route"]["kwargs"]["slug"], state=Task.State.OPEN
-        ).first()
+        user = auth.get_user(request)
+        player = find_player(request.session, user)
+        task = Task.objects.filter(slug=self.scope["url_route"]["kwargs"]["slug"]).first()
         if player is None or task is None:
             return None
-        visit = Visit(task, player)
+        visitor = Visitor.of(
+            user, request.session, task, wants_preview=self.scope["query_string"] == b"preview"
+        )
+        if visitor.entry_to(task) == Entry.HIDDEN:
+            return None
+        visit = Visit(task, player, visitor=visitor)
         visit.open(now)
         return visit
 

@@ -38,8 +38,7 @@ def deal(task: Task, player: Player, now: datetime, chance: random.Random, room:
     with transaction.atomic():
         # Under this lock, of two players who arrive together the second sees the first.
         Lobby.objects.select_for_update().get_or_create(task=task)
-        unfinished = Seat.objects.filter(player=player, finished_at=None, item__task=task)
-        if round_id := unfinished.values_list("round", flat=True).first():
+        if round_id := unfinished_round(task, player):
             return Deal(round_id)
 
         alone = {player: sets.form_of(task, player)}
@@ -67,6 +66,24 @@ def deal(task: Task, player: Player, now: datetime, chance: random.Random, room:
         return _start(task, item, alone, bots.choose(task, item, chance), now)
 
 
+def deal_preview(task: Task, player: Player, now: datetime, chance: random.Random) -> Deal:
+    """A round against a bot that casts no vote."""
+    with transaction.atomic():
+        Lobby.objects.select_for_update().get_or_create(task=task)
+        if round_id := unfinished_round(task, player, preview=True):
+            return Deal(round_id)
+        alone = {player: sets.form_of(task, player)}
+        item = _next_item(task, alone)
+        return (
+            _start(task, item, alone, bots.choose(task, item, chance), now, preview=True) if item else Deal()
+        )
+
+
+def unfinished_round(task: Task, player: Player, *, preview: bool = False) -> int | None:
+    unfinished = Seat.objects.filter(player=player, finished_at=None, item__task=task, round__preview=preview)
+    return unfinished.values_list("round", flat=True).first()
+
+
 def _next_item(task: Task, players: Players) -> Item | None:
     """An item new to them all: with room for every vote if possible, and failing all room, one for fun.
 
@@ -86,7 +103,14 @@ def _next_item(task: Task, players: Players) -> Item | None:
 
 
 def _start(
-    task: Task, item: Item, players: Players, bot: bots.Bot, now: datetime, *, friendly: bool = False
+    task: Task,
+    item: Item,
+    players: Players,
+    bot: bots.Bot,
+    now: datetime,
+    *,
+    friendly: bool = False,
+    preview: bool = False,
 ) -> Deal:
     round = Round.objects.create(
         item=item,
@@ -95,11 +119,12 @@ def _start(
         script_source=bot.source,
         replayed_player_id=bot.replayed_player_id,
         friendly=friendly,
+        preview=preview,
         glints=task.glints,
         started_at=now,
     )
     for player, form in players.items():
-        votes = assignments.lease(task, item, player, now)
+        votes = not preview and assignments.lease(task, item, player, now)
         Seat.objects.create(
             round=round, player=player, item=item, votes=votes, set_outcomes=form.outcomes, streak=form.streak
         )

@@ -21,6 +21,7 @@ class Round(models.Model):
     script_source = models.TextField(blank=True, help_text="The run, seat or detector that the bot plays.")
     replayed_player = models.ForeignKey(Player, models.PROTECT, null=True, related_name="+", db_index=False)
     friendly = models.BooleanField(default=False, help_text="The two met through an invitation.")
+    preview = models.BooleanField(default=False, help_text="One of the task's team trying it out.")
     glints = models.BooleanField(default=True, help_text="Whether matches showed before Done.")
     started_at = models.DateTimeField()
 

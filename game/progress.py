@@ -77,7 +77,7 @@ def profile(player: Player, today: date) -> Profile:
     totals = seats.aggregate(
         rounds=Count("pk", filter=~Q(outcome=Outcome.SKIPPED)),
         won=Count("pk", filter=Q(outcome=Outcome.WON)),
-        total=Sum("settled_points", filter=Q(round__friendly=False), default=0),
+        total=Sum("settled_points", filter=Q(round__friendly=False, round__preview=False), default=0),
         best_streak=Max("streak", default=0),
     )
     settled = seats.order_by("finished_at", "pk").values_list("accuracy", flat=True)

@@ -30,6 +30,7 @@ def seat_view(table: Table, now: datetime) -> dict[str, Any]:
         "votes": seat.votes,
         "glints": seat.round.glints,
         "friendly": seat.round.friendly,
+        "preview": seat.round.preview,
         "set": seat.set_outcomes,
         "tokens": sentence.tokens,
         "spaces": spaces_after(sentence.text, sentence.offsets),

@@ -31,6 +31,12 @@ def settle_due() -> None:
         Unsettled.objects.filter(pk__in=[row.pk for row in page]).delete()
 
 
+def settle_again(item: Item) -> None:
+    """After an expert has changed the item's answer."""
+    if Seat.objects.filter(item=item, finished_at__isnull=False).update(settled_votes=-1):
+        Unsettled.objects.create(item=item)
+
+
 def _published_rates(task: Task) -> dict[str, AnnotatorRates]:
     stored = Run.objects.filter(published_by=task).values_list("annotators", flat=True).first() or {}
     return {pseudonym: AnnotatorRates(**rates) for pseudonym, rates in stored.items()}
@@ -38,20 +44,21 @@ def _published_rates(task: Task) -> dict[str, AnnotatorRates]:
 
 def _settle_item(item: Item, rates: Mapping[str, AnnotatorRates]) -> None:
     task, board = item.task, board_of(item.task, item)
-    judgements = Judgement.objects.filter(item=item).values_list("player", "player__pseudonym", "spans")
+    counted = Judgement.objects.filter(item=item).exclude(player__exclusions__task=task)
+    judgements = counted.values_list("player", "player__pseudonym", "spans")
     voters = {pk: Voter(set(spans_from_rows(rows)), rates.get(name)) for pk, name, rows in judgements}
-    detector = _detector(task, item)
+    detector, gold = _detector(task, item), item.decision.spans if item.decision else item.gold
     # A seat that votes nothing changes nothing for the others, however many play the sentence for fun.
-    stale = Seat.objects.filter(item=item, finished_at__isnull=False, settled_votes__lt=len(voters))
+    stale = Seat.objects.filter(item=item, finished_at__isnull=False, settled_votes__lt=item.judged)
     for seat in stale.exclude(outcome=rules.Outcome.SKIPPED).select_related("round"):
         answer: list[Span] | None
-        if item.gold is not None:
-            answer = board.playable(as_played(task, item.gold))
+        if gold is not None:
+            answer = board.playable(as_played(task, gold))
         else:
             seated = {*seat.round.seats.values_list("player", flat=True), seat.round.replayed_player_id}
             answer = consensus(board, [voter for pk, voter in voters.items() if pk not in seated], detector)
         if answer is not None:
-            _settle(task, seat, answer, len(voters))
+            _settle(task, seat, answer, item.judged)
 
 
 def _detector(task: Task, item: Item) -> ScoredSpans | None:
@@ -70,7 +77,9 @@ def _settle(task: Task, seat: Seat, answer: list[Span], votes: int) -> None:
     confirmed = [span for span in marks if span in answer and span not in opposing]
     is_news = not set(confirmed) <= set(spans_from_rows(seat.confirmed))
     with transaction.atomic():
-        if Seat.objects.filter(pk=seat.pk, settled_votes=seat.settled_votes).update(
+        if Seat.objects.filter(
+            pk=seat.pk, settled_votes=seat.settled_votes, settled_points=seat.settled_points
+        ).update(
             settled_votes=votes,
             settled_points=points,
             accuracy=score([(marks, answer)]).f1 if marks or answer else 100,

@@ -28,6 +28,8 @@ _EXPLANATIONS = {
     Kind.OWNER: _("Whose? The owner is part of the phrase: “%(meant)s”."),
     Kind.POST_MODIFIER: _("You stopped early. “%(after)s” says which one is meant, so it belongs too."),
     Kind.COORDINATION: _("Mark each part of a list alone, and then the whole list. Try “%(meant)s”."),
+    Kind.ATTACHMENT: _("What follows “%(meant)s” does not describe it, so the phrase ends there."),
+    Kind.INITIAL_CAPITAL: _("The first word has a capital only because it comes first. Mark “%(meant)s”."),
 }
 _NOT_THIS_TASKS = _("“%(marked)s” is not one of the phrases that this task asks for.")
 

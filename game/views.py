@@ -11,6 +11,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from corpora import access
+from corpora.access import Entry, Visitor
 from corpora.models import Flag, Player, Sentence, Task
 from corpora.players import ensure_player, find_player
 from game import leaderboard, progress, protocol, tutorial
@@ -22,7 +24,7 @@ _NEIGHBOURS = 2
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    tasks = Task.objects.filter(state=Task.State.OPEN).order_by("-pk")
+    tasks = Task.objects.filter(state=Task.State.OPEN, audience=Task.Audience.ANYONE).order_by("-pk")
     return render(request, "game/home.html", {"tasks": tasks})
 
 
@@ -30,24 +32,28 @@ def home(request: HttpRequest) -> HttpResponse:
 @never_cache
 @ensure_csrf_cookie
 def play(request: HttpRequest, slug: str) -> HttpResponse:
-    task, room = _open_task(slug), protocol.as_code(request.GET.get("with"))
+    task, room = _known_task(request, slug), protocol.as_code(request.GET.get("with"))
     # An invited friend is awaited, so their tutorial is put off until they come alone.
-    if tutorial.is_due(task, ensure_player(request)) and not room:
+    entry = _entry(request, task)
+    if tutorial.is_due(task, ensure_player(request)) and not room and entry == Entry.PLAY:
         return _tutorial_page(request, task)
-    context = {"task": task, "room": room, "reasons": Flag.Reason.choices}
+    context = {"task": task, "room": room, "preview": entry == Entry.PREVIEW, "reasons": Flag.Reason.choices}
     return render(request, "game/play.html", context | {"has_tutorial": tutorial.items_of(task).exists()})
 
 
 @require_safe
 @never_cache
 def invite(request: HttpRequest, slug: str) -> HttpResponse:
-    return redirect(reverse("play", args=[_open_task(slug).slug], query={"with": secrets.token_urlsafe(9)}))
+    task, query = _known_task(request, slug), {"with": secrets.token_urlsafe(9)}
+    if task.audience == Task.Audience.LINK:
+        query["key"] = task.key
+    return redirect(reverse("play", args=[slug], query=query))
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 @never_cache
 def learn(request: HttpRequest, slug: str) -> HttpResponse:
-    task = _open_task(slug)
+    task = _known_task(request, slug)
     if request.method == "POST":
         tutorial.enrol(task, ensure_player(request), finished="finished" in request.POST)
     elif tutorial.items_of(task).exists():
@@ -57,7 +63,7 @@ def learn(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_safe
 def explain(request: HttpRequest, slug: str, item_id: int) -> HttpResponse:
-    task = _open_task(slug)
+    task = _known_task(request, slug)
     item = get_object_or_404(tutorial.items_of(task), pk=item_id)
     try:
         mark = Span(int(request.GET["start"]), int(request.GET["end"]), request.GET.get("label", ""))
@@ -83,7 +89,9 @@ def flag(request: HttpRequest, slug: str, round_id: int) -> HttpResponse:
     seat, reason = _own_seat(request, slug, round_id), request.POST.get("reason")
     if reason not in Flag.Reason.values:
         return HttpResponseBadRequest(f"the reason must be one of {', '.join(Flag.Reason.values)}")
-    Flag.objects.update_or_create(item=seat.item, player_id=seat.player_id, defaults={"reason": reason})
+    Flag.objects.update_or_create(
+        item=seat.item, player_id=seat.player_id, defaults={"reason": reason, "is_open": True}
+    )
     return HttpResponse(status=204)
 
 
@@ -91,13 +99,13 @@ def flag(request: HttpRequest, slug: str, round_id: int) -> HttpResponse:
 @never_cache
 def standings(request: HttpRequest, slug: str) -> HttpResponse:
     player = find_player(request.session, request.user)
-    return render(request, "game/leaderboard.html", _standings(request, _open_task(slug), player))
+    return render(request, "game/leaderboard.html", _standings(request, _known_task(request, slug), player))
 
 
 @require_POST
 def between_rounds(request: HttpRequest, slug: str) -> HttpResponse:
     """Part of the play page. A POST, because news that is shown counts as seen."""
-    task, player = _open_task(slug), ensure_player(request)
+    task, player = _known_task(request, slug), ensure_player(request)
     context = {
         "set": progress.latest_set(task, player),
         "days": progress.days_in_a_row(player, timezone.now().date()),
@@ -125,9 +133,22 @@ def _tutorial_page(request: HttpRequest, task: Task) -> HttpResponse:
 def _own_seat(request: HttpRequest, slug: str, round_id: int) -> Seat:
     if (player := find_player(request.session, request.user)) is None:
         raise Http404
-    seats = Seat.objects.filter(player=player, item__task=_open_task(slug)).select_related("item__sentence")
+    seats = Seat.objects.filter(player=player, item__task=_known_task(request, slug)).select_related(
+        "item__sentence"
+    )
     return get_object_or_404(seats, round__pk=round_id)
 
 
-def _open_task(slug: str) -> Task:
-    return get_object_or_404(Task.objects.select_related("corpus"), slug=slug, state=Task.State.OPEN)
+def _known_task(request: HttpRequest, slug: str) -> Task:
+    """A private task and one that does not exist give the same answer."""
+    task = get_object_or_404(Task.objects.select_related("corpus"), slug=slug)
+    if access.opens(task, request.GET.get("key", "")):
+        request.session[access.key_in_session(task)] = task.key
+    if _entry(request, task) == Entry.HIDDEN:
+        raise Http404
+    return task
+
+
+def _entry(request: HttpRequest, task: Task) -> Entry:
+    visitor = Visitor.of(request.user, request.session, task, wants_preview="preview" in request.GET)
+    return visitor.entry_to(task)

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from django.contrib.auth.models import AnonymousUser
+
+from corpora.access import Entry, Visitor
 from corpora.models import Player, Task
 from game import dealing, finishing, moves, presence, protocol
 from game.seat_view import next_change, seat_view
@@ -28,6 +31,7 @@ class Visit:
     task: Task
     player: Player
     chance: random.Random = field(default_factory=random.Random)
+    visitor: Visitor = field(default_factory=lambda: Visitor(AnonymousUser()))
     connection: str = field(default_factory=lambda: uuid.uuid4().hex)
     _round_id: int | None = None
     _partner_id: int | None = None
@@ -35,7 +39,9 @@ class Visit:
     _room: str = ""
 
     def open(self, now: datetime) -> None:
-        presence.arrive(self.task, self.player, self.connection, self._room, now)
+        # Nobody should wait for someone who is only previewing.
+        room = self._room or (self.connection if self.visitor.wants_preview else "")
+        presence.arrive(self.task, self.player, self.connection, room, now)
 
     def close(self, now: datetime) -> Reply:
         presence.leave(self.task, self.player, self.connection, now)
@@ -64,11 +70,22 @@ class Visit:
 
     def _deal(self, now: datetime) -> Reply:
         self.task.refresh_from_db()
-        deal = dealing.deal(self.task, self.player, now, self.chance, self._room)
+        # Asked at each deal, as a task can be paused or made private while a socket is open.
+        entry = self.visitor.entry_to(self.task)
+        if entry == Entry.PLAY:
+            deal = dealing.deal(self.task, self.player, now, self.chance, self._room)
+        elif entry == Entry.PREVIEW:
+            deal = dealing.deal_preview(self.task, self.player, now, self.chance)
+        else:
+            deal = dealing.Deal(
+                dealing.unfinished_round(self.task, self.player) if entry == Entry.CLOSED else None
+            )
         if deal.round_id:
             return self._show(finishing.look(self.task, self.player, deal.round_id, now), now)
         self._round_id, self._partner_id = None, None
         self._wants_round = deal.wait_until is not None
+        if entry in (Entry.CLOSED, Entry.HIDDEN):
+            return Reply({"type": "closed"})
         return Reply({"type": "searching" if deal.wait_until else "exhausted"}, deal.wait_until)
 
     def _show(self, table: Table, now: datetime) -> Reply:

@@ -1,1 +1,1 @@
-"""What admins and researchers use: the console and its downloads."""
+"""What admins and researchers use: the console, the API and the report."""

@@ -5,11 +5,11 @@ from typing import Any
 from django import forms
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
 from corpora import jobs, training
 from corpora.models import Detector, Job, Task
-from research.access import admins_only, visible_tasks
+from research.access import task_page
 from research.progress import progress_of
 from spans import InputError
 
@@ -27,12 +27,10 @@ class TrainForm(forms.Form):
 
     def __init__(self, data: Any, task: Task) -> None:
         super().__init__(data)
-        counts = {
-            source: training.material(task, source, task.published_run_id).count()
-            for source in Detector.Source
-        }
+        counts = {source: training.enough_to_count(task, source) for source in Detector.Source}
         choices = [
-            (source.value, f"{source.label} ({number:,} sentences)") for source, number in counts.items()
+            (source.value, f"{source.label} ({count:,}{'+' * (count == training.COUNTED)} sentences)")
+            for source, count in counts.items()
         ]
         self.fields["source"] = forms.ChoiceField(
             label="Learn from", choices=choices, initial=max(counts, key=counts.__getitem__)
@@ -55,20 +53,19 @@ class OpponentForm(forms.Form):
         self.fields["detector"] = forms.ChoiceField(choices=[("", best), *ready], required=False)
 
 
-@admins_only
-def detectors(request: HttpRequest, slug: str) -> HttpResponse:
-    task = get_object_or_404(visible_tasks(), slug=slug)
+@task_page()
+def detectors(request: HttpRequest, task: Task) -> HttpResponse:
     train = TrainForm(request.POST if "train" in request.POST else None, task)
     opponent = OpponentForm(request.POST if "choose" in request.POST else None, task)
     if train.is_valid():
         try:
             training.queue(task, train.cleaned_data["kind"], train.cleaned_data["source"])
-            return redirect("detectors", slug)
+            return redirect("detectors", task.slug)
         except InputError as error:
             train.add_error(None, f"{str(error)[:1].upper()}{str(error)[1:]}.")
     if opponent.is_valid():
         _choose_opponent(task, opponent.cleaned_data["detector"], opponent.cleaned_data["setting"])
-        return redirect("detectors", slug)
+        return redirect("detectors", task.slug)
 
     rows = task.detectors.select_related("job").order_by("-pk")
     working = task.jobs.filter(kind__in=[Job.Kind.DETECT, Job.Kind.TRAIN], state__in=jobs.ACTIVE)

@@ -1,50 +1,92 @@
-"""Downloads. A worker writes the file first, so the admin sees what the format could not hold."""
+"""Exports and snapshots. A worker writes the file first, so the page can say what it could not hold."""
 
 from collections.abc import AsyncIterator
 from pathlib import Path
 
 from asgiref.sync import sync_to_async
+from django import forms
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
-from django.views.decorators.http import require_POST
 
-from corpora import exports, jobs
-from corpora.models import Job
-from research.access import admins_only, visible_tasks
+from corpora import exports, jobs, snapshots
+from corpora.models import Job, Task
+from research.access import task_page
 from spans import formats
 
 
-@admins_only
-@require_POST
-def start(request: HttpRequest, slug: str) -> HttpResponse:
-    task = get_object_or_404(visible_tasks(), slug=slug)
-    format, layer = request.POST.get("format"), request.POST.get("layer") or None
-    if format not in formats.WRITABLE or layer not in (None, *formats.LAYERS):
-        raise Http404
-    return redirect("export", jobs.enqueue(Job.Kind.EXPORT, task, format=format, layer=layer).pk)
+class PublishForm(forms.Form):
+    format = forms.ChoiceField(choices=[(name, format.title) for name, format in formats.WRITABLE.items()])
+    layer = forms.ChoiceField(
+        label="In a format with one layer",
+        choices=[("", "Silver, if there is any"), ("gold", "Gold")],
+        required=False,
+    )
+    threshold = forms.FloatField(
+        label="Least probability",
+        min_value=0,
+        max_value=1,
+        required=False,
+        widget=forms.NumberInput(attrs={"step": "any", "placeholder": "0"}),
+        help_text="Silver spans below it are left out. Higher gives fewer spans, and surer ones.",
+    )
+    licence = forms.CharField(
+        required=False,
+        max_length=500,
+        help_text="For a snapshot’s datasheet, such as: CC BY 4.0; texts by their authors.",
+    )
+
+    def clean_licence(self) -> str:
+        if "snapshot" in self.data and not self.cleaned_data["licence"]:
+            raise forms.ValidationError(
+                "A snapshot needs a licence. Check what the texts’ own licence allows."
+            )
+        return str(self.cleaned_data["licence"])
 
 
-@admins_only
-def page(request: HttpRequest, job_id: int) -> HttpResponse:
-    job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.EXPORT)
-    context = {
-        "job": job,
-        "format": formats.WRITABLE[job.arguments["format"]],
-        "is_kept": exports.file_of(job).exists(),
-    }
+@task_page(anyone_posts=True)
+def publish(request: HttpRequest, task: Task) -> HttpResponse:
+    published = list(task.snapshots.order_by("-pk")[:20])
+    form = PublishForm(
+        request.POST or None, initial={"licence": published[0].datasheet["licence"] if published else ""}
+    )
+    if form.is_valid():
+        given = form.cleaned_data
+        choices = {
+            "format": given["format"],
+            "layer": given["layer"] or None,
+            "threshold": given["threshold"] or 0,
+        }
+        kind = Job.Kind.SNAPSHOT if "snapshot" in request.POST else Job.Kind.EXPORT
+        job = jobs.enqueue(kind, task, user_id=request.user.pk, choices=choices, licence=given["licence"])
+        return redirect("export", task.slug, job.pk)
+    return render(request, "research/publish.html", {"task": task, "form": form, "snapshots": published})
+
+
+@task_page()
+def page(request: HttpRequest, task: Task, job_id: int) -> HttpResponse:
+    job = get_object_or_404(task.jobs, pk=job_id, kind__in=[Job.Kind.EXPORT, Job.Kind.SNAPSHOT])
+    context = {"task": task, "job": job, "format": formats.WRITABLE[job.arguments["choices"]["format"]]}
+    context |= {"snapshot": task.snapshots.filter(job=job).first(), "is_kept": exports.file_of(job).exists()}
     return render(request, "research/export.html", context)
 
 
-@admins_only
-def download(request: HttpRequest, job_id: int) -> StreamingHttpResponse:
-    job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.EXPORT, state=Job.State.DONE)
-    file = exports.file_of(job)
-    if not file.exists():
+@task_page()
+def download(request: HttpRequest, task: Task, job_id: int) -> StreamingHttpResponse:
+    return file_of(get_object_or_404(task.jobs, pk=job_id))
+
+
+def file_of(job: Job) -> StreamingHttpResponse:
+    path, name = exports.file_of(job), job.result.get("name", "")
+    if snapshot := getattr(job, "snapshot", None):
+        path, name = snapshots.file_of(snapshot), f"{snapshot.task.slug}-snapshot-{snapshot.pk}.zip"
+    if not name or not path.exists():
         raise Http404
-    disposition = content_disposition_header(True, job.result["name"])
-    headers = {"Content-Disposition": disposition, "Content-Length": file.stat().st_size}
-    return StreamingHttpResponse(_streamed(file), content_type="application/octet-stream", headers=headers)
+    headers = {
+        "Content-Disposition": content_disposition_header(True, name),
+        "Content-Length": path.stat().st_size,
+    }
+    return StreamingHttpResponse(_streamed(path), content_type="application/octet-stream", headers=headers)
 
 
 async def _streamed(path: Path) -> AsyncIterator[bytes]:

@@ -1,17 +1,26 @@
-"""The upload page's form."""
+"""The two steps of making a task: its corpus, and then its set-up."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
+from django.db.models import QuerySet
 from django.utils.text import slugify
 
 from corpora import uploads
-from corpora.importing import TaskOptions
+from corpora.access import tasks_of
+from corpora.importing.survey import MAX_JUDGEMENTS, TaskOptions
 from corpora.models import Job, Task
 from spans import InputError
 from spans.formats import FORMATS
 
+_NAME_LABELS = "PER, LOC, ORG, MISC"
+_KINDS = {
+    "phrases": "Noun phrases, nested",
+    "names": f"Named entities, flat: {_NAME_LABELS}",
+    "own": "Spans with my own labels",
+}
 ROLE_NAMES = {
     "evaluation": "Evaluation: only ever scored against",
     "training": "Training detectors",
@@ -32,7 +41,6 @@ class FilesField(forms.FileField):
         return [clean_one(file, initial) for file in data or ()]
 
 
-_TASK_FIELDS = ("language", "labels", "overlap", "judgements", "role")
 _READING_FIELDS = (
     "format",
     "encoding",
@@ -43,6 +51,16 @@ _READING_FIELDS = (
     "trim_spaces",
     "as_judgements",
 )
+
+
+class CorpusField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    def __init__(self, tasks: QuerySet[Task]) -> None:
+        super().__init__(
+            tasks, label="Or use the texts of another task", empty_label="No, use files", required=False
+        )
+
+    def label_from_instance(self, task: Task) -> str:
+        return task.title
 
 
 class UploadForm(forms.Form):
@@ -56,14 +74,6 @@ class UploadForm(forms.Form):
     upload = forms.RegexField("^[0-9a-f]{32}$", required=False, widget=forms.HiddenInput)
 
     language = forms.CharField(required=False, help_text="A code such as fr or zh. Leave empty for English.")
-    labels = forms.CharField(required=False, help_text="Parted by commas. Leave empty for noun phrases.")
-    overlap = forms.ChoiceField(choices=Task.Overlap.choices, required=False)
-    judgements = forms.IntegerField(
-        label="Judgements for each sentence", initial=5, min_value=1, required=False
-    )
-    role = forms.ChoiceField(
-        label="Gold in the files is for", choices=list(ROLE_NAMES.items()), required=False
-    )
 
     # Each says its flag, as that is what the readers' messages name.
     format = forms.ChoiceField(
@@ -92,25 +102,20 @@ class UploadForm(forms.Form):
         label="A lone named annotator’s work is not gold", required=False, help_text="--as-judgements"
     )
 
-    def __init__(self, *args: Any, task: Task | None, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, task: Task | None, user: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.task = task
+        self.task, self.user = task, user
+        self.fields["copy_of"] = CorpusField(tasks_of(user).order_by("title"))
         if task:
-            for name in ("title", "language", "judgements", "labels", "overlap"):
+            for name in ("title", "language", "copy_of"):
                 del self.fields[name]
 
     @classmethod
-    def as_previewed(cls, job: Job, task: Task | None) -> "UploadForm":
-        options = job.arguments["options"]
-        shown = {"labels": ", ".join(options["labels"] or ()), "judgements": options["judgements_wanted"]}
+    def as_previewed(cls, job: Job, task: Task | None, user: Any) -> "UploadForm":
+        given = job.arguments
         return cls(
-            task=task,
-            initial=options | shown | job.arguments["reading"] | {"upload": job.arguments["upload"]},
+            task=task, user=user, initial=given["options"] | given["reading"] | {"upload": given["upload"]}
         )
-
-    @property
-    def task_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in _TASK_FIELDS if name in self.fields]
 
     @property
     def reading_fields(self) -> list[forms.BoundField]:
@@ -121,7 +126,11 @@ class UploadForm(forms.Form):
 
     def clean(self) -> None:
         given = self.cleaned_data
-        if not (given.get("uploads") or (given.get("upload") and uploads.names_in(given["upload"]))):
+        if not (
+            given.get("uploads")
+            or given.get("copy_of")
+            or (given.get("upload") and uploads.names_in(given["upload"]))
+        ):
             self.add_error("uploads", "Choose at least one file.")
         if not self.errors:
             try:
@@ -132,16 +141,74 @@ class UploadForm(forms.Form):
     def options(self) -> TaskOptions:
         given = self.cleaned_data
         if self.task:
-            return TaskOptions(self.task.slug, role=given["role"] or None)
+            return TaskOptions(self.task.slug, owner_id=self.user.pk)
+        copied = given["copy_of"].corpus.language if given["copy_of"] else None
+        language = given["language"].lower() or copied
         return TaskOptions(
-            slug=_free_slug(given["title"]),
-            title=given["title"],
-            language=given["language"].lower() or None,
-            labels=TaskOptions.split_labels(given["labels"]),
-            judgements_wanted=given["judgements"],
-            role=given["role"] or None,
-            overlap=given["overlap"] or None,
+            _free_slug(given["title"]), given["title"], language, owner_id=self.user.pk, must_be_new=True
         )
+
+
+class SetUpForm(forms.Form):
+    """The second step, beside the preview. For a task that exists, it asks only what the gold is for."""
+
+    kind = forms.ChoiceField(
+        label="What players mark", choices=list(_KINDS.items()), widget=forms.RadioSelect
+    )
+    labels = forms.CharField(label="Your own labels", required=False, help_text="Parted by commas.")
+    guidelines = forms.CharField(
+        required=False,
+        widget=forms.Textarea(attrs={"rows": 3, "dir": "auto"}),
+        help_text="Players can open these at any time. Without them, they get general ones.",
+    )
+    judgements = forms.IntegerField(
+        label="Judgements for each sentence", initial=5, min_value=1, max_value=MAX_JUDGEMENTS
+    )
+    audience = forms.ChoiceField(
+        label="Who may play",
+        choices=Task.Audience.choices,
+        initial=Task.Audience.ANYONE,
+        widget=forms.RadioSelect,
+    )
+    role = forms.ChoiceField(label="The files’ gold is for", choices=list(ROLE_NAMES.items()))
+
+    def __init__(self, data: Any, job: Job) -> None:
+        self._options, self._found = TaskOptions(**job.arguments["options"]), job.result.get("labels", [])
+        super().__init__(
+            data, initial={"kind": "own" if self._found else "phrases", "labels": ", ".join(self._found)}
+        )
+        asked = set(self.fields) if self._options.must_be_new else {"role"}
+        if not job.result.get("counts", {}).get("gold"):
+            asked.discard("role")
+        self.fields = {name: field for name, field in self.fields.items() if name in asked}
+
+    def clean(self) -> None:
+        if "kind" not in self.cleaned_data:
+            return
+        if self.cleaned_data["kind"] == "own" and not self._labels():
+            self.add_error("labels", "Name at least one label.")
+        elif missing := sorted(set(self._found) - set(self._labels() or ())):
+            self.add_error(
+                "labels", f"The files’ judgements use {', '.join(missing)}, so the task needs those too."
+            )
+
+    def options(self) -> TaskOptions:
+        given = self.cleaned_data
+        options = replace(self._options, role=given.get("role"))
+        if not options.must_be_new:
+            return options
+        return replace(
+            options,
+            labels=self._labels(),
+            overlap=Task.Overlap.FLAT if given["kind"] == "names" else Task.Overlap.NESTED,
+            guidelines=given["guidelines"],
+            judgements_wanted=given["judgements"],
+            audience=given["audience"],
+        )
+
+    def _labels(self) -> list[str] | None:
+        written = {"phrases": "", "names": _NAME_LABELS, "own": self.cleaned_data.get("labels")}
+        return TaskOptions.split_labels(written[self.cleaned_data["kind"]])
 
 
 def _free_slug(title: str) -> str:

@@ -1,71 +1,99 @@
-"""A task's rules and guidelines, what players have flagged, and links that reset a password."""
-
-from typing import Any
+"""A task's rules, who may play it, its state and its team."""
 
 from django import forms
-from django.contrib.auth.models import User
-from django.db.models import Count
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
 
-from accounts import recovery
-from corpora.models import Flag, Task
+from corpora import totals
+from corpora.importing.survey import MAX_JUDGEMENTS
+from corpora.models import Membership, Task
+from corpora.models.tasks import new_key
 from game import tutorial
-from research.access import admins_only, visible_tasks
-
-_MOST_FLAGS = 100
+from research.access import task_page
+from research.views import AccountForm
 
 
 class TaskForm(forms.ModelForm):  # type: ignore[type-arg]
+    judgements_wanted = forms.IntegerField(
+        label="Judgements for each sentence", min_value=1, max_value=MAX_JUDGEMENTS
+    )
+
     class Meta:
         model = Task
-        fields = ("title", "guidelines", "overlap", "glints")
-        labels = {"title": "Name of the task", "glints": "Matches glint during the round"}
+        fields = ("title", "audience", "judgements_wanted", "guidelines", "overlap", "glints")
+        labels = {
+            "title": "Name of the task",
+            "audience": "Who may play",
+            "glints": "Matches glint during the round",
+        }
         help_texts = {
             "guidelines": "Players can open these at any time. Without them, they get general ones.",
             "glints": "For independent judgements turn this off. Then no match shows until Done.",
         }
-        widgets = {"guidelines": forms.Textarea(attrs={"rows": 7, "dir": "auto"})}
+        widgets = {"guidelines": forms.Textarea(attrs={"rows": 6, "dir": "auto"})}
 
 
-class AccountForm(forms.Form):
-    username = forms.CharField(max_length=150)
-
-    def __init__(self, data: Any, admin: Any) -> None:
-        super().__init__(data)
-        self.admin = admin
-
-    def clean_username(self) -> User:
-        user = User.objects.filter(username__iexact=self.cleaned_data["username"]).first()
-        if user is None:
-            raise forms.ValidationError("There is no account with that name.")
-        if user.is_staff and not self.admin.is_superuser:
-            raise forms.ValidationError("Only the site’s owner can reset an admin’s password.")
-        return user
+class MemberForm(AccountForm):
+    role = forms.ChoiceField(choices=Membership.Role.choices, initial=Membership.Role.RESEARCHER)
 
 
-@admins_only
-def task_settings(request: HttpRequest, slug: str) -> HttpResponse:
-    task = get_object_or_404(visible_tasks(), slug=slug)
-    form = TaskForm(request.POST or None, instance=task)
+@task_page(owners_only=True, even_archived=True)
+def task_settings(request: HttpRequest, task: Task) -> HttpResponse:
+    form = TaskForm(request.POST if "save" in request.POST else None, instance=Task.objects.get(pk=task.pk))
+    member = MemberForm(request.POST if "role" in request.POST or "remove" in request.POST else None)
+    member.fields["role"].required = "remove" not in request.POST
     if form.is_valid():
         # Only these columns: the others change while the page is open.
         Task.objects.filter(pk=task.pk).update(**form.cleaned_data)
-        return redirect("console")
-    flags = Flag.objects.filter(item__task=task).values_list("item__sentence__text", "reason")
-    counted = flags.annotate(times=Count("pk")).order_by("-times", "item__sentence__text")[:_MOST_FLAGS]
+        if "judgements_wanted" in form.changed_data:
+            totals.recount(task)
+        return redirect("dashboard", task.slug)
+    if member.is_valid() and _change_team(task, member):
+        return (
+            redirect("task-settings", task.slug)
+            if member.cleaned_data["username"] != request.user
+            else redirect("console")
+        )
+    if "new_key" in request.POST:
+        Task.objects.filter(pk=task.pk).update(key=new_key())
+        return redirect("task-settings", task.slug)
     context = {
         "task": task,
         "form": form,
+        "member": member,
+        "members": task.members.select_related("user").order_by("role", "user__username"),
+        "link": play_link(request, task),
         "steps": min(tutorial.items_of(task).count(), tutorial.MOST_STEPS),
-        "flags": [(text, Flag.Reason(reason).label, times) for text, reason, times in counted],
     }
     return render(request, "research/task_settings.html", context)
 
 
-@admins_only
-def reset_link(request: HttpRequest) -> HttpResponse:
-    form = AccountForm(request.POST or None, request.user)
-    account = form.cleaned_data["username"] if form.is_valid() else None
-    link = account and request.build_absolute_uri(recovery.reset_link(account))
-    return render(request, "research/reset_link.html", {"form": form, "account": account, "link": link})
+@task_page(owners_only=True, even_archived=True)
+@require_POST
+def set_state(request: HttpRequest, task: Task) -> HttpResponse:
+    if (state := request.POST.get("state")) in (Task.State.OPEN, Task.State.PAUSED, Task.State.ARCHIVED):
+        Task.objects.filter(pk=task.pk).update(state=state)
+    return redirect("dashboard", task.slug)
+
+
+def play_link(request: HttpRequest, task: Task) -> str:
+    query = {"key": task.key} if task.audience == Task.Audience.LINK else None
+    return request.build_absolute_uri(reverse("play", args=[task.slug], query=query))
+
+
+def _change_team(task: Task, form: MemberForm) -> bool:
+    user, role = form.cleaned_data["username"], form.cleaned_data["role"]
+    with transaction.atomic():
+        Task.objects.select_for_update(no_key=True).get(pk=task.pk)
+        owners = set(task.members.filter(role=Membership.Role.OWNER).values_list("user", flat=True))
+        if owners == {user.pk} and role != Membership.Role.OWNER:
+            form.add_error(None, "A task keeps at least one owner. Add another first.")
+            return False
+        if role:
+            task.members.update_or_create(user=user, defaults={"role": role})
+        else:
+            task.members.filter(user=user).delete()
+    return True

@@ -7,31 +7,46 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
 from corpora import uploads
-from corpora.models import Job
-from research.access import admins_only, visible_tasks
-from research.forms import UploadForm
+from corpora.access import tasks_of
+from corpora.models import Job, Task
+from research.access import console_page, jobs_of, only_for, task_page
+from research.forms import SetUpForm, UploadForm
 from research.progress import progress_of
 from spans import InputError
 from spans.formats import limits
 
 
-@admins_only
-def upload(request: HttpRequest, slug: str | None = None) -> HttpResponse:
-    task = get_object_or_404(visible_tasks(), slug=slug) if slug else None
-    form = UploadForm(*([request.POST, request.FILES] if request.method == "POST" else []), task=task)
+@only_for(lambda user: user.is_staff)
+def new_task(request: HttpRequest) -> HttpResponse:
+    return _upload(request, None)
+
+
+@task_page(owners_only=True)
+def add_files(request: HttpRequest, task: Task) -> HttpResponse:
+    return _upload(request, task)
+
+
+def _upload(request: HttpRequest, task: Task | None) -> HttpResponse:
+    form = UploadForm(
+        *([request.POST, request.FILES] if request.method == "POST" else []), task=task, user=request.user
+    )
     if form.is_valid():
         given = form.cleaned_data
-        name = uuid.uuid4().hex if given["uploads"] else given["upload"]
+        has_files = given["uploads"] or given["upload"]
+        name = given["upload"] if given["upload"] and not given["uploads"] else uuid.uuid4().hex
         try:
             for file in given["uploads"]:
                 uploads.store_piece(name, file.name, 0, file.chunks())
-            return redirect("import", uploads.queue_preview(name, form.options(), form.reading()).pk)
+            copy_of = None if has_files else given["copy_of"]
+            return redirect(
+                "import", uploads.queue(Job.Kind.PREVIEW, name, form.options(), form.reading(), copy_of).pk
+            )
         except InputError as error:
             form.add_error("uploads", str(error))
     return render(request, "research/upload.html", {"form": form, "task": task, "largest": limits.FILE_BYTES})
 
 
-@admins_only
+@console_page
 @require_http_methods(["PUT"])
 def piece(request: HttpRequest, upload: str) -> HttpResponse:
     try:
@@ -42,19 +57,23 @@ def piece(request: HttpRequest, upload: str) -> HttpResponse:
     return HttpResponse(status=204)
 
 
-@admins_only
+@console_page
 def import_page(request: HttpRequest, job_id: int) -> HttpResponse:
-    job = get_object_or_404(Job, pk=job_id, kind__in=[Job.Kind.PREVIEW, Job.Kind.IMPORT])
+    job = get_object_or_404(jobs_of(request.user), pk=job_id, kind__in=[Job.Kind.PREVIEW, Job.Kind.IMPORT])
     if "cancel" in request.POST:
         uploads.cancel(job)
         return redirect("console")
-    if "confirm" in request.POST:
-        uploads.confirm(job)
-        return redirect("import", job.pk)
-    task = visible_tasks().filter(slug=job.arguments["options"]["slug"]).first()
+    task = tasks_of(request.user).filter(slug=job.arguments["options"]["slug"]).first()
     if job.kind == Job.Kind.PREVIEW:
-        form = UploadForm.as_previewed(job, task)
-        return render(request, "research/preview.html", {"job": job, "task": task, "form": form})
+        task = None if job.arguments["options"]["must_be_new"] else task
+        set_up = SetUpForm(request.POST if "confirm" in request.POST else None, job)
+        if set_up.is_valid():
+            uploads.confirm(job, set_up.options())
+            return redirect("import", job.pk)
+        form = UploadForm.as_previewed(job, task, request.user)
+        return render(
+            request, "research/preview.html", {"job": job, "task": task, "form": form, "set_up": set_up}
+        )
     detecting = progress_of(Job.objects.filter(group=job.result.get("detection") or "none"))
     active = job.is_active or bool(detecting and detecting.is_active)
     context = {"storing": job, "detecting": detecting, "active": active, "existing": task}

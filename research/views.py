@@ -1,51 +1,63 @@
-"""The console's first page: each task and how far it has come."""
+"""The console's own pages: the list of tasks, tokens, and the site's people."""
 
-from django.db.models import Count, F, IntegerField, Q, Sum
-from django.db.models.functions import Least
+from django import forms
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
+from django.shortcuts import redirect, render
 
-from corpora import jobs
-from corpora.models import Job
-from research.access import admins_only, visible_tasks
-from research.progress import progress_of
-from spans.formats import WRITABLE
-from spans.sentence import ROLES
+from accounts import recovery
+from corpora.access import tasks_of
+from corpora.models import Task
+from research.access import console_page, site_owners_page
+from research.models import Token
 
 
-@admins_only
+class AccountForm(forms.Form):
+    username = forms.CharField(max_length=150, help_text="They sign up first, like any player.")
+
+    def clean_username(self) -> User:
+        if user := User.objects.filter(username__iexact=self.cleaned_data["username"]).first():
+            return user
+        raise forms.ValidationError("There is no account with that name.")
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label="What it is for", max_length=100)
+
+
+@console_page
 def console(request: HttpRequest) -> HttpResponse:
-    live = Q(
-        items__pk__lte=F("last_live_item"), items__role__in=[role for role in ROLES if role != "tutorial"]
-    )
-    tasks = visible_tasks().select_related("corpus", "published_run")
-    tasks = tasks.defer("published_run__judgement_ids", "published_run__annotators")
-    counted = tasks.order_by("-pk").annotate(
-        sentences=Count("items", filter=live),
-        judgements=Sum("items__judged", filter=live, default=0),
-        collected=Sum(Least("items__judged", "judgements_wanted"), filter=live, output_field=IntegerField()),
-        wanted=F("sentences") * F("judgements_wanted"),
-    )
-    unfinished = Job.objects.filter(kind=Job.Kind.DETECT).exclude(state=Job.State.DONE)
-    failed_runs = {
-        job.task_id: job for job in Job.objects.filter(kind=Job.Kind.AGGREGATE, state=Job.State.FAILED)
-    }
-    detecting = {
-        task_id: progress_of(Job.objects.filter(group__in=unfinished.filter(task=task_id).values("group")))
-        for task_id in set(unfinished.values_list("task", flat=True))
-    }
-    rows = [(task, detecting.get(task.pk), failed_runs.get(task.pk)) for task in counted]
-    active = any(group and group.is_active for group in detecting.values())
-    return render(request, "research/console.html", {"rows": rows, "active": active, "formats": WRITABLE})
+    tasks = list(tasks_of(request.user).select_related("corpus").order_by("-pk"))
+    tasks.sort(key=lambda task: task.state == Task.State.ARCHIVED)
+    return render(request, "research/console.html", {"tasks": tasks})
 
 
-@admins_only
-@require_POST
-def retry_jobs(request: HttpRequest, slug: str) -> HttpResponse:
-    jobs.retry(
-        get_object_or_404(visible_tasks(), slug=slug).jobs.filter(
-            kind__in=[Job.Kind.DETECT, Job.Kind.AGGREGATE]
-        )
-    )
-    return redirect("console")
+@console_page
+def tokens(request: HttpRequest) -> HttpResponse:
+    own = Token.objects.filter(user=request.user.pk)
+    if request.POST.get("revoke", "").isdecimal():
+        own.filter(pk=request.POST["revoke"]).delete()
+        return redirect("tokens")
+    form = TokenForm(request.POST or None)
+    secret = Token.issue(request.user, form.cleaned_data["name"]) if form.is_valid() else None
+    context = {"form": TokenForm() if secret else form, "secret": secret, "tokens": own.order_by("pk")}
+    return render(request, "research/tokens.html", context)
+
+
+@site_owners_page
+def people(request: HttpRequest) -> HttpResponse:
+    """Only for the site's owners, as a reset link opens the account and so its teams' tasks."""
+    form, link = AccountForm(request.POST or None), None
+    if form.is_valid():
+        account = form.cleaned_data["username"]
+        if "reset" in request.POST:
+            link = request.build_absolute_uri(recovery.reset_link(account))
+        else:
+            User.objects.filter(pk=account.pk, is_superuser=False).update(is_staff="allow" in request.POST)
+            return redirect("people")
+    context = {
+        "form": form,
+        "link": link,
+        "creators": User.objects.filter(is_staff=True).order_by("username"),
+    }
+    return render(request, "research/people.html", context)

@@ -24,6 +24,8 @@ class Kind(StrEnum):
     OWNER = "owner"  # her [goat]
     POST_MODIFIER = "post-modifier"  # [the cat] in the hat
     COORDINATION = "coordination"  # [Alice and] Bob
+    ATTACHMENT = "attachment"  # filled [a bin with pears]
+    INITIAL_CAPITAL = "initial-capital"  # [First Art] sat down
 
 
 class Mistake(NamedTuple):
@@ -47,6 +49,10 @@ def diagnose(sentence: Sentence, mark: Span, gold: Collection[Span]) -> Mistake 
         return Mistake(Kind.PUNCTUATION, meant)
     if parse and any(parse.pos[token] == "CCONJ" for token in (*differing, mark.start, mark.end - 1)):
         return Mistake(Kind.COORDINATION, meant)
+    if parse and mark.start == meant.start and mark.end > meant.end and parse.pos[meant.end] == "ADP":
+        return Mistake(Kind.ATTACHMENT, meant)
+    if parse and (mark.start, meant.start) == (0, 1) and all(t[0].isupper() for t in sentence.tokens[:2]):
+        return Mistake(Kind.INITIAL_CAPITAL, meant)
     if not meant.covers(mark):
         return Mistake(Kind.TOO_LONG if mark.covers(meant) else Kind.SHIFTED, meant)
     return Mistake(_what_was_dropped(parse, mark, meant) if parse else Kind.TOO_SHORT, meant)

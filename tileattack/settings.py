@@ -13,6 +13,7 @@ env = environ.Env()
 HOME = home_folder()
 UPLOAD_FOLDER = HOME / "uploads"
 EXPORT_FOLDER = HOME / "exports"
+SNAPSHOT_FOLDER = HOME / "snapshots"
 DETECTOR_FOLDER = HOME / "detectors"
 SECRET_KEY = env.str("TILEATTACK_SECRET_KEY", "") or own_secret_key(HOME)
 DEBUG = env.bool("TILEATTACK_DEBUG", False)
@@ -28,6 +29,7 @@ INSTALLED_APPS = [
     "axes",
     "corpora",
     "game",
+    "research",
     "frontend",
 ]
 MIDDLEWARE = [
@@ -50,6 +52,7 @@ TEMPLATES = [
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
+                "research.access.console_link",
             ]
         },
     }

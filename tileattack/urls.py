@@ -1,9 +1,12 @@
 from django.urls import include, path
 from django.views.i18n import JavaScriptCatalog
 
+from research.api import api
+
 urlpatterns = [
     path("", include("game.urls")),
     path("accounts/", include("accounts.urls")),
     path("console/", include("research.urls")),
+    path("api/", api.urls),
     path("translations.js", JavaScriptCatalog.as_view(), name="translations"),
 ]

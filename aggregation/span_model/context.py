@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import logit
 
-from aggregation.arrays import Floats, Ints, codes, total_by
+from aggregation.arrays import Floats, Ints, codes, compact, total_by
 from aggregation.span_model.boundaries import WIDTHS
 from aggregation.span_model.cues import TEXT_CUES, TREE_CUES
 from aggregation.span_model.evidence import Block
@@ -25,7 +25,7 @@ class Cue:
     """One cue's value for every candidate."""
 
     def __init__(self, hashes: Ints, sentence: Ints) -> None:
-        self.value = codes(hashes)
+        self.value = compact(codes(hashes))
         self._here = codes(sentence * (int(self.value.max()) + 1) + self.value)
 
     def elsewhere(self, amounts: Floats) -> Floats:

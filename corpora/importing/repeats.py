@@ -5,6 +5,9 @@ from array import array
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from django.contrib.auth.models import User
+
+from corpora.access import tasks_of
 from corpora.models import Document, Task
 from spans import Sentence
 from spans.formats import Source
@@ -13,7 +16,8 @@ from spans.formats import Source
 class Repeats:
     """Watches one file's sentences go by. A *run* is sentences that follow each other in one document."""
 
-    def __init__(self, source: Source, task: Task | None) -> None:
+    def __init__(self, source: Source, task: Task | None, owner_id: int | None) -> None:
+        self._owner_id = owner_id
         self._source, self._corpus_id = source, task.corpus_id if task else None
         self._unchecked: list[tuple[int, str, bool]] = []
         self.digests = array("q")  # One for each run.
@@ -49,6 +53,8 @@ class Repeats:
             digest__in=[self.digests[number] for number, _, _ in self._unchecked],
             source__finished_at__isnull=False,
         )
+        if self._owner_id:  # Another team's tasks are none of their business.
+            stored = stored.filter(corpus__tasks__in=tasks_of(User.objects.get(pk=self._owner_id)))
         rows = list(stored.values_list("digest", "corpus", "name", "corpus__name"))
         here = {(digest, name) for digest, corpus, name, _ in rows if corpus == self._corpus_id}
         places = {digest: place for digest, _, _, place in rows}

@@ -1,6 +1,7 @@
 """The life of an `Import` row: begun, kept alive, and then finished or discarded."""
 
 import time
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from django.db import IntegrityError, transaction
@@ -8,14 +9,25 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 import detectors
-from corpora import detection
+from corpora import detection, totals
 from corpora.assignments import note_new_votes
 from corpora.batches import delete_gently
 from corpora.importing.survey import Survey, TaskOptions, stored_files
-from corpora.models import Corpus, Detector, Document, Import, Player, Sentence, Task
+from corpora.models import Corpus, Detector, Document, Import, Membership, Player, Sentence, Task
 from spans import InputError
 
 ABANDONED_AFTER = timedelta(seconds=15)
+
+
+@dataclass
+class Written:
+    """What an import has staged, and so has to announce when it finishes."""
+
+    last_item: int = 0
+    in_play: int = 0
+    judgements: int = 0
+    collected: int = 0
+    todo: detection.Batches = field(default_factory=detection.Batches)
 
 
 def begin(options: TaskOptions, found: Survey, language: str) -> tuple[Task, Import]:
@@ -24,9 +36,12 @@ def begin(options: TaskOptions, found: Survey, language: str) -> tuple[Task, Imp
         discard_abandoned(timezone.now())
         try:
             with transaction.atomic():
-                task = Task.objects.filter(slug=options.slug).first() or _new_task(options, found, language)
+                known = Task.objects.filter(slug=options.slug).first()
+                task = known or _new_task(options, found, language)
                 files = {digest: file.source.name for digest, file in found.files.items()}
                 staged = Import.objects.create(corpus=task.corpus, files=files, heartbeat_at=timezone.now())
+                if known:
+                    options.check_rights(known)
                 if stored_files(task) & set(files) or not found.labels <= set(task.labels):
                     raise InputError(f'another import changed the task "{task.slug}" meanwhile; try again')
                 return task, staged
@@ -40,17 +55,17 @@ def keep_alive(staged: Import) -> None:
         raise InputError("the import stood still for so long that it was given up; try again")
 
 
-def finish(
-    task: Task, staged: Import, last_item: int, todo: detection.Batches, *, has_judgements: bool
-) -> str:
+def finish(task: Task, staged: Import, written: Written) -> str:
     """Show the items, and return the group of jobs that will parse and detect them."""
     with transaction.atomic():
         keep_alive(staged)
-        Task.objects.filter(pk=task.pk, last_live_item__lt=last_item).update(last_live_item=last_item)
+        last = written.last_item
+        Task.objects.filter(pk=task.pk, last_live_item__lt=last).update(last_live_item=last)
+        totals.add(task, sentences=written.in_play, stored=written.judgements, collected=written.collected)
         Import.objects.filter(pk=staged.pk).update(finished_at=timezone.now())
         Task.objects.filter(pk=task.pk, state=Task.State.IMPORTING).update(state=Task.State.OPEN)
-        group = detection.plan(task, todo)
-        if has_judgements:
+        group = detection.plan(task, written.todo)
+        if written.judgements:
             note_new_votes(task)
         return group
 
@@ -83,10 +98,14 @@ def _new_task(options: TaskOptions, found: Survey, language: str) -> Task:
         title=options.title or options.slug,
         corpus=Corpus.objects.create(name=options.slug, language=language),
         labels=labels,
+        audience=options.audience or Task.Audience.ANYONE,
+        guidelines=options.guidelines or "",
         overlap=options.overlap or Task.Overlap.NESTED,
         glints=options.glints is not False,
         judgements_wanted=options.judgements_wanted or Task().judgements_wanted,
         best_detector=next(iter([*shipped, *found.detectors]), ""),
     )
+    if options.owner_id:
+        task.members.create(user_id=options.owner_id, role=Membership.Role.OWNER)
     Detector.objects.bulk_create(Detector(task=task, name=name, kind=name, active=True) for name in shipped)
     return task

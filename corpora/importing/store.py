@@ -9,7 +9,6 @@ from django.db.models import Max, Q
 from django.utils import timezone
 
 import spans
-from corpora import detection
 from corpora.batches import insert, short_transaction
 from corpora.importing import staging
 from corpora.importing.survey import TaskOptions, existing_task, survey
@@ -69,9 +68,7 @@ def import_files(
                     staging.keep_alive(staged)
                     writer.write(batch)
                 progress(imported.sentences, found.sentences)
-        imported.detection = staging.finish(
-            task, staged, writer.last_item, writer.todo, has_judgements=imported.judgements > 0
-        )
+        imported.detection = staging.finish(task, staged, writer.written)
     except BaseException:
         staging.discard(Import.objects.filter(pk=staged.pk))
         raise
@@ -88,7 +85,7 @@ class _Writer:
         self._detectors = set(self._task.detectors.filter(active=True).values_list("name", flat=True))
         self._player_ids: dict[str, int] = {}
         self._last_document = Document.objects.aggregate(last=Max("pk", default=0))["last"]
-        self.last_item, self.todo = 0, detection.Batches()
+        self.written = staging.Written()
 
     def begin(self, source: Source) -> None:
         """Another file's document of the same name is another document."""
@@ -101,7 +98,8 @@ class _Writer:
         document_ids = self._documents({sentence.doc: digest for sentence, digest in digested})
         self._add_players(batch)
         sentence_ids = insert(Sentence, [_sentence_row(s, document_ids[s.doc]) for s in batch])
-        item_ids = insert(Item, list(map(self._item_row, batch, sentence_ids)))
+        item_rows = list(map(self._item_row, batch, sentence_ids))
+        item_ids = insert(Item, item_rows)
         items, now = list(zip(item_ids, batch, strict=True)), timezone.now()
         judgements = [
             {"item": item, "player": self._player_ids[name], "spans": marks, "created_at": now}
@@ -117,8 +115,12 @@ class _Writer:
         insert(Detection, detections)
         for item, sentence in items:
             if sentence.parse is None or not self._detectors <= sentence.detectors.keys():
-                self.todo.add(item)
-        self.last_item = item_ids[-1]
+                self.written.todo.add(item)
+        judged = [row["judged"] for row in item_rows if row["role"] != "tutorial"]
+        self.written.last_item = item_ids[-1]
+        self.written.in_play += len(judged)
+        self.written.judgements += len(judgements)
+        self.written.collected += sum(min(count, self._task.judgements_wanted) for count in judged)
         self._imported.sentences += len(batch)
         self._imported.gold += sum(len(sentence.gold or ()) for sentence in batch)
         self._imported.judgements += len(judgements)
@@ -133,6 +135,8 @@ class _Writer:
             "level": self._levels.get(len(sentence.tokens), 0),
             "judged": len(sentence.annotations),
             "claims": len(sentence.annotations),
+            "retired": False,
+            "decision": None,
         }
 
     def _documents(self, digests: dict[str, int]) -> dict[str, int]:

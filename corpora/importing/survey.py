@@ -7,8 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from django.contrib.auth.models import User
+
+from corpora.access import role_in
 from corpora.importing.repeats import Repeats
-from corpora.models import Import, Item, Task
+from corpora.models import Import, Item, Membership, Task
 from spans import InputError, Sentence, formats
 from spans.formats import Source, mmax2
 from spans.formats.gathering import gather
@@ -35,6 +38,11 @@ class TaskOptions:
     role: str | None = None
     overlap: str | None = None
     glints: bool | None = None
+    audience: str | None = None
+    guidelines: str | None = None
+    # The account that asks. It owns a new task, and may add only to a task that it owns.
+    owner_id: int | None = None
+    must_be_new: bool = False
 
     @staticmethod
     def split_labels(text: str | None) -> list[str] | None:
@@ -56,14 +64,20 @@ class TaskOptions:
             raise InputError(f'"{self.role}" is not a role; choose from {", ".join(ROLES)}')
         if self.overlap is not None and self.overlap not in Task.Overlap.values:
             raise InputError(f'"{self.overlap}" is no overlap; choose from {", ".join(Task.Overlap.values)}')
+        if self.audience is not None and self.audience not in Task.Audience.values:
+            raise InputError(
+                f'"{self.audience}" is no audience; choose from {", ".join(Task.Audience.values)}'
+            )
         if task is None:
             return
+        self.check_rights(task)
         for name, asked, has in [
             ("language", self.language, task.corpus.language),
             ("labels", self.labels and sorted(self.labels), sorted(task.labels)),
             ("title", self.title, task.title),
             ("number of judgements", self.judgements_wanted, task.judgements_wanted),
             ("overlap", self.overlap, task.overlap),
+            ("audience", self.audience, task.audience),
             ("glints", self.glints, task.glints),
         ]:
             if asked not in (None, "", []) and asked != has:
@@ -71,6 +85,15 @@ class TaskOptions:
                     f'the task "{task.slug}" exists, and an import cannot change its {name} '
                     f"({'on' if has is True else has or 'none'}); leave that out, or name a new task"
                 )
+
+    def check_rights(self, task: Task) -> None:
+        owner = self.owner_id and User.objects.filter(pk=self.owner_id).first()
+        if self.must_be_new or (
+            self.owner_id and (not owner or role_in(task, owner) != Membership.Role.OWNER)
+        ):
+            raise InputError(f'the name "{task.slug}" is taken; choose another')
+        if task.state == Task.State.ARCHIVED:
+            raise InputError(f'the task "{task.slug}" is archived')
 
 
 class SurveyedFile(NamedTuple):
@@ -126,7 +149,7 @@ def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -
         if digest in stored or digest in found.files:
             source.notice("the task already has a file with this very content, so this one is skipped")
             continue
-        file, before = SurveyedFile(source, format, Repeats(source, task)), found.sentences
+        file, before = SurveyedFile(source, format, Repeats(source, task, options.owner_id)), found.sentences
         for sentence in file.repeats.watch(formats.FORMATS[format].read(source)):
             found.add(sentence, _checked_labels(sentence, task.labels if task else options.labels, source))
         if found.sentences == before:

@@ -3,6 +3,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import corpora.models.tasks
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -23,45 +25,6 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.TextField()),
                 ("language", models.CharField(default="en", max_length=8)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Item",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("gold", models.JSONField(null=True)),
-                (
-                    "role",
-                    models.CharField(
-                        choices=[
-                            ("evaluation", "evaluation"),
-                            ("training", "training"),
-                            ("tutorial", "tutorial"),
-                            ("check", "check"),
-                            ("adjudicated", "adjudicated"),
-                        ],
-                        default="evaluation",
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "level",
-                    models.PositiveSmallIntegerField(
-                        default=0, help_text="Its fifth of its import, by length."
-                    ),
-                ),
-                ("judged", models.PositiveIntegerField(default=0, help_text="How many judgements it has.")),
-                (
-                    "claims",
-                    models.PositiveIntegerField(
-                        default=0, help_text="Its judgements and its open assignments."
-                    ),
-                ),
             ],
         ),
         migrations.CreateModel(
@@ -93,6 +56,28 @@ class Migration(migrations.Migration):
                 (
                     "pinned_until",
                     models.DateTimeField(help_text="It is kept until then, even when it is not published."),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Decision",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("spans", models.JSONField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "expert",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="decisions",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
                 ),
             ],
         ),
@@ -157,6 +142,55 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Item",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("gold", models.JSONField(null=True)),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[
+                            ("evaluation", "evaluation"),
+                            ("training", "training"),
+                            ("tutorial", "tutorial"),
+                            ("check", "check"),
+                            ("adjudicated", "adjudicated"),
+                        ],
+                        default="evaluation",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "level",
+                    models.PositiveSmallIntegerField(
+                        default=0, help_text="Its fifth of its import, by length."
+                    ),
+                ),
+                ("judged", models.PositiveIntegerField(default=0, help_text="How many judgements it has.")),
+                (
+                    "claims",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Its judgements and its open assignments."
+                    ),
+                ),
+                ("retired", models.BooleanField(default=False, help_text="An owner took it out of play.")),
+                (
+                    "decision",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="standing_on",
+                        to="corpora.decision",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Detection",
             fields=[
                 (
@@ -178,6 +212,80 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="detections",
                         to="corpora.item",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="decision",
+            name="item",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="decisions", to="corpora.item"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Job",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("preview", "Preview"),
+                            ("import", "Import"),
+                            ("detect", "Detect"),
+                            ("aggregate", "Aggregate"),
+                            ("train", "Train"),
+                            ("export", "Export"),
+                            ("snapshot", "Snapshot"),
+                            ("statistics", "Statistics"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("arguments", models.JSONField(default=dict)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                        ],
+                        default="queued",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "group",
+                    models.CharField(
+                        blank=True, db_index=True, help_text="Shared by batches.", max_length=32
+                    ),
+                ),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "stalls",
+                    models.PositiveSmallIntegerField(default=0, help_text="How often its worker has died."),
+                ),
+                ("done", models.PositiveBigIntegerField(default=0)),
+                ("total", models.PositiveBigIntegerField(default=0)),
+                ("result", models.JSONField(default=dict)),
+                ("error", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("heartbeat_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="jobs",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
             ],
@@ -258,6 +366,12 @@ class Migration(migrations.Migration):
                             ("offensive", "It is offensive"),
                         ],
                         max_length=16,
+                    ),
+                ),
+                (
+                    "is_open",
+                    models.BooleanField(
+                        default=True, help_text="Until the sentence is adjudicated or retired."
                     ),
                 ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -388,9 +502,34 @@ class Migration(migrations.Migration):
                 (
                     "state",
                     models.CharField(
-                        choices=[("importing", "Importing"), ("open", "Open")],
+                        choices=[
+                            ("importing", "Importing"),
+                            ("open", "Open"),
+                            ("paused", "Paused"),
+                            ("archived", "Archived"),
+                        ],
                         default="importing",
                         max_length=16,
+                    ),
+                ),
+                (
+                    "audience",
+                    models.CharField(
+                        choices=[
+                            ("anyone", "Anyone: it is listed on the front page"),
+                            ("link", "Whoever has its secret link"),
+                            ("nobody", "Nobody yet: only its team, as a preview"),
+                        ],
+                        default="anyone",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "key",
+                    models.CharField(
+                        default=corpora.models.tasks.new_key,
+                        help_text="The secret in its link.",
+                        max_length=32,
                     ),
                 ),
                 ("guidelines", models.TextField(blank=True)),
@@ -415,6 +554,12 @@ class Migration(migrations.Migration):
                     models.PositiveBigIntegerField(
                         default=0, help_text="Later ones are still being imported."
                     ),
+                ),
+                ("sentences_in_play", models.PositiveBigIntegerField(default=0)),
+                ("judgements_stored", models.PositiveBigIntegerField(default=0)),
+                (
+                    "judgements_collected",
+                    models.PositiveBigIntegerField(default=0, help_text="Of those that are wanted."),
                 ),
                 ("best_detector", models.TextField(blank=True)),
                 (
@@ -455,12 +600,82 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Snapshot",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("file", models.CharField(max_length=64)),
+                ("sha256", models.CharField(max_length=64)),
+                ("size", models.PositiveBigIntegerField()),
+                ("datasheet", models.JSONField()),
+                (
+                    "job",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="snapshot", to="corpora.job"
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="snapshots",
+                        to="corpora.run",
+                    ),
+                ),
+                (
+                    "task",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="snapshots",
+                        to="corpora.task",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="run",
             name="task",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="corpora.task"
             ),
+        ),
+        migrations.CreateModel(
+            name="Report",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("dashboard", "Dashboard"), ("evaluation", "Evaluation")], max_length=16
+                    ),
+                ),
+                (
+                    "basis",
+                    models.CharField(help_text="What it read; see `statistics.basis`.", max_length=100),
+                ),
+                ("data", models.JSONField()),
+                ("created_at", models.DateTimeField()),
+                ("rests_until", models.DateTimeField()),
+                (
+                    "task",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="reports",
+                        to="corpora.task",
+                    ),
+                ),
+            ],
         ),
         migrations.AddField(
             model_name="player",
@@ -473,7 +688,7 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
-            name="Job",
+            name="Membership",
             fields=[
                 (
                     "id",
@@ -482,60 +697,40 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "kind",
+                    "role",
                     models.CharField(
                         choices=[
-                            ("preview", "Preview"),
-                            ("import", "Import"),
-                            ("detect", "Detect"),
-                            ("aggregate", "Aggregate"),
-                            ("train", "Train"),
-                            ("export", "Export"),
+                            ("owner", "Owner: manages and adjudicates"),
+                            ("researcher", "Researcher: reads and exports"),
                         ],
                         max_length=16,
                     ),
                 ),
-                ("arguments", models.JSONField(default=dict)),
                 (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("queued", "Queued"),
-                            ("running", "Running"),
-                            ("done", "Done"),
-                            ("failed", "Failed"),
-                        ],
-                        default="queued",
-                        max_length=16,
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
-                (
-                    "group",
-                    models.CharField(
-                        blank=True, db_index=True, help_text="Shared by batches.", max_length=32
-                    ),
-                ),
-                ("attempts", models.PositiveSmallIntegerField(default=0)),
-                (
-                    "stalls",
-                    models.PositiveSmallIntegerField(default=0, help_text="How often its worker has died."),
-                ),
-                ("done", models.PositiveBigIntegerField(default=0)),
-                ("total", models.PositiveBigIntegerField(default=0)),
-                ("result", models.JSONField(default=dict)),
-                ("error", models.TextField(blank=True)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("heartbeat_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "task",
                     models.ForeignKey(
-                        null=True,
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="jobs",
+                        related_name="members",
                         to="corpora.task",
                     ),
                 ),
             ],
+        ),
+        migrations.AddField(
+            model_name="job",
+            name="task",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="jobs", to="corpora.task"
+            ),
         ),
         migrations.AddField(
             model_name="item",
@@ -543,6 +738,34 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="items", to="corpora.task"
             ),
+        ),
+        migrations.CreateModel(
+            name="Exclusion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "player",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="exclusions",
+                        to="corpora.player",
+                    ),
+                ),
+                (
+                    "task",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="exclusions",
+                        to="corpora.task",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Enrolment",
@@ -625,6 +848,41 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Annotator",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("judgements", models.PositiveIntegerField()),
+                ("exact", models.FloatField()),
+                ("rates", models.JSONField(help_text="`aggregation.AnnotatorRates`.")),
+                (
+                    "mistakes",
+                    models.JSONField(
+                        help_text="Their commonest kinds, each with its share of their wrong marks."
+                    ),
+                ),
+                (
+                    "player",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="corpora.player"
+                    ),
+                ),
+                (
+                    "task",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="annotators",
+                        to="corpora.task",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="import",
             constraint=models.UniqueConstraint(
@@ -649,6 +907,10 @@ class Migration(migrations.Migration):
                 models.F("item"), models.F("player"), name="one_judgement_a_pair"
             ),
         ),
+        migrations.AddIndex(
+            model_name="flag",
+            index=models.Index(condition=models.Q(("is_open", True)), fields=["item"], name="open_flags"),
+        ),
         migrations.AddConstraint(
             model_name="flag",
             constraint=models.UniqueConstraint(models.F("item"), models.F("player"), name="one_flag_a_pair"),
@@ -659,9 +921,17 @@ class Migration(migrations.Migration):
                 models.F("item"), models.F("player"), name="one_assignment_a_pair"
             ),
         ),
+        migrations.AddIndex(
+            model_name="silver",
+            index=models.Index(fields=["run", "-doubt", "item"], name="most_doubtful"),
+        ),
         migrations.AddConstraint(
             model_name="silver",
             constraint=models.UniqueConstraint(models.F("run"), models.F("item"), name="one_silver_a_pair"),
+        ),
+        migrations.AddConstraint(
+            model_name="report",
+            constraint=models.UniqueConstraint(models.F("task"), models.F("kind"), name="one_report_a_kind"),
         ),
         migrations.AddConstraint(
             model_name="player",
@@ -677,6 +947,12 @@ class Migration(migrations.Migration):
                 models.F("imported_into"), models.F("pseudonym"), name="one_annotator_a_name"
             ),
         ),
+        migrations.AddConstraint(
+            model_name="membership",
+            constraint=models.UniqueConstraint(
+                models.F("task"), models.F("user"), name="one_membership_a_pair"
+            ),
+        ),
         migrations.AddIndex(
             model_name="job",
             index=models.Index(fields=["state", "heartbeat_at"], name="stalled_jobs"),
@@ -687,14 +963,18 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="item",
-            index=models.Index(
-                condition=models.Q(("role", "tutorial")), fields=["task", "id"], name="tutorial_items"
-            ),
+            index=models.Index(fields=["task", "role", "id"], name="items_by_role"),
         ),
         migrations.AddConstraint(
             model_name="item",
             constraint=models.CheckConstraint(
                 condition=models.Q(("judged__lte", models.F("claims"))), name="judged_is_claimed"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="exclusion",
+            constraint=models.UniqueConstraint(
+                models.F("task"), models.F("player"), name="one_exclusion_a_pair"
             ),
         ),
         migrations.AddConstraint(
@@ -707,6 +987,20 @@ class Migration(migrations.Migration):
             model_name="detector",
             constraint=models.UniqueConstraint(
                 models.F("task"), models.F("name"), name="one_detector_a_name"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="annotator",
+            index=models.Index(fields=["task", "exact", "id"], name="annotators_by_exactness"),
+        ),
+        migrations.AddIndex(
+            model_name="annotator",
+            index=models.Index(fields=["task", "judgements", "id"], name="annotators_by_work"),
+        ),
+        migrations.AddConstraint(
+            model_name="annotator",
+            constraint=models.UniqueConstraint(
+                models.F("task"), models.F("player"), name="one_record_a_pair"
             ),
         ),
     ]

@@ -59,6 +59,10 @@ class Migration(migrations.Migration):
                     models.BooleanField(default=False, help_text="The two met through an invitation."),
                 ),
                 (
+                    "preview",
+                    models.BooleanField(default=False, help_text="One of the task's team trying it out."),
+                ),
+                (
                     "glints",
                     models.BooleanField(default=True, help_text="Whether matches showed before Done."),
                 ),

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from spans import InputError
-from tileattack.cli import conversion, detection, judgements, site
+from tileattack.cli import conversion, detection, judgements, reporting, site
 from tileattack.cli.terminal import say
 
 Commands = dict[str, Callable[..., None]]
@@ -24,6 +24,7 @@ FILE_COMMANDS: Commands = {
     "aggregate": judgements.aggregate,
     "agreement": judgements.agreement,
     "evaluate": detection.evaluate,
+    "report": reporting.report,
 }
 for panel, commands in [("With the site's database", SITE_COMMANDS), ("On files", FILE_COMMANDS)]:
     for name, command in commands.items():

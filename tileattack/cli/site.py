@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,6 +14,9 @@ from spans import InputError, language
 from spans.errors import Notices
 from tileattack.cli import saving, terminal
 from tileattack.cli.terminal import Encoding, Files, From, Label, Layer, Output, To, say
+
+if TYPE_CHECKING:
+    from corpora.models import Task
 
 Slug = Annotated[str, typer.Option("--task", metavar="SLUG", help="The task's name in its address.")]
 
@@ -34,7 +37,7 @@ def serve(
         "TILEATTACK_HOSTS", "*" if host in _EVERY_INTERFACE else f"{name},localhost,127.0.0.1"
     )
     address = f"http://{name}:{listener.getsockname()[1]}"
-    with _database():
+    with database():
         from django.conf import settings
         from django.db import connection
 
@@ -79,6 +82,7 @@ def import_(
     glints: Annotated[
         bool | None, typer.Option(help="Show matches at once, or hold them back until Done.")
     ] = None,
+    audience: Annotated[str | None, typer.Option(help="Who may play: anyone, link or nobody.")] = None,
     from_: From = None,
     encoding: Encoding = None,
     background: Annotated[
@@ -92,12 +96,12 @@ def import_(
     as_judgements: terminal.AsJudgements = False,
 ) -> None:
     """Store files, with any gold and judgements, in a task. A new task is open for play."""
-    with terminal.noticed() as notices, _database():
+    with terminal.noticed() as notices, database():
         from corpora import detection
         from corpora.importing import TaskOptions, import_files
 
         options = TaskOptions(
-            slug, title, lang, TaskOptions.split_labels(labels), judgements, role, overlap, glints
+            slug, title, lang, TaskOptions.split_labels(labels), judgements, role, overlap, glints, audience
         )
         sources = terminal.sources(
             files,
@@ -113,7 +117,8 @@ def import_(
         )
         with terminal.progress_bar("Storing") as progress:
             imported = import_files(sources, options, progress)
-        say(f"{imported} Play at /play/{slug}/")
+        key = f"?key={imported.task.key}" if imported.task.audience == "link" else ""
+        say(f"{imported} Play at /play/{slug}/{key}")
         if imported.detection and background:
             detection.start(imported.detection)
         elif imported.detection:
@@ -151,22 +156,28 @@ def export(
     refresh: Annotated[bool, typer.Option("--refresh", help="Aggregate first.")] = False,
     layer: Layer = None,
     label: Label = "",
+    threshold: Annotated[float, typer.Option(help="Leave out silver spans that are less probable.")] = 0,
     output: Output = None,
 ) -> None:
     """Write every sentence of a task, with its judgements and its silver spans."""
-    with terminal.noticed() as notices, _database():
+    with terminal.noticed() as notices, database():
         from corpora import exports, runs
-        from research.access import visible_tasks
 
-        visible = visible_tasks().order_by("slug")
-        task = visible.filter(slug=slug).first()
-        if task is None:
-            others = ", ".join(visible.values_list("slug", flat=True)[:20])
-            raise InputError(f'there is no task "{slug}"' + (f"; the tasks are {others}" if others else ""))
+        task = task_named(slug)
         if refresh:
             with terminal.progress_bar("Aggregating") as progress:
                 runs.aggregate(task, progress)
-        saving.save(*exports.prepare(task, to, notices, layer, label), output)
+        saving.save(*exports.prepare(task, exports.Choices(to, layer, label, threshold), notices), output)
+
+
+def task_named(slug: str) -> "Task":
+    from corpora.models import Task
+
+    ready = Task.objects.exclude(state=Task.State.IMPORTING).order_by("slug")
+    if task := ready.filter(slug=slug).first():
+        return task
+    others = ", ".join(ready.values_list("slug", flat=True)[:20])
+    raise InputError(f'there is no task "{slug}"' + (f"; the tasks are {others}" if others else ""))
 
 
 def manage(context: typer.Context) -> None:
@@ -179,7 +190,7 @@ def manage(context: typer.Context) -> None:
 
 
 @contextmanager
-def _database() -> Iterator[None]:
+def database() -> Iterator[None]:
     """Set Django up on a migrated database."""
     import django
     from django.conf import settings

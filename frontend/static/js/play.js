@@ -35,7 +35,7 @@ const connection = new Connection(path, {
   received(message) {
     if (message.type === "round") receiveView(message);
     else if (message.type === "error") receiveError(message);
-    else if (message.type === "exhausted") show("exhausted");
+    else if (message.type === "exhausted" || message.type === "closed") show(message.type);
     else if (message.type === "searching" && room) show("invitation");
     else if (message.type === "searching") byId("searching-text").textContent = gettext("Looking for a partner…");
   },

@@ -1,15 +1,20 @@
 /** Fetches again each element that has `data-refresh` (milliseconds), until the server drops the attribute. */
 
 /** @param {HTMLElement} region */
+const withoutTokens = (region) => region.outerHTML.replace(/name="csrfmiddlewaretoken" value="\w+"/g, "");
+
+/** @param {HTMLElement} region */
 async function keepFresh(region) {
+  let shown = /** @type {HTMLElement} */ (region.cloneNode(true));
   while (region.dataset.refresh) {
     await new Promise((resolve) => setTimeout(resolve, Number(region.dataset.refresh)));
     const response = await fetch(location.href).catch(() => null);
     if (!response?.ok) continue;
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(region.id);
     if (!fresh) return location.reload();
-    // Swapping it under an open menu would shut the menu.
-    if (fresh.isEqualNode(region) || (region.contains(document.activeElement) && document.activeElement?.matches("select"))) continue;
+    // Each page has a token of its own, which is no reason to swap it under the reader.
+    if (withoutTokens(fresh) === withoutTokens(shown)) continue;
+    shown = /** @type {HTMLElement} */ (fresh.cloneNode(true));
     region.replaceWith(fresh);
     region = fresh;
   }

@@ -1,4 +1,4 @@
-/** The board and its controls: picking tiles, the preview and the buttons. Rounds and the tutorial share it. */
+/** The board and its controls: picking tiles, the preview and the buttons. The tutorial and adjudication use it too. */
 
 import { Board } from "./board.js";
 import { announce, byId, element } from "./dom.js";
@@ -24,13 +24,15 @@ export class RoundScreen {
   #radios = /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll("#labels input")]);
   #send;
   #scored;
+  #takesBack;
   labels = this.#radios.map((radio) => radio.value);
 
   /**
    * @param {(type: Action, span?: Span) => void} send
-   * @param {{scored: boolean}} options Without points there is also no taking back.
+   * @param {{scored: boolean, takesBack?: boolean}} options
    */
-  constructor(send, { scored }) {
+  constructor(send, { scored, takesBack = scored }) {
+    this.#takesBack = takesBack;
     this.#send = send;
     this.#scored = scored;
     for (const id of ["annotate", "preview"]) byId(id).addEventListener("click", () => this.#annotate());
@@ -213,7 +215,7 @@ export class RoundScreen {
     hint.classList.toggle("refusal", (this.#clashes && this.#last !== null) || Boolean(this.#refusal));
     byId("unpick").hidden = !selection;
     byId("annotate").toggleAttribute("disabled", !usable);
-    byId("withdraw").hidden = !this.#marked || !this.#scored || this.#last === null;
+    byId("withdraw").hidden = !this.#marked || !this.#takesBack || this.#last === null;
     byId("done").toggleAttribute("disabled", !this.#playing);
   }
 

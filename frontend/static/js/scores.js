@@ -47,7 +47,7 @@ export function promptFor(view, hasLabels) {
   if (opponent.done) return fill(gettext("%(name)s has finished. Press Done when you have too."), { name });
   const parts = [hasLabels ? gettext("Mark each phrase that fits a label.") : gettext("Mark every noun phrase, and those inside it too.")];
   if (!view.glints) parts.push(gettext("Matches show after Done."));
-  if (!view.votes) parts.push(gettext("This sentence has all its votes, so this one is for fun."));
+  if (!view.votes && !view.preview) parts.push(gettext("This sentence has all its votes, so this one is for fun."));
   return parts.join(" ");
 }
 

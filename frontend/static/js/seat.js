@@ -11,6 +11,7 @@ import { keyOf } from "./spans.js";
  * @property {boolean} votes
  * @property {boolean} glints
  * @property {boolean} friendly
+ * @property {boolean} preview
  * @property {string[]} set
  * @property {string[]} tokens
  * @property {boolean[]} spaces

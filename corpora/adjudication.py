@@ -1,0 +1,61 @@
+"""Experts' decisions, and the queue of sentences that most need one."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+
+from corpora import totals
+from corpora.models import Decision, Flag, Item, Silver, Task
+from spans.span import Span, in_order
+
+
+def waiting(task: Task, place: int = 0) -> Item | None:
+    """The item at this place in the queue: flagged ones, and then by how many spans may be wrong."""
+    flagged = Flag.objects.filter(is_open=True, item__task=task).values_list("item", flat=True).distinct()
+    first = list(flagged.order_by("item")[: place + 1])
+    if place >= len(first):
+        undecided = Silver.objects.filter(
+            run=task.published_run_id or 0, item__decision=None, item__retired=False
+        )
+        doubtful = undecided.filter(doubt__gt=0).exclude(item__role="adjudicated").exclude(item__in=first)
+        rest = place - len(first)
+        first = list(doubtful.order_by("-doubt", "item").values_list("item", flat=True)[rest : rest + 1])
+    return Item.objects.select_related("sentence__document", "decision").filter(pk__in=first[-1:]).first()
+
+
+def decide(item: Item, spans: Iterable[Span], expert: Any) -> None:
+    with transaction.atomic():
+        item = Item.objects.select_for_update(no_key=True).get(pk=item.pk)
+        # Gold that was imported as adjudicated becomes a decision first, so that undoing brings it back.
+        if item.role == "adjudicated" and item.gold is not None and item.decision_id is None:
+            Decision.objects.create(item=item, spans=item.gold)
+        _stand(item, Decision.objects.create(item=item, spans=in_order(spans), expert=expert))
+        item.flags.update(is_open=False)
+
+
+def undo(item: Item) -> None:
+    """The decision before the standing one stands again, or none."""
+    with transaction.atomic():
+        item = Item.objects.select_for_update(no_key=True).get(pk=item.pk)
+        if standing := item.decision:
+            _stand(item, item.decisions.filter(pk__lt=standing.pk).order_by("pk").last())
+            standing.delete()
+
+
+def set_retired(task: Task, item: Item, retired: bool) -> None:
+    """A retired sentence is dealt no more. It keeps its judgements and its place in exports."""
+    with transaction.atomic():
+        changed = Item.objects.filter(pk=item.pk, retired=not retired).exclude(role="tutorial")
+        if changed.update(retired=retired):
+            judged, sign = Item.objects.values_list("judged", flat=True).get(pk=item.pk), -1 if retired else 1
+            totals.add(task, sentences=sign, collected=sign * min(judged, task.judgements_wanted))
+        item.flags.update(is_open=False)
+
+
+def _stand(item: Item, decision: Decision | None) -> None:
+    """Other gold is left as it is: dropping the doubtful sentences from evaluation would flatter it."""
+    item.decision = decision
+    if item.role == "adjudicated" or (item.gold is None and item.role == "evaluation"):
+        item.gold, item.role = (decision.spans, "adjudicated") if decision else (None, "evaluation")
+    item.save(update_fields=["decision", "gold", "role"])

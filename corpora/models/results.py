@@ -1,0 +1,127 @@
+"""What is worked out from the judgements, or decided over them."""
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from corpora.models.people import Player
+from corpora.models.tasks import Item, Task
+
+
+class Detector(models.Model):
+    """A detector that a task can run: a shipped one, or one trained here."""
+
+    class Source(models.TextChoices):
+        GOLD = "gold", "Training gold"
+        SILVER = "silver", "Confident silver"
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="detectors", db_index=False)
+    name = models.CharField(max_length=64)
+    kind = models.CharField(max_length=16)
+    active = models.BooleanField(default=False, help_text="Whether it is run on the task's sentences.")
+    source = models.CharField(max_length=8, choices=Source, blank=True, help_text="Empty for a shipped one.")
+    folder = models.CharField(max_length=32, blank=True, help_text="Set once it has been trained.")
+    job = models.OneToOneField("Job", models.SET_NULL, null=True)
+    curve = models.JSONField(default=list, help_text="Dev F1 after each epoch.")
+    comparison = models.JSONField(default=dict, help_text="How it did against the best one of its time.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint("task", "name", name="one_detector_a_name")]
+
+    @property
+    def is_ready(self) -> bool:
+        return bool(self.folder) or not self.source
+
+
+class Detection(models.Model):
+    """A detector's one answer on an item. A score of 0.5 or more is its "yes"."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="detections", db_index=False)
+    detector = models.TextField()
+    spans = models.JSONField()
+    votes = models.BooleanField(default=True, help_text="Not if it was trained on this sentence.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint("item", "detector", name="one_detection_a_pair")]
+
+
+class Run(models.Model):
+    """One aggregation. It counts only once its task points to it."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="runs")
+    method = models.CharField(max_length=32)
+    parameters = models.JSONField(default=dict)
+    revision = models.PositiveBigIntegerField(help_text="The task's revision before anything was read.")
+    judgement_ids = models.BinaryField(help_text="Exactly what was read; see `runs.judgements_read`.")
+    annotators = models.JSONField(default=dict, help_text="Each pseudonym's `aggregation.AnnotatorRates`.")
+    created_at = models.DateTimeField(default=timezone.now)
+    pinned_until = models.DateTimeField(help_text="It is kept until then, even when it is not published.")
+
+
+class Silver(models.Model):
+    run = models.ForeignKey(Run, models.CASCADE, related_name="silver", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="silver")
+    spans = models.JSONField()
+    judged = models.PositiveIntegerField(help_text="How many of the item's judgements the run read.")
+    doubt = models.FloatField(help_text="How many spans are expected to be wrong or missing.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint("run", "item", name="one_silver_a_pair")]
+        indexes = [models.Index(fields=["run", "-doubt", "item"], name="most_doubtful")]
+
+
+class Decision(models.Model):
+    """An expert's answer for a whole item. The one that its item points to stands, until it is undone."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="decisions")
+    spans = models.JSONField()
+    expert = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="decisions")
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Report(models.Model):
+    """Statistics that a job worked out, so that a page only has to show them."""
+
+    class Kind(models.TextChoices):
+        DASHBOARD = "dashboard"
+        EVALUATION = "evaluation"
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="reports", db_index=False)
+    kind = models.CharField(max_length=16, choices=Kind)
+    basis = models.CharField(max_length=100, help_text="What it read; see `statistics.basis`.")
+    data = models.JSONField()
+    created_at = models.DateTimeField()
+    rests_until = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("task", "kind", name="one_report_a_kind")]
+
+
+class Annotator(models.Model):
+    """One player's record in one task, against its silver. The dashboard's job writes it."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="annotators", db_index=False)
+    player = models.ForeignKey(Player, models.CASCADE, related_name="+")
+    judgements = models.PositiveIntegerField()
+    exact = models.FloatField()
+    rates = models.JSONField(help_text="`aggregation.AnnotatorRates`.")
+    mistakes = models.JSONField(help_text="Their commonest kinds, each with its share of their wrong marks.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint("task", "player", name="one_record_a_pair")]
+        indexes = [
+            models.Index(fields=["task", "exact", "id"], name="annotators_by_exactness"),
+            models.Index(fields=["task", "judgements", "id"], name="annotators_by_work"),
+        ]
+
+
+class Snapshot(models.Model):
+    """A published export with its datasheet. Its file never changes, and its run is never deleted."""
+
+    task = models.ForeignKey(Task, models.PROTECT, related_name="snapshots")
+    job = models.OneToOneField("Job", models.PROTECT, related_name="snapshot")
+    run = models.ForeignKey(Run, models.PROTECT, related_name="snapshots")
+    file = models.CharField(max_length=64)
+    sha256 = models.CharField(max_length=64)
+    size = models.PositiveBigIntegerField()
+    datasheet = models.JSONField()

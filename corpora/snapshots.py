@@ -1,0 +1,134 @@
+"""Snapshots: an export and its datasheet in one zip. It is stored, so its bytes never change."""
+
+import hashlib
+import json
+import random
+import uuid
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.conf import settings
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from corpora import exports, jobs, runs
+from corpora.loading import LoadedItem, load_items
+from corpora.models import Job, Run, Snapshot, Task
+from spans import InputError, Notices, Sentence
+
+
+def make(task: Task, job: Job, progress: jobs.Progress) -> dict[str, Any]:
+    if Snapshot.objects.filter(job=job).exists():
+        return {}  # An earlier attempt finished, and died before it could say so.
+    runs.refresh(task)
+    run = Run.objects.filter(pk=runs.pin_published(task, timezone.now()) or 0).first()
+    if run is None:
+        raise InputError("there is no silver to publish, as nobody has judged a sentence yet")
+    choices, notices, census = exports.Choices(**job.arguments["choices"]), Notices(), _Census()
+    request = choices.request(True, notices)
+    sentences = census.counting(exports.finished(_as_the_run_read(task, run), choices.threshold))
+    name, path = (
+        exports.file_name(task, request.format),
+        Path(settings.SNAPSHOT_FOLDER, f"{uuid.uuid4().hex}.zip"),
+    )
+    path.parent.mkdir(exist_ok=True)
+    try:
+        with ZipFile(path, "w", ZIP_DEFLATED) as archive:
+            with archive.open(name, "w", force_zip64=True) as file:
+                file.writelines(exports.pieces(task, sentences, request, progress))
+            data = {
+                "file": name,
+                "format": request.format,
+                "layer": request.layer,
+                "threshold": choices.threshold,
+            }
+            sheet = (
+                _datasheet(task, run, census)
+                | data
+                | {"licence": job.arguments["licence"], "notices": list(notices)}
+            )
+            archive.writestr("datasheet.json", json.dumps(sheet, ensure_ascii=False, indent=1) + "\n")
+            archive.writestr("DATASHEET.md", render_to_string("research/datasheet.md", {"sheet": sheet}))
+        with path.open("rb") as stored:
+            digest = hashlib.file_digest(stored, "sha256").hexdigest()
+        described = {"file": path.name, "sha256": digest, "size": path.stat().st_size, "datasheet": sheet}
+        Snapshot.objects.create(task=task, job=job, run=run, **described)
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+    return {}
+
+
+def file_of(snapshot: Snapshot) -> Path:
+    return Path(settings.SNAPSHOT_FOLDER, snapshot.file)
+
+
+def _as_the_run_read(task: Task, run: Run) -> Iterator[LoadedItem]:
+    """Without the judgements that came after it, so that the silver follows from the file's own data."""
+    read = set(runs.judgements_read(run))
+    for each in load_items(task, run_id=run.pk):
+        for name in [name for name, pk in each.judgement_ids.items() if pk not in read]:
+            del each.sentence.annotations[name]
+        yield each
+
+
+class _Census:
+    def __init__(self) -> None:
+        from aggregation.evaluation import Sample
+
+        self.counts: Counter[str] = Counter()
+        self.names: dict[str, set[str]] = {
+            key: set() for key in ("annotators", "excluded", "detectors", "parsers")
+        }
+        self.shared = Sample(random.Random(0))
+
+    def counting(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+        doc = None
+        for sentence in sentences:
+            self.counts.update(
+                documents=sentence.doc != doc,
+                sentences=1,
+                tokens=len(sentence.tokens),
+                judgements=len(sentence.annotations),
+                sentences_with_silver=sentence.spans is not None,
+                silver_spans=len(sentence.spans or ()),
+                adjudicated_sentences=sentence.role == "adjudicated",
+            )
+            self.names["annotators"].update(sentence.annotations)
+            self.names["excluded"].update(sentence.extra.get("excluded_annotations", ()))
+            self.names["detectors"].update(sentence.detectors)
+            self.names["parsers"].update(filter(None, [sentence.parse and sentence.parse.parser]))
+            if len(sentence.annotations) > 1:
+                self.shared.offer(sentence)
+            doc = sentence.doc
+            yield sentence
+
+
+def _datasheet(task: Task, run: Run, census: _Census) -> dict[str, Any]:
+    from aggregation.evaluation import agreement_of
+
+    people = {
+        "annotators": len(census.names["annotators"]),
+        "excluded_annotators": len(census.names["excluded"]),
+    }
+    return {
+        "title": task.title,
+        "made_at": timezone.now().isoformat(timespec="seconds"),
+        "language": task.corpus.language,
+        "task": {
+            name: getattr(task, name)
+            for name in ("labels", "overlap", "glints", "judgements_wanted", "guidelines")
+        },
+        "counts": {name: int(count) for name, count in census.counts.items()} | people,
+        "run": {"id": run.pk, "method": run.method, "parameters": run.parameters},
+        "detectors": sorted(census.names["detectors"]),
+        "parsers": sorted(census.names["parsers"]),
+        "agreement": agreement_of(census.shared),
+        "versions": {
+            package: version(package) for package in ("tileattack", "numpy", "scipy", "spacy", "torch")
+        },
+    }

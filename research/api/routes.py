@@ -1,0 +1,160 @@
+"""The API's routes. They only translate; slow work becomes a job, which the caller polls."""
+
+import uuid
+from dataclasses import asdict, replace
+from importlib.metadata import version
+from typing import Any
+
+from django.db.models import Exists, F, OuterRef, QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404
+from ninja import File, Form, NinjaAPI, Query, Status, UploadedFile
+from ninja.errors import HttpError
+from ninja.security import HttpBearer, django_auth
+
+from corpora import exports, jobs, uploads
+from corpora.access import role_in, tasks_of
+from corpora.importing.survey import TaskOptions, existing_task
+from corpora.models import Exclusion, Job, Judgement, Membership, Task
+from research import export_views
+from research.access import jobs_of, uses_console
+from research.api.schemas import ExportIn, ImportIn, JobOut, JudgementOut, Page, Paging, RunOut, TaskOut
+from research.models import Token
+from spans import InputError, Notices
+
+_READING = {"format", "encoding", "text_column", "level", "offsets"}
+
+
+class TokenAuth(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> Any:
+        if user := Token.holder_of(token):
+            request.user = user
+        return user
+
+
+# The interactive page is off, as it would load scripts from another site.
+api = NinjaAPI(
+    title="TileAttack", version=version("tileattack"), auth=[TokenAuth(), django_auth], docs_url=None
+)
+
+
+@api.exception_handler(InputError)
+def bad_input(request: HttpRequest, error: Any) -> HttpResponse:
+    return api.create_response(request, {"detail": str(error)}, status=400)
+
+
+@api.get("/tasks", response=Page[TaskOut])
+def list_tasks(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
+    """The tasks whose team you are on."""
+    return _page(tasks_of(request.user).select_related("corpus"), paging)
+
+
+@api.get("/tasks/{slug}", response=TaskOut)
+def get_task(request: HttpRequest, slug: str) -> Task:
+    """A task's progress."""
+    return _task(request, slug)
+
+
+@api.post("/tasks/{slug}/imports", response={202: JobOut})
+def start_import(
+    request: HttpRequest, slug: str, given: Form[ImportIn], files: File[list[UploadedFile] | None] = None
+) -> Any:
+    """Store files in a task that you own, or in a new one. A request may hold 16 MB."""
+    labels, is_new = (
+        TaskOptions.split_labels(given.labels),
+        not tasks_of(request.user).filter(slug=slug).exists(),
+    )
+    if is_new and not request.user.is_staff:
+        raise HttpError(403, "Your account may not make tasks.")
+    if not is_new:
+        _task(request, slug, to_change=True)
+    settings = {"audience": given.audience, "owner_id": request.user.pk, "must_be_new": is_new}
+    options = TaskOptions(
+        slug, given.title, given.language, labels, given.judgements, given.role, given.overlap, **settings
+    )
+    options.check(existing_task(options))
+    upload = given.upload or uuid.uuid4().hex
+    for file in files or ():
+        uploads.store_piece(upload, file.name or "", 0, file.chunks())
+    if not uploads.names_in(upload):
+        raise InputError('send "files", or name an "upload" that was sent in pieces')
+    return Status(202, uploads.queue(Job.Kind.IMPORT, upload, options, given.dict(include=_READING)))
+
+
+@api.put("/uploads/{upload}", response={204: None})
+def send_piece(request: HttpRequest, upload: str, name: str, offset: int = 0) -> Any:
+    """Send part of a large file as the body. Choose 32 random hexadecimal digits to name the upload."""
+    if not uses_console(request.user):
+        raise HttpError(403, "Your account may not upload.")
+    uploads.store_piece(upload, name, offset, iter(lambda: request.read(1 << 16), b""))
+    return Status(204, None)
+
+
+@api.get("/tasks/{slug}/jobs", response=Page[JobOut])
+def list_jobs(request: HttpRequest, slug: str, paging: Query[Paging]) -> dict[str, Any]:
+    """Among them are the batches of parsing and detection that follow an import."""
+    return _page(_task(request, slug).jobs.all(), paging)
+
+
+@api.get("/tasks/{slug}/runs", response=Page[RunOut])
+def list_runs(request: HttpRequest, slug: str, paging: Query[Paging]) -> dict[str, Any]:
+    """The published run, and those that an export or a snapshot keeps."""
+    task = _task(request, slug)
+    is_published = Exists(Task.objects.filter(published_run=OuterRef("pk")))
+    return _page(task.runs.defer("judgement_ids", "annotators").annotate(published=is_published), paging)
+
+
+@api.post("/tasks/{slug}/runs", response={202: JobOut})
+def start_run(request: HttpRequest, slug: str) -> Any:
+    """Aggregate now. A task does so by itself soon after a new judgement."""
+    return Status(
+        202, jobs.enqueue(Job.Kind.AGGREGATE, _task(request, slug, to_change=True), user_id=request.user.pk)
+    )
+
+
+@api.get("/tasks/{slug}/judgements", response=Page[JudgementOut])
+def list_judgements(request: HttpRequest, slug: str, paging: Query[Paging]) -> dict[str, Any]:
+    task = _task(request, slug)
+    rows = Judgement.objects.filter(item__task=task, item__pk__lte=task.last_live_item).annotate(
+        doc=F("item__sentence__document__name"),
+        sent=F("item__sentence__number"),
+        annotator=F("player__pseudonym"),
+        excluded=Exists(Exclusion.objects.filter(task=task, player=OuterRef("player"))),
+    )
+    return _page(rows, paging)
+
+
+@api.post("/tasks/{slug}/exports", response={202: JobOut})
+def start_export(request: HttpRequest, slug: str, given: ExportIn) -> Any:
+    """When the job is done, its file can be fetched for a day."""
+    task, choices = _task(request, slug), exports.Choices(**given.dict(exclude={"refresh"}))
+    choices = replace(choices, format=choices.request(True, Notices()).format)
+    job = jobs.enqueue(
+        Job.Kind.EXPORT, task, user_id=request.user.pk, choices=asdict(choices), refresh=given.refresh
+    )
+    return Status(202, job)
+
+
+@api.get("/jobs/{job_id}", response=JobOut)
+def get_job(request: HttpRequest, job_id: int) -> Job:
+    return get_object_or_404(jobs_of(request.user), pk=job_id)
+
+
+@api.get("/jobs/{job_id}/file")
+def get_file(request: HttpRequest, job_id: int) -> HttpResponseBase:
+    """The file of a finished export or snapshot."""
+    return export_views.file_of(get_job(request, job_id))
+
+
+def _task(request: HttpRequest, slug: str, *, to_change: bool = False) -> Task:
+    task = get_object_or_404(tasks_of(request.user), slug=slug)
+    if to_change and (
+        role_in(task, request.user) != Membership.Role.OWNER or task.state == Task.State.ARCHIVED
+    ):
+        raise HttpError(403, "Only an owner may change a task, and not once it is archived.")
+    return task
+
+
+def _page(rows: QuerySet[Any], paging: Paging) -> dict[str, Any]:
+    found = list(rows.filter(pk__gt=paging.after).order_by("pk")[: paging.limit + 1])
+    return {"items": found[: paging.limit], "next": found[-2].pk if len(found) > paging.limit else None}

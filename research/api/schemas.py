@@ -1,0 +1,86 @@
+"""What the API takes and gives."""
+
+from datetime import datetime
+from typing import Any, Generic, Literal, TypeVar
+
+from ninja import Field, Schema
+
+T = TypeVar("T")
+
+
+class Paging(Schema):
+    after: int = Field(0, ge=0, lt=2**62, description="The `next` of the page before.")
+    limit: int = Field(100, ge=1, le=1000)
+
+
+class Page(Schema, Generic[T]):
+    items: list[T]
+    next: int | None = Field(description="Null on the last page.")
+
+
+class TaskOut(Schema):
+    slug: str
+    title: str
+    state: str
+    audience: str
+    language: str = Field(alias="corpus.language")
+    labels: list[str]
+    judgements_wanted: int
+    sentences: int = Field(alias="sentences_in_play")
+    judgements: int = Field(alias="judgements_stored")
+    judgements_remaining: int
+    published_run: int | None = Field(alias="published_run_id")
+
+
+class JobOut(Schema):
+    id: int
+    kind: str
+    state: Literal["queued", "running", "done", "failed"]
+    done: int
+    total: int
+    error: str
+    result: dict[str, Any]
+
+
+class RunOut(Schema):
+    id: int
+    method: str
+    parameters: dict[str, Any]
+    created_at: datetime
+    published: bool
+
+
+class JudgementOut(Schema):
+    id: int
+    doc: str
+    sent: int
+    annotator: str = Field(description="A pseudonym.")
+    spans: list[tuple[int, int, str]]
+    excluded: bool
+    created_at: datetime
+
+
+class ImportIn(Schema):
+    """Each means what the option of `tileattack import` does."""
+
+    upload: str | None = Field(None, description="Files that were sent in pieces, in place of `files`.")
+    title: str | None = None
+    language: str | None = None
+    labels: str | None = Field(None, description="Parted by commas.")
+    judgements: int | None = None
+    role: str | None = None
+    overlap: str | None = None
+    audience: str | None = None
+    format: str | None = None
+    encoding: str | None = None
+    text_column: str | None = None
+    level: str | None = None
+    offsets: str | None = None
+
+
+class ExportIn(Schema):
+    format: str = "jsonl"
+    layer: Literal["spans", "gold"] | None = None
+    label: str = ""
+    threshold: float = Field(0, ge=0, le=1)
+    refresh: bool = Field(False, description="Aggregate first, if any vote is new.")

@@ -1,0 +1,52 @@
+"""Every span that anyone proposed for one sentence, as in Figure 6 of Madge et al. (2019)."""
+
+from dataclasses import dataclass, field
+
+from corpora.loading import LoadedItem
+from spans import Span
+from spans.span import in_order
+
+
+@dataclass
+class Proposal:
+    span: Span
+    before: str
+    words: str
+    after: str
+    judges: int
+    probability: float | None = None  # If silver kept it.
+    players: list[str] = field(default_factory=list)
+    excluded: list[str] = field(default_factory=list)
+    detectors: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def doubt(self) -> float:
+        """How likely silver is to be wrong about it. For a span that it left out, the votes stand in."""
+        if self.probability is not None:
+            return 1 - self.probability
+        return max(len(self.players) / max(self.judges, 1), max(self.detectors.values(), default=0) / 2)
+
+
+def proposals(loaded: LoadedItem, also: list[Span]) -> list[Proposal]:
+    sentence = loaded.sentence
+    layers = [
+        also,
+        sentence.spans or (),
+        *sentence.annotations.values(),
+        *loaded.excluded.values(),
+        *sentence.detectors.values(),
+    ]
+
+    def proposal(span: Span) -> Proposal:
+        start, end = sentence.offsets[span.start][0], sentence.offsets[span.end - 1][1]
+        return Proposal(
+            span,
+            *(sentence.text[:start], sentence.text[start:end], sentence.text[end:]),
+            judges=len(sentence.annotations),
+            probability=(sentence.spans or {}).get(span),
+            players=[name for name, marks in sentence.annotations.items() if span in marks],
+            excluded=[name for name, marks in loaded.excluded.items() if span in marks],
+            detectors={name: found[span] for name, found in sentence.detectors.items() if span in found},
+        )
+
+    return [proposal(span) for span in in_order(span for layer in layers for span in layer)]

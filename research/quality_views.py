@@ -1,0 +1,97 @@
+"""How a task is going and how good its answers are. Jobs work out the figures; these pages only show them."""
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from corpora import jobs, statistics
+from corpora.assignments import note_new_votes
+from corpora.models import Exclusion, Job, Report, Task
+from research import report
+from research.access import task_page
+from research.progress import progress_of
+from research.settings_views import play_link
+
+_JOBS_SHOWN, _ANNOTATORS_A_PAGE = 5, 30
+_ORDERS = {"exact": ("exact", "id"), "-exact": ("-exact", "-id"), "-judgements": ("-judgements", "-id")}
+
+
+@task_page()
+def dashboard(request: HttpRequest, task: Task) -> HttpResponse:
+    figures, counting = statistics.latest(task, Report.Kind.DASHBOARD, timezone.now())
+    unfinished = task.jobs.exclude(state=Job.State.DONE)
+    detecting = progress_of(
+        task.jobs.filter(group__in=unfinished.filter(kind=Job.Kind.DETECT).values("group"))
+    )
+    others = list(unfinished.exclude(kind=Job.Kind.DETECT).order_by("-pk")[:_JOBS_SHOWN])
+    last_week = figures.data["last_week"] if figures else 0
+    context = {
+        "task": task,
+        "report": figures,
+        "detecting": detecting,
+        "jobs": others,
+        "active": any(job and job.is_active for job in [counting, detecting, *others]),
+        "days_left": -(-7 * task.judgements_remaining // last_week) if last_week else None,
+        "link": play_link(request, task),
+    }
+    return render(request, "research/dashboard.html", context)
+
+
+@task_page(even_archived=True)
+@require_POST
+def retry(request: HttpRequest, task: Task) -> HttpResponse:
+    """One job, or without one every batch of detection."""
+    number = request.POST.get("job", "")
+    chosen = task.jobs.filter(pk=number) if number.isdecimal() else task.jobs.filter(kind=Job.Kind.DETECT)
+    if "dismiss" in request.POST:
+        chosen.filter(state=Job.State.FAILED).delete()
+    else:
+        jobs.retry(chosen)
+    return redirect("dashboard", task.slug)
+
+
+@task_page()
+def evaluation(request: HttpRequest, task: Task) -> HttpResponse:
+    figures, job = statistics.latest(task, Report.Kind.EVALUATION, timezone.now())
+    return render(request, "research/evaluation.html", {"task": task, "report": figures, "job": job})
+
+
+@task_page()
+def evaluation_file(request: HttpRequest, task: Task) -> HttpResponse:
+    figures = get_object_or_404(task.reports, kind=Report.Kind.EVALUATION)
+    dashboard = task.reports.filter(kind=Report.Kind.DASHBOARD).first()
+    page = report.as_html(task.title, figures.data, dashboard.data["agreement"] if dashboard else None)
+    disposition = content_disposition_header(True, f"{task.slug}-report.html")
+    return HttpResponse(page, headers={"Content-Disposition": disposition})
+
+
+@task_page()
+def annotators(request: HttpRequest, task: Task) -> HttpResponse:
+    if request.method == "POST":
+        player = request.POST.get("exclude") or request.POST.get("include", "")
+        _set_excluded(task, player, "exclude" in request.POST)
+        return redirect(request.get_full_path())
+    figures, job = statistics.latest(task, Report.Kind.DASHBOARD, timezone.now())
+    order = request.GET["order"] if request.GET.get("order") in _ORDERS else "-judgements"
+    page = request.GET.get("page", "")
+    number = max(int(page[:6]), 1) if page.isdecimal() else 1
+    rows = task.annotators.select_related("player").order_by(*_ORDERS[order])
+    rows = rows.annotate(excluded=Exists(Exclusion.objects.filter(task=task, player=OuterRef("player"))))
+    shown = list(rows[(number - 1) * _ANNOTATORS_A_PAGE : number * _ANNOTATORS_A_PAGE + 1])
+    context = {"task": task, "report": figures, "job": job, "order": order, "page": number}
+    context |= {"annotators": shown[:_ANNOTATORS_A_PAGE], "has_more": len(shown) > _ANNOTATORS_A_PAGE}
+    return render(request, "research/annotators.html", context)
+
+
+def _set_excluded(task: Task, player: str, excluded: bool) -> None:
+    record = get_object_or_404(task.annotators, player=int(player) if player.isdecimal() else 0)
+    with transaction.atomic():
+        if excluded:
+            task.exclusions.get_or_create(player=record.player)
+        else:
+            task.exclusions.filter(player=record.player).delete()
+        note_new_votes(task)
