@@ -101,7 +101,8 @@ class _Census:
             self.names["annotators"].update(sentence.annotations)
             self.names["excluded"].update(sentence.extra.get("excluded_annotations", ()))
             self.names["detectors"].update(sentence.detectors)
-            self.names["parsers"].update(filter(None, [sentence.parse and sentence.parse.parser]))
+            if sentence.parse and sentence.parse.parser:
+                self.names["parsers"].add(sentence.parse.parser)
             if len(sentence.annotations) > 1:
                 self.shared.offer(sentence)
             doc = sentence.doc

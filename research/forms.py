@@ -93,6 +93,7 @@ class UploadForm(forms.Form):
     pretokenised = forms.NullBooleanField(
         label="Spaces part the tokens, and lines the sentences",
         widget=forms.Select(choices=[("", "Work it out"), (True, "Yes"), (False, "No")]),
+        required=False,
         help_text="--pretokenised",
     )
     trim_spaces = forms.BooleanField(

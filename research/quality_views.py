@@ -1,5 +1,7 @@
 """How a task is going and how good its answers are. Jobs work out the figures; these pages only show them."""
 
+from typing import Any
+
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
@@ -82,7 +84,7 @@ def annotators(request: HttpRequest, task: Task) -> HttpResponse:
     rows = task.annotators.select_related("player").order_by(*_ORDERS[order])
     rows = rows.annotate(excluded=Exists(Exclusion.objects.filter(task=task, player=OuterRef("player"))))
     shown = list(rows[(number - 1) * _ANNOTATORS_A_PAGE : number * _ANNOTATORS_A_PAGE + 1])
-    context = {"task": task, "report": figures, "job": job, "order": order, "page": number}
+    context: dict[str, Any] = {"task": task, "report": figures, "job": job, "order": order, "page": number}
     context |= {"annotators": shown[:_ANNOTATORS_A_PAGE], "has_more": len(shown) > _ANNOTATORS_A_PAGE}
     return render(request, "research/annotators.html", context)
 

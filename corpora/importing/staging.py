@@ -30,14 +30,14 @@ class Written:
     todo: detection.Batches = field(default_factory=detection.Batches)
 
 
-def begin(options: TaskOptions, found: Survey, language: str) -> tuple[Task, Import]:
+def begin(options: TaskOptions, found: Survey) -> tuple[Task, Import]:
     """Make the task if it is new, hidden for now. Wait for any other import into it, to keep the order."""
     while True:
         discard_abandoned(timezone.now())
         try:
             with transaction.atomic():
                 known = Task.objects.filter(slug=options.slug).first()
-                task = known or _new_task(options, found, language)
+                task = known or _new_task(options, found)
                 files = {digest: file.source.name for digest, file in found.files.items()}
                 staged = Import.objects.create(corpus=task.corpus, files=files, heartbeat_at=timezone.now())
                 if known:
@@ -89,14 +89,16 @@ def discard(imports: QuerySet[Import]) -> None:
                 Corpus.objects.filter(pk=corpus, tasks=None).delete()
 
 
-def _new_task(options: TaskOptions, found: Survey, language: str) -> Task:
+def _new_task(options: TaskOptions, found: Survey) -> Task:
     labels = options.labels or sorted(found.labels)
     # They know nested English noun phrases. On any other task their votes would be noise.
-    shipped = list(detectors.SHIPPED) if language == "en" and not labels and options.overlap != "flat" else []
+    shipped = (
+        list(detectors.SHIPPED) if found.language == "en" and not labels and options.overlap != "flat" else []
+    )
     task = Task.objects.create(
         slug=options.slug,
         title=options.title or options.slug,
-        corpus=Corpus.objects.create(name=options.slug, language=language),
+        corpus=Corpus.objects.create(name=options.slug, language=found.language),
         labels=labels,
         audience=options.audience or Task.Audience.ANYONE,
         guidelines=options.guidelines or "",

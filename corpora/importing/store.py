@@ -19,7 +19,6 @@ from spans.batches import batched
 from spans.errors import Notices
 from spans.formats import Source
 from spans.formats.jsonl import parse_to_record
-from spans.language import UNKNOWN, cannot_be_english
 from spans.span import scored_to_rows
 
 
@@ -49,13 +48,7 @@ def import_files(
     if known and not found.sentences:
         return Imported(known)
 
-    language = options.language or "en"
-    if known is None and options.language is None and cannot_be_english(found.sample):
-        language = UNKNOWN
-        sources[0].notices.add(
-            "the text is not English, so no English detector plays it; name it with --lang"
-        )
-    task, staged = staging.begin(options, found, language)
+    task, staged = staging.begin(options, found)
     imported = Imported(task)
     try:
         writer = _Writer(imported, staged, options.role or "evaluation", found.levels())

@@ -15,7 +15,7 @@ from corpora.models import Import, Item, Membership, Task
 from spans import InputError, Sentence, formats
 from spans.formats import Source, mmax2
 from spans.formats.gathering import gather
-from spans.language import check_language
+from spans.language import UNKNOWN, cannot_be_english, check_language
 from spans.sentence import ROLES
 
 MAX_TOKENS = 2000
@@ -104,6 +104,7 @@ class SurveyedFile(NamedTuple):
 
 @dataclass
 class Survey:
+    language: str
     files: dict[str, SurveyedFile] = field(default_factory=dict)  # By SHA-256.
     documents: int = 0
     gold: int = 0
@@ -141,7 +142,7 @@ def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -
     options.check(task)
     language = task.corpus.language if task else options.language or "en"
     stored = stored_files(task) if task else set()
-    found, empty = Survey(), []
+    found, empty = Survey(language), []
     files = gather(replace(source, language=language) for source in sources)
     for source in files:
         format = formats.format_of(source)
@@ -165,6 +166,11 @@ def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -
         )
     for source in empty:
         source.notice("a file without sentences is passed over")
+    if task is None and options.language is None and cannot_be_english(found.sample):
+        found.language = UNKNOWN
+        files[0].notices.add(
+            "the text is not English, so it gets no parser unless you name its language (--lang)"
+        )
     return found
 
 

@@ -9,6 +9,8 @@ from django import template
 
 register = template.Library()
 
+Series = tuple[str, Sequence[tuple[float, float]], bool]
+
 
 @register.inclusion_tag("charts/lines.html")
 def curve(percentages: Sequence[float], label: str) -> dict[str, Any]:
@@ -44,13 +46,16 @@ def reliability(points: list[list[float]]) -> dict[str, Any]:
         (a, b) for a, b, _ in points
     ]
     start = min(10 * floor(min(promised for promised, _ in solid) / 10), 50)
-    series = [("share that was right", solid, False), ("perfect", [(start, start), (100, 100)], True)]
+    series: list[Series] = [
+        ("share that was right", solid, False),
+        ("perfect", [(start, start), (100, 100)], True),
+    ]
     return _lines(series, "Calibration", ticks=range(start, 101, 10)) | {"foot": "Probability given, %"}
 
 
 @register.inclusion_tag("charts/bars.html")
 def bars(values: Sequence[Any], label: str, first: int = 0, step: int = 1, last: str = "") -> dict[str, Any]:
-    """Counts, or pairs of a name and a count. Plain counts are named from `first`, and `last` follows the last."""
+    """Counts, or pairs of a name and a count. Counts are named from `first`; `last` ends the last name."""
     pairs = [
         v if isinstance(v, list | tuple) else (f"{first + place * step}", v) for place, v in enumerate(values)
     ]
@@ -76,10 +81,8 @@ def percent(share: float | None) -> str:
     return f"{100 * share:.0f}%" if isinstance(share, int | float) else "–"
 
 
-def _lines(
-    series: Sequence[tuple[str, Sequence[tuple[float, float]], bool]], label: str, ticks: Sequence[int]
-) -> dict[str, Any]:
-    """Each series is a name, its points, and whether it is only a reference. The axis runs from ten to ten."""
+def _lines(series: Sequence[Series], label: str, ticks: Sequence[int]) -> dict[str, Any]:
+    """Each series is a name, its points, and whether it is only a reference."""
     xs, ys = zip(*(point for _, points, _ in series for point in points), strict=True)
     low = min(10 * floor(min(ys) / 10), 90)
     high = max(10 * ceil(max(ys) / 10), low + 10)

@@ -68,10 +68,10 @@ def start_import(
         raise HttpError(403, "Your account may not make tasks.")
     if not is_new:
         _task(request, slug, to_change=True)
-    settings = {"audience": given.audience, "owner_id": request.user.pk, "must_be_new": is_new}
     options = TaskOptions(
-        slug, given.title, given.language, labels, given.judgements, given.role, given.overlap, **settings
+        slug, given.title, given.language, labels, given.judgements, given.role, given.overlap
     )
+    options = replace(options, audience=given.audience, owner_id=request.user.pk, must_be_new=is_new)
     options.check(existing_task(options))
     upload = given.upload or uuid.uuid4().hex
     for file in files or ():

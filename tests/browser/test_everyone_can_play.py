@@ -2,11 +2,10 @@ import subprocess
 from itertools import pairwise
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.corpus import record
-from tests.support.pages import button, expect_opponent, finish, mark, overflows, pick, tile
+from tests.support.pages import audit, button, expect_opponent, finish, mark, overflows, pick, tile
 
 RIGHT = "[the cat in [the hat]] slept"
 DEEP = "[the keeper of [the lamp on [the rocks beyond [the wall]]]] and " * 5
@@ -106,28 +105,23 @@ def test_axe_finds_nothing_serious_and_nothing_moves(running_site, visitor, sche
     notation = "[Ann]PER left [old Rome]LOC" if phone else RIGHT
     page = open_round(running_site, visitor, scheme, notation, *["--labels", "PER,LOC"] * phone, **device)
 
-    def audit():
-        found = Axe().run(page).response["violations"]
-        serious = [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")]
-        assert (serious, overflows(page)) == ([], False), page.url
-
     mark(page, "[a] b c [d]" if phone else "[a [b] c d e]")
     expect(page.locator("#board .piece.matched").first).to_be_visible()
     assert page.evaluate("document.getAnimations().length") == 0
     pick(page, 2, 4)
-    audit()
+    audit(page)
     for opener in ("How to play", "Context", "Skip"):
         button(page, opener).click()
-        audit()
+        audit(page)
         page.keyboard.press("Escape")
     finish(page)
-    audit()
+    audit(page)
     button(page, "Continue").click()
     expect(page.get_by_role("table")).to_be_visible()
-    audit()
+    audit(page)
     for path in ("/", "/play/demo/", "/play/demo/invite/", "/accounts/me/", "/accounts/sign-up/"):
         page.goto(running_site.url + path, wait_until="networkidle")
-        audit()
+        audit(page)
 
 
 def test_the_play_page_is_light_and_all_ours(running_site, visitor):

@@ -17,10 +17,9 @@ def test_from_upload_through_every_opponent_to_download(site, visitor, english_m
     admin.get_by_label("Files", exact=True).set_input_files(
         {"name": "orchard.txt", "mimeType": "", "buffer": TEXT.encode()}
     )
-    admin.get_by_text("Language, labels").click()
-    admin.get_by_label("Judgements for each sentence").fill("20")
     button(admin, "Upload").click()
-    button(admin, "Import").click(timeout=60_000)
+    admin.get_by_label("Judgements for each sentence").fill("20", timeout=60_000)
+    button(admin, "Import").click()
     expect(admin.get_by_role("heading", name="Ready to play")).to_be_visible(timeout=90_000)
     play = f"{site.url}/play/orchard/"
 
@@ -76,9 +75,9 @@ def test_from_upload_through_every_opponent_to_download(site, visitor, english_m
     assert silver_plays_the_verb(FIRST)
 
     def download(format):
-        admin.goto(f"{site.url}/console/")
-        admin.get_by_label("Format").first.select_option(label=format)
-        button(admin, "Export").first.click()
+        admin.goto(f"{site.url}/console/tasks/orchard/publish/")
+        admin.get_by_label("Format", exact=True).select_option(label=format)
+        button(admin, "Export").click()
         with admin.expect_download() as waiting:
             admin.get_by_role("link", name="Download").click()
         return Path(waiting.value.path()).read_text(encoding="utf-8")

@@ -8,6 +8,7 @@ from corpora.loading import load_items
 from corpora.models import Detection, Job, Judgement, Run, Sentence, Silver, Task
 from spans import InputError, language
 from spans.formats.jsonl import to_record
+from tests.support import corpus
 from tests.support.corpus import record, store, toy_sentences
 from tests.support.crowd import judged
 from tests.support.table import Clock, play_alone
@@ -20,7 +21,7 @@ def later(**span):
 
 
 def work():
-    jobs.drain(Job.objects.all(), tasks.perform)
+    corpus.work()
     assert list(Job.objects.exclude(error="").values_list("error", flat=True)) == []
 
 

@@ -80,7 +80,7 @@ def test_only_a_seated_player_reads_around_a_sentence_or_flags_it(client, admin_
         for reason in ("x", "language", "tiles")
     ]
     assert (statuses, Flag.objects.get().reason) == ([400, 204, 204], "tiles")
-    assert "split the words" in admin_client.get("/console/tasks/tale/settings/").text
+    assert "split the words" in admin_client.get("/console/tasks/tale/adjudicate/").text
 
     admin_client.get("/play/tale/")
     assert admin_client.get(f"{address}/neighbours/").status_code == 404

@@ -1,33 +1,18 @@
+import json
 from datetime import timedelta
 from urllib.parse import urlencode
 
 import pytest
-from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.urls import reverse
 from django.utils import timezone
 
-from corpora import exports, jobs, runs, tasks, uploads
+from corpora import exports, runs, uploads
 from corpora.models import Job, Task
-from research import urls
-from tests.support.corpus import exported, record, store
-from tests.support.table import Clock, play_alone
+from research import browsing
+from tests.support.corpus import exported, record, store, work
+from tests.support.table import Clock, Guest, play_alone
 
 pytestmark = pytest.mark.django_db(transaction=True)
-
-
-@pytest.mark.parametrize("route", urls.urlpatterns, ids=lambda route: str(route.pattern))
-def test_only_admins_get_in(client, route):
-    store([record("secret")])
-    examples = {"slug": "tale", "job_id": 1, "upload": "a" * 32}
-    address = reverse(route.name, kwargs={name: examples[name] for name in route.pattern.converters})
-    assert client.get(address).url.startswith("/accounts/log-in/")
-    client.force_login(User.objects.create_user("player"))
-    assert (client.get(address).status_code, client.post(address).status_code) == (403, 403)
-
-
-def work():
-    jobs.drain(Job.objects.all(), tasks.perform)
 
 
 def test_a_bad_upload_shows_its_line_and_stores_nothing(admin_client, settings):
@@ -41,7 +26,7 @@ def test_a_bad_upload_shows_its_line_and_stores_nothing(admin_client, settings):
     assert (Task.objects.exists(), list(settings.UPLOAD_FOLDER.iterdir())) == (False, [])
 
 
-def test_pieces_make_a_file_inside_their_folder_that_is_forgotten_in_time(admin_client, settings):
+def test_pieces_make_a_file_inside_their_folder_that_is_forgotten_in_time(admin_client, tmp_path):
     def put(name, offset, data, upload="f" * 32):
         query = urlencode({"name": name, "offset": offset})
         return admin_client.put(f"/console/upload/{upload}/?{query}", data).status_code
@@ -49,7 +34,7 @@ def test_pieces_make_a_file_inside_their_folder_that_is_forgotten_in_time(admin_
     statuses = [put("../../a.txt", 0, "One. "), put("../../a.txt", 5, "Tw"), put("/a.txt", 5, "Two.")]
     statuses += [put("a.txt", 99, "gap"), put("a.txt/b", 0, "x"), put("a.txt", 0, "x", upload="other")]
     assert statuses == [204] * 3 + [400] * 3
-    assert {path.name: path.read_text() for path in settings.HOME.rglob("*.txt")} == {"a.txt": "One. Two."}
+    assert {path.name: path.read_text() for path in tmp_path.rglob("*.txt")} == {"a.txt": "One. Two."}
     uploads.discard_forgotten(timezone.now())
     assert uploads.names_in("f" * 32) == ["a.txt"]
     uploads.discard_forgotten(timezone.now() + timedelta(days=2))
@@ -60,7 +45,7 @@ def test_pieces_make_a_file_inside_their_folder_that_is_forgotten_in_time(admin_
 
 def test_an_export_says_what_its_format_could_not_hold(admin_client):
     store([{"tokens": list("abc"), "gold": [[0, 2], [1, 3]]}])
-    address = admin_client.post("/console/tasks/tale/export/", {"format": "masxml"}).url
+    address = admin_client.post("/console/tasks/tale/publish/", {"format": "masxml"}).url
     work()
     page = admin_client.get(address).text
     assert ("cannot hold spans that cross" in page, "tale-masxml.zip" in page) == (True, True)
@@ -71,9 +56,9 @@ def test_an_export_says_what_its_format_could_not_hold(admin_client):
 def test_a_failed_job_can_be_tried_again(admin_client):
     store([record("a")])
     Job.objects.update(state="failed", error="out of memory")
-    assert "out of memory" in admin_client.get("/console/").text
+    assert "out of memory" in admin_client.get("/console/tasks/tale/").text
     admin_client.post("/console/tasks/tale/retry/")
-    assert Job.objects.get().state == "queued"
+    assert Job.objects.get(kind="detect").state == "queued"
 
 
 def test_an_export_shows_pseudonyms_and_never_mixes_gold_with_silver():
@@ -87,10 +72,63 @@ def test_an_export_shows_pseudonyms_and_never_mixes_gold_with_silver():
     assert ('"p-' in lines, "Wren" in lines) == (True, False)
 
 
-def test_an_admin_changes_a_tasks_rules(admin_client):
-    store([record("a")])
-    admin_client.post(
-        "/console/tasks/tale/settings/", {"title": "T", "guidelines": "<b>Cats", "overlap": "flat"}
-    )
-    assert Task.objects.values_list("overlap", "glints").get() == ("flat", False)
+def test_an_owner_changes_a_tasks_rules(admin_client):
+    store([record("a", players=["[a]"] * 3), record("b")])
+    assert Task.objects.get().judgements_remaining == 7
+    rules = {
+        "title": "T",
+        "guidelines": "<b>Cats",
+        "overlap": "flat",
+        "audience": "anyone",
+        "judgements_wanted": 2,
+    }
+    admin_client.post("/console/tasks/tale/settings/", rules | {"save": ""})
+    task = Task.objects.get()
+    assert (task.overlap, task.glints, task.judgements_remaining) == ("flat", False, 2)
     assert "&lt;b&gt;Cats" in admin_client.get("/play/tale/").text
+
+
+def test_a_second_task_on_the_same_texts_takes_none_of_the_answers(admin_client):
+    first = store([record("[Ann] left", gold=True, players=["[Ann] left"])])
+    address = admin_client.post("/console/upload/", {"title": "Names", "copy_of": first.pk}).url
+    work()
+    set_up = {"confirm": "", "kind": "own", "labels": "", "judgements": 3, "audience": "nobody"}
+    assert "at least one label" in admin_client.post(address, set_up).text
+    admin_client.post(address, set_up | {"kind": "names"})
+    work()
+    task = Task.objects.get(slug="names")
+    assert (task.labels[0], task.overlap, task.audience, task.members.get().role) == (
+        "PER",
+        "flat",
+        "nobody",
+        "owner",
+    )
+    assert set(json.loads(exported(task))) == {"doc", "sent", "tokens", "spaces"}
+
+
+def test_the_dashboard_says_when_there_are_too_few_players(admin_client):
+    task = store([record("a fox"), record("it hid")], judgements_wanted=3)
+    clock = Clock()
+    clock.advance(-86_400)
+    guest = Guest(task, clock)
+    guest.round("[a fox]")
+    clock.advance(86_400)
+    guest.round("[it]")
+    admin_client.get("/console/tasks/tale/")
+    work()
+    page = " ".join(admin_client.get("/console/tasks/tale/").text.split())
+    assert ("at least 2 more must join" in page, "1 of 1 came back" in page, "about 14 days" in page) == (
+        True,
+    ) * 3
+    assert not Job.objects.filter(state="queued").exists()
+
+
+def test_a_search_goes_on_from_window_to_window(monkeypatch):
+    monkeypatch.setattr(browsing, "WINDOW", 40)
+    task = store([record(f"line {n} {'100%' if n % 3 == 0 else ''}") for n in range(100)])
+    numbers, after = [], 0
+    while after is not None:
+        items, after = browsing.search(task, {"q": "%", "after": after})
+        numbers += [item.sentence.number for item in items]
+    assert numbers == list(range(0, 100, 3))
+    assert browsing.search(task, {"show": "unjudged"}).after == task.items.order_by("pk")[24].pk

@@ -18,6 +18,18 @@ def test_the_head_decides_which_span_was_meant():
     assert diagnose(SENTENCE, Span(1, 6), GOLD) == (Kind.DETERMINER, Span(0, 6))
 
 
+def test_the_detectors_own_mistakes():
+    first = parsed(
+        "First/PROPN/compound/2 Art/PROPN/nsubj/3 filled/VERB/root/0 it/PRON/obj/3 "
+        "with/ADP/case/6 figs/NOUN/nmod/4"
+    )
+    gold = marks("First [Art] filled [it] with [figs]")
+    assert [diagnose(first, mark, gold).kind for mark in marks("[First Art] filled [it with figs]")] == [
+        Kind.INITIAL_CAPITAL,
+        Kind.ATTACHMENT,
+    ]
+
+
 spans = st.tuples(st.integers(0, 7), st.integers(0, 7)).filter(lambda b: b[0] < b[1]).map(lambda b: Span(*b))
 
 

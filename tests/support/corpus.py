@@ -48,10 +48,10 @@ def store(records, slug="tale", **options):
         return import_files([Source(file)], TaskOptions(slug, **{"language": "xx"} | options)).task
 
 
-def exported(task, format="jsonl"):
-    from corpora.exports import prepare
+def exported(task, format="jsonl", **choices):
+    from corpora.exports import Choices, prepare
 
-    sentences, request = prepare(task, format, Notices())
+    sentences, request = prepare(task, Choices(format, **choices), Notices())
     return b"".join(formats.write(sentences, format, layer=request.layer)).decode()
 
 
@@ -76,3 +76,11 @@ def toy_sentences(count, seed=0, labels=("", "")):
             f"{phrase()} {verb} {phrase()} {chance.choice(['', 'again', 'twice'])} ."
         )
         yield Sentence(tokens, doc=f"toy{seed}", number=number, gold=gold)
+
+
+def work():
+    """Do every queued job here, as a worker would."""
+    from corpora import jobs, tasks
+    from corpora.models import Job
+
+    jobs.drain(Job.objects.all(), tasks.perform)

@@ -1,5 +1,6 @@
 """What players and admins do on the pages."""
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.corpus import marks
@@ -36,6 +37,13 @@ def finish(page, notation=""):
 
 def overflows(page):
     return page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")
+
+
+def audit(page):
+    """Fails on anything that axe-core finds serious, and on a page that is wider than the screen."""
+    found = Axe().run(page).response["violations"]
+    serious = [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")]
+    assert (serious, overflows(page)) == ([], False), (page.url, serious)
 
 
 def upload_page(site, visitor):
