@@ -1,5 +1,6 @@
 """Experts' decisions, and the queue of sentences that most need one."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,20 +8,38 @@ from django.db import transaction
 
 from corpora import totals
 from corpora.models import Decision, Flag, Item, Silver, Task
-from spans.span import Span, in_order
+from spans import Sentence
+from spans.span import ScoredSpans, Span, in_order
+
+
+def doubt_about(probability: float | None, marks: int, judges: int) -> float:
+    """How near a span is to a toss-up, from 0 to 0.5. For one that silver left out, its votes stand in."""
+    return min(marks / (judges + 2) if probability is None else 1 - probability, 0.5)
+
+
+def sharpest_doubt(sentence: Sentence, silver: ScoredSpans) -> float:
+    marks = Counter(span for answer in sentence.annotations.values() for span in answer)
+    doubts = (
+        doubt_about(silver.get(span), marks[span], len(sentence.annotations)) for span in {*marks, *silver}
+    )
+    return max(doubts, default=0)
 
 
 def waiting(task: Task, place: int = 0) -> Item | None:
-    """The item at this place in the queue: flagged ones, and then by how many spans may be wrong."""
+    """The item at this place in the queue: flagged ones, and then by their most doubtful span."""
     flagged = Flag.objects.filter(is_open=True, item__task=task).values_list("item", flat=True).distinct()
     first = list(flagged.order_by("item")[: place + 1])
     if place >= len(first):
         undecided = Silver.objects.filter(
             run=task.published_run_id or 0, item__decision=None, item__retired=False
         )
-        doubtful = undecided.filter(doubt__gt=0).exclude(item__role="adjudicated").exclude(item__in=first)
+        doubtful = (
+            undecided.filter(sharpest_doubt__gt=0).exclude(item__role="adjudicated").exclude(item__in=first)
+        )
         rest = place - len(first)
-        first = list(doubtful.order_by("-doubt", "item").values_list("item", flat=True)[rest : rest + 1])
+        first = list(
+            doubtful.order_by("-sharpest_doubt", "item").values_list("item", flat=True)[rest : rest + 1]
+        )
     return Item.objects.select_related("sentence__document", "decision").filter(pk__in=first[-1:]).first()
 
 

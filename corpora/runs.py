@@ -11,6 +11,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from corpora import jobs
+from corpora.adjudication import sharpest_doubt
 from corpora.batches import delete_gently, short_transaction
 from corpora.loading import load_items
 from corpora.models import Item, Job, Run, Silver, Task
@@ -54,6 +55,7 @@ def aggregate(task: Task, progress: jobs.Progress = jobs.no_progress) -> Run | N
             spans=scored_to_rows(spans),
             judged=len(each.judgement_ids),
             doubt=doubt,
+            sharpest_doubt=sharpest_doubt(each.sentence, spans),
         )
         for each, spans, doubt in zip(loaded, silver.spans, silver.doubt, strict=True)
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from corpora.adjudication import doubt_about
 from corpora.loading import LoadedItem
 from spans import Span
 from spans.span import in_order
@@ -21,10 +22,7 @@ class Proposal:
 
     @property
     def doubt(self) -> float:
-        """How likely silver is to be wrong about it. For a span that it left out, the votes stand in."""
-        if self.probability is not None:
-            return 1 - self.probability
-        return max(len(self.players) / max(self.judges, 1), max(self.detectors.values(), default=0) / 2)
+        return doubt_about(self.probability, len(self.players), self.judges)
 
 
 def proposals(loaded: LoadedItem, also: list[Span]) -> list[Proposal]:

@@ -59,14 +59,14 @@ def retry(request: HttpRequest, task: Task) -> HttpResponse:
 @task_page()
 def evaluation(request: HttpRequest, task: Task) -> HttpResponse:
     figures, job = statistics.latest(task, Report.Kind.EVALUATION, timezone.now())
-    return render(request, "research/evaluation.html", {"task": task, "report": figures, "job": job})
+    context = {"task": task, "report": figures, "job": job, "agreement": _agreement(task)}
+    return render(request, "research/evaluation.html", context)
 
 
 @task_page()
 def evaluation_file(request: HttpRequest, task: Task) -> HttpResponse:
     figures = get_object_or_404(task.reports, kind=Report.Kind.EVALUATION)
-    dashboard = task.reports.filter(kind=Report.Kind.DASHBOARD).first()
-    page = report.as_html(task.title, figures.data, dashboard.data["agreement"] if dashboard else None)
+    page = report.as_html(task.title, figures.data, _agreement(task))
     disposition = content_disposition_header(True, f"{task.slug}-report.html")
     return HttpResponse(page, headers={"Content-Disposition": disposition})
 
@@ -87,6 +87,11 @@ def annotators(request: HttpRequest, task: Task) -> HttpResponse:
     context: dict[str, Any] = {"task": task, "report": figures, "job": job, "order": order, "page": number}
     context |= {"annotators": shown[:_ANNOTATORS_A_PAGE], "has_more": len(shown) > _ANNOTATORS_A_PAGE}
     return render(request, "research/annotators.html", context)
+
+
+def _agreement(task: Task) -> Any:
+    figures, _ = statistics.latest(task, Report.Kind.DASHBOARD, timezone.now())
+    return figures and figures.data["agreement"]
 
 
 def _set_excluded(task: Task, player: str, excluded: bool) -> None:

@@ -42,7 +42,7 @@ def errors_by_kind(
                 "counts": [counts[kind][source] for source in sources],
                 "examples": [*examples[kind].values()],
             }
-            for kind in sorted(counts, key=lambda kind: (-counts[kind].total(), kind))
+            for kind in sorted(counts, key=lambda kind: (kind == MISSED, -counts[kind].total(), kind))
         ],
     }
 

@@ -124,7 +124,8 @@ def e_step(block: Block, beliefs: Beliefs, rates: Rates, context: Floats, counts
     # A true span that nobody marked exactly is no candidate, yet it was missed. Seen ones stand for those.
     nobody = np.minimum(np.exp(over_judges(np.log1p(-rates.outcomes[..., EXACT]))), 0.8)
     unseen = np.where(checked | block.proposed, 0, truth * nobody / (1 - nobody))
-    beliefs.unseen = total_by(block.sentence, unseen, len(block.length))
+    # However careless its judges, a short sentence cannot hide many.
+    beliefs.unseen = np.minimum(total_by(block.sentence, unseen, len(block.length)), block.length / 3)
 
     teaches = block.teaches[block.sentence]
     found, lost, false = truth * teaches, unseen * teaches, (1 - truth) * teaches

@@ -472,6 +472,10 @@ class Migration(migrations.Migration):
                 ),
                 ("doubt", models.FloatField(help_text="How many spans are expected to be wrong or missing.")),
                 (
+                    "sharpest_doubt",
+                    models.FloatField(help_text="About its most doubtful span; see `adjudication`."),
+                ),
+                (
                     "item",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="silver", to="corpora.item"
@@ -923,7 +927,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="silver",
-            index=models.Index(fields=["run", "-doubt", "item"], name="most_doubtful"),
+            index=models.Index(fields=["run", "-sharpest_doubt", "item"], name="most_doubtful"),
         ),
         migrations.AddConstraint(
             model_name="silver",

@@ -64,10 +64,11 @@ class Silver(models.Model):
     spans = models.JSONField()
     judged = models.PositiveIntegerField(help_text="How many of the item's judgements the run read.")
     doubt = models.FloatField(help_text="How many spans are expected to be wrong or missing.")
+    sharpest_doubt = models.FloatField(help_text="About its most doubtful span; see `adjudication`.")
 
     class Meta:
         constraints = [models.UniqueConstraint("run", "item", name="one_silver_a_pair")]
-        indexes = [models.Index(fields=["run", "-doubt", "item"], name="most_doubtful")]
+        indexes = [models.Index(fields=["run", "-sharpest_doubt", "item"], name="most_doubtful")]
 
 
 class Decision(models.Model):
