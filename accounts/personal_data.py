@@ -19,6 +19,8 @@ def collect(player: Player | None, user: User | None) -> dict[str, Any]:
         data["account"] = {
             name: getattr(user, name) for name in ("username", "email", "date_joined", "last_login")
         }
+        data["teams"] = dict(user.memberships.values_list("task__slug", "role"))
+        data["decisions"] = _rows(user.decisions, "spans")
     if player:
         seats = player.seats.select_related("round", "item__task", "item__sentence").prefetch_related("moves")
         data |= {

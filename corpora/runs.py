@@ -94,7 +94,8 @@ def queue_due(now: datetime) -> None:
             # Put off first: a run that fails is tried again later, not at every tick.
             claim = Task.objects.filter(pk=task.pk, aggregate_after=task.aggregate_after)
             if claim.update(aggregate_after=now + RETRY_AFTER):
-                Job.objects.filter(task=task, kind=Job.Kind.AGGREGATE).exclude(state__in=jobs.ACTIVE).delete()
+                own = task.jobs.filter(kind=Job.Kind.AGGREGATE, user=None)  # Someone may be polling another.
+                own.exclude(state__in=jobs.ACTIVE).delete()
                 jobs.enqueue(Job.Kind.AGGREGATE, task)
 
 

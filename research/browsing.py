@@ -11,7 +11,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from corpora.models import Flag, Item, Judgement, Silver, Task
 
-WINDOW, PAGE = 2500, 25
+WINDOW, PAGE = 1500, 25
 DOUBTFUL = 0.5
 
 _FILTERS = {

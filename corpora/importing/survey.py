@@ -175,13 +175,14 @@ def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -
 
 
 def _digest(source: Source, format: str) -> str:
-    """Of all that decides what is read: the file, its companions, and the level that was chosen."""
+    """Of all that decides what is read: the file, its companions, and the column or level chosen."""
     parts = [source, *map(source.beside, source.place.annotators.values())]
     if format == "brat" and source.holds(source.path.with_suffix(".txt")):
         parts.append(source.beside(source.path.with_suffix(".txt")))
     if format == "mmax2":
         parts += mmax2.files_of(source)
-    digest = hashlib.sha256(f"{source.level or ''}{source.text_column or ''}".encode())
+    choice = source.text_column if format in ("csv", "doccano", "labelstudio") else source.level
+    digest = hashlib.sha256((choice or "").encode())
     for part in parts:
         with part.open() as file:
             while piece := file.read(1 << 20):

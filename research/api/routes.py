@@ -114,14 +114,24 @@ def start_run(request: HttpRequest, slug: str) -> Any:
 
 @api.get("/tasks/{slug}/judgements", response=Page[JudgementOut])
 def list_judgements(request: HttpRequest, slug: str, paging: Query[Paging]) -> dict[str, Any]:
+    """In corpus order."""
     task = _task(request, slug)
-    rows = Judgement.objects.filter(item__task=task, item__pk__lte=task.last_live_item).annotate(
+    last = (
+        Judgement.objects.filter(pk=paging.after, item__task=task).values_list("item", flat=True).first() or 0
+    )
+    # The page is found by way of its items, or the database would sort all of the task's judgements.
+    judged = task.items.filter(pk__range=(last, task.last_live_item), judged__gt=0).order_by("pk")
+    unseen = Judgement.objects.filter(item__in=list(judged.values_list("pk", flat=True)[: paging.limit + 2]))
+    unseen = unseen.exclude(item=last, pk__lte=paging.after).order_by("item", "pk")
+    rows = Judgement.objects.filter(
+        pk__in=list(unseen.values_list("pk", flat=True)[: paging.limit + 1])
+    ).annotate(
         doc=F("item__sentence__document__name"),
         sent=F("item__sentence__number"),
         annotator=F("player__pseudonym"),
         excluded=Exists(Exclusion.objects.filter(task=task, player=OuterRef("player"))),
     )
-    return _page(rows, paging)
+    return _as_page(list(rows.order_by("item", "pk")), paging)
 
 
 @api.post("/tasks/{slug}/exports", response={202: JobOut})
@@ -156,5 +166,9 @@ def _task(request: HttpRequest, slug: str, *, to_change: bool = False) -> Task:
 
 
 def _page(rows: QuerySet[Any], paging: Paging) -> dict[str, Any]:
-    found = list(rows.filter(pk__gt=paging.after).order_by("pk")[: paging.limit + 1])
+    return _as_page(list(rows.filter(pk__gt=paging.after).order_by("pk")[: paging.limit + 1]), paging)
+
+
+def _as_page(found: list[Any], paging: Paging) -> dict[str, Any]:
+    """`found` has one row more than the limit, if there is another page."""
     return {"items": found[: paging.limit], "next": found[-2].pk if len(found) > paging.limit else None}

@@ -26,6 +26,7 @@ def test_from_a_crowd_to_an_adjudicated_snapshot(site, visitor):
     site.load("crowd", [*crowd, *filler, record("the last zebra")], "--audience", "nobody")
     page = upload_page(site, visitor)
     page.set_viewport_size({"width": 360, "height": 700})
+    page.emulate_media(reduced_motion="reduce")  # Or axe measures marks while they fade in.
     console = f"{site.url}/console/tasks/crowd"
 
     def tab(name, shows):

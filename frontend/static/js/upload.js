@@ -37,7 +37,8 @@ function choose(files) {
  */
 async function filesOf(entry) {
   if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((done, failed) => entry.file(done, failed))]];
-  const [reader, files] = [entry.createReader(), []];
+  const reader = entry.createReader();
+  const files = [];
   // A folder is listed a hundred entries at a time.
   for (let some; (some = await new Promise((done, failed) => reader.readEntries(done, failed))).length; ) {
     for (const child of some) if (!child.name.startsWith(".")) files.push(await filesOf(child));
