@@ -1,5 +1,6 @@
 """A zip file, read in place. Nothing is unpacked, so no name in it can reach the file system."""
 
+import lzma
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -10,7 +11,7 @@ from typing import Any
 from spans.errors import InputError
 from spans.formats import limits
 
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, lzma.LZMAError)
 
 
 class Archive:
@@ -19,9 +20,9 @@ class Archive:
     def __init__(self, path: Path) -> None:
         try:
             self.zip = zipfile.ZipFile(path)
-        except (*DAMAGE, UnicodeError, OSError):
+        except (*DAMAGE, UnicodeError):
             raise InputError("this zip is damaged or cut short") from None
-        files = [info for info in self.zip.infolist() if not info.is_dir()]
+        files = [info for info in self.zip.infolist() if not info.filename.endswith("/")]
         unpacked = sum(info.file_size for info in files)
         allowed = limits.PACKING_ALLOWANCE + limits.PACKING_RATIO * path.stat().st_size
         if len(files) > limits.FILES_IN_ARCHIVE:

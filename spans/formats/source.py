@@ -106,7 +106,7 @@ class Source:
             with archive.zip.open(archive.members[self.path]) if archive else self.path.open("rb") as file:
                 yield file
         except DAMAGE as error:
-            raise self.error(f"this file cannot be read from its zip ({error})") from None
+            raise self.error(f"the file cannot be read{' from its zip' * bool(archive)} ({error})") from None
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number and its own ending. Byte order marks are dropped, as files get joined."""

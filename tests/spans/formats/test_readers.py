@@ -263,6 +263,7 @@ BAD = [
     (zlib.compress(b"\0" * 10**8), "DocBin unpacks to more"),
     (zipped({"a.txt": b"\n" * 10**8}), "this zip unpacks to 100 MB"),
     (zipped({"a.txt": "a"})[:40], "damaged or cut short"),
+    (zipped({"a.txt": "a" * 99}).replace(b"a.txt", b"a.txt!", 1), "cannot be read from its zip"),
     (zipped({"a.zip": zipped({"a.txt": "a"})}), "a zip inside a zip"),
     ({"a.docx": zipped({"word/document.xml": "<a/>"})}, "office document"),
     (b"%PDF-1.7", "this is a PDF"),
