@@ -1,6 +1,6 @@
 """An encoder's matrix products in int8, for inference on a CPU.
 
-PyTorch gives a whole batch one scale, which a few huge activations then waste; that cost over a point of F1.
+PyTorch gives a whole batch one scale, which a few huge activations then waste; that can ruin an encoder.
 So each channel's range is first shared with its weights, and each token gets a scale of its own.
 """
 

@@ -22,7 +22,7 @@ ANSWERS = [
 
 def test_from_a_crowd_to_an_adjudicated_snapshot(site, visitor):
     crowd = [*map(to_record, judged(toy_sentences(40), 4)), record(SPLIT, players=ANSWERS, doc="split")]
-    filler = [record(f"filler {number}") for number in range(2600)]
+    filler = [record("filler " * 20 + str(number)) for number in range(2600)]
     site.load("crowd", [*crowd, *filler, record("the last zebra")], "--audience", "nobody")
     page = upload_page(site, visitor)
     page.set_viewport_size({"width": 360, "height": 700})
