@@ -60,6 +60,7 @@ def test_from_a_crowd_to_an_adjudicated_snapshot(site, visitor):
     expect(page.get_by_text("Adjudicated by keeper")).to_be_visible()
 
     tab("Adjudicate", "Most doubtful first")
+    expect(page.locator("#proposals .current")).to_have_count(1)
     first = page.locator(".prompt a").inner_text()
     page.keyboard.press("s")
     expect(page.locator(".prompt a")).not_to_have_text(first)
@@ -74,6 +75,7 @@ def test_from_a_crowd_to_an_adjudicated_snapshot(site, visitor):
     page.goto(f"{console}/sentences/?q={words}")
     page.locator("#found a").first.click()
     page.get_by_role("link", name="Replay").click()
+    expect(page.locator("#board .piece.by-you")).to_have_count(2)  # The slider works once this is drawn.
     page.get_by_role("slider").fill("0")
     expect(page.locator("#board .piece")).to_have_count(0)
     button(page, "Play").click()
