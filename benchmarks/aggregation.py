@@ -32,9 +32,7 @@ def main(
     spans, categorical = {}, {}
     for file in (file for path in crowds for file in (sorted(path.iterdir()) if path.is_dir() else [path])):
         if file.suffix == ".jsonl":
-            sentences = list(formats.read(file))
-            if lang != "en" or not language.cannot_be_english([t for s in sentences[:500] for t in s.tokens]):
-                sentences = list(language.with_parses(sentences, lang))
+            sentences = language.with_fitting_parses(list(formats.read(file)), lang)
             spans[file.stem] = _score_methods(sentences)
             spans[f"{file.stem}, first {FEW_PLAYERS}"] = _score_methods(
                 [_first_players(s) for s in sentences]

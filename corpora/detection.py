@@ -115,13 +115,15 @@ def _detect_page(task: Task, page: list[Item], models: dict[str, detectors.Detec
     made = set(Detection.objects.filter(item__in=page).values_list("item", "detector"))
     detections: list[Detection] = []
     for name, model in models.items():
-        todo = {
+        undetected = {
             pk: sentence
             for pk, sentence in sentences.items()
             if (pk, name) not in made and (model.kind != "dep" or can_parse or sentence.parse)
         }
         # The likely spans too are kept: aggregation reads the scores, and a task may play against them.
-        for (pk, sentence), found in zip(todo.items(), model.detect(todo.values(), HIGH_RECALL), strict=True):
+        for (pk, sentence), found in zip(
+            undetected.items(), model.detect(undetected.values(), HIGH_RECALL), strict=True
+        ):
             votes = sentence not in model.trained_on
             detections.append(Detection(item_id=pk, detector=name, spans=scored_to_rows(found), votes=votes))
 

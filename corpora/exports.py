@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -98,7 +98,7 @@ def pieces(
 
     # doccano and Label Studio refuse a span without a label.
     label = request.label or ("mention" if request.format in ("doccano", "labelstudio") else "")
-    return formats.write(counted(), request.format, layer=request.layer, label=label, notices=request.notices)
+    return formats.write_as(counted(), replace(request, label=label))
 
 
 def file_name(task: Task, format: str) -> str:

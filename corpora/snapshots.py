@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import random
 import uuid
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -84,7 +83,7 @@ class _Census:
         self.names: dict[str, set[str]] = {
             key: set() for key in ("annotators", "excluded", "detectors", "parsers")
         }
-        self.shared = Sample(random.Random(0))
+        self.shared = Sample()
 
     def counting(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         doc = None

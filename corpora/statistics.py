@@ -1,6 +1,5 @@
 """The dashboard's and the evaluation's figures. A job works them out when a page finds them out of date."""
 
-import random
 from collections import Counter, defaultdict
 from dataclasses import asdict
 from datetime import date, datetime, timedelta
@@ -74,7 +73,7 @@ def _dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[
     )
     rows = list(people.distinct())
     players = {name for name, _, imported in rows if imported is None}
-    records, shared, calibration = _Records(task), Sample(random.Random(0)), Calibration()
+    records, shared, calibration = _Records(task), Sample(), Calibration()
     depth: Counter[int] = Counter()
     short_of = 0
     for done, each in enumerate(

@@ -16,7 +16,7 @@ def add(task: Task, *, sentences: int = 0, stored: int = 0, collected: int = 0) 
 
 
 def recount(task: Task) -> None:
-    """After the number of judgements wanted has changed, or the sentences in play."""
+    """After the number of judgements wanted has changed."""
     with transaction.atomic():
         wanted = Task.objects.select_for_update(no_key=True).get(pk=task.pk).judgements_wanted
         counts = (

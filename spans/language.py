@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 UNKNOWN = "xx"
 
 _BATCH = 128
+_SAMPLED = 500
 _COMMON_ENGLISH = frozenset(
     {"the", "of", "and", "to", "that", "is", "it", "for", "with", "this", "his", "her", "she", "he", "they"}
     | {"you", "are", "were", "from", "by", "at", "not", "have", "has", "had", "be", "we", "their", "its"}
@@ -52,6 +53,17 @@ def cannot_be_english(tokens: Sequence[str]) -> bool:
     if 2 * sum(not word.isascii() and max(word) > "\u024f" for word in words) > len(words):
         return True
     return len(words) >= 60 and sum(word in _COMMON_ENGLISH for word in words) < len(words) / 50
+
+
+def opens_in_another_language(sentences: Sequence[Sentence]) -> bool:
+    return cannot_be_english([token for sentence in sentences[:_SAMPLED] for token in sentence.tokens])
+
+
+def with_fitting_parses(sentences: list[Sentence], language: str) -> list[Sentence]:
+    """As `with_parses`, except that English, being only the default, is not forced on another language."""
+    if language == "en" and opens_in_another_language(sentences):
+        return sentences
+    return list(with_parses(sentences, language))
 
 
 def installed_model(language: str) -> str | None:

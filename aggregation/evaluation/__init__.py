@@ -1,17 +1,16 @@
 """The evaluation of Madge et al. (2019), section 7, on any sentences with gold. Results are JSON data."""
 
-import random
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from aggregation.evaluation.comparison import MOST_ANNOTATORS, Comparison
+from aggregation.evaluation.comparison import Comparison
 from aggregation.evaluation.errors import errors_by_kind
 from aggregation.evaluation.summaries import Calibration, Sample, agreement_of
 from spans import Sentence
 from spans.span import in_order
 
-__all__ = ["MOST_ANNOTATORS", "Calibration", "Sample", "agreement_of", "evaluate"]
+__all__ = ["Calibration", "Sample", "agreement_of", "evaluate"]
 
 
 def evaluate(
@@ -24,7 +23,7 @@ def evaluate(
 
     Check sentences help the aggregation and are not scored. Unless `labelled`, labels are ignored.
     """
-    judged, unjudged, checks = (Sample(random.Random(0)) for _ in range(3))
+    judged, unjudged, checks = (Sample() for _ in range(3))
     for sentence in sentences:
         if sentence.gold is not None and sentence.role == "evaluation":
             (judged if sentence.annotations else unjudged).offer(sentence)

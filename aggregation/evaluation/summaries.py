@@ -13,10 +13,10 @@ _BINS = 10
 
 
 class Sample:
-    """A uniform sample of all that is offered (Vitter's reservoir)."""
+    """A seeded, uniform sample of all that is offered (Vitter's reservoir)."""
 
-    def __init__(self, chance: random.Random) -> None:
-        self._chance, self.offered = chance, 0
+    def __init__(self) -> None:
+        self._chance, self.offered = random.Random(0), 0
         self.kept: list[Sentence] = []
 
     def offer(self, sentence: Sentence) -> None:

@@ -27,7 +27,7 @@ class Written:
     in_play: int = 0
     judgements: int = 0
     collected: int = 0
-    todo: detection.Batches = field(default_factory=detection.Batches)
+    undetected: detection.Batches = field(default_factory=detection.Batches)
 
 
 def begin(options: TaskOptions, found: Survey) -> tuple[Task, Import]:
@@ -64,7 +64,7 @@ def finish(task: Task, staged: Import, written: Written) -> str:
         totals.add(task, sentences=written.in_play, stored=written.judgements, collected=written.collected)
         Import.objects.filter(pk=staged.pk).update(finished_at=timezone.now())
         Task.objects.filter(pk=task.pk, state=Task.State.IMPORTING).update(state=Task.State.OPEN)
-        group = detection.plan(task, written.todo)
+        group = detection.plan(task, written.undetected)
         if written.judgements:
             note_new_votes(task)
         return group

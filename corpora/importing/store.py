@@ -108,7 +108,7 @@ class _Writer:
         insert(Detection, detections)
         for item, sentence in items:
             if sentence.parse is None or not self._detectors <= sentence.detectors.keys():
-                self.written.todo.add(item)
+                self.written.undetected.add(item)
         judged = [row["judged"] for row in item_rows if row["role"] != "tutorial"]
         self.written.last_item = item_ids[-1]
         self.written.in_play += len(judged)

@@ -111,7 +111,10 @@ def write(
     A format with room for one layer gets `layer`: "spans" or "gold". Spans without a label get `label`.
     What the format cannot hold is counted in `notices`.
     """
-    request = request_for(format, layer, label, notices or Notices())
+    return write_as(sentences, request_for(format, layer, label, notices or Notices()))
+
+
+def write_as(sentences: Iterable[Sentence], request: Request) -> Iterator[bytes]:
     chosen = WRITABLE[request.format]
     if chosen.write_files:
         return zipped(chosen.write_files(sentences, request))

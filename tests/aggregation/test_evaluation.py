@@ -1,4 +1,3 @@
-import random
 from dataclasses import replace
 
 import pytest
@@ -44,7 +43,7 @@ def test_calibration_error():
 
 def test_a_sample_is_drawn_from_all_that_was_offered(monkeypatch):
     monkeypatch.setattr(summaries, "SAMPLE_SIZE", 200)
-    sample = Sample(random.Random(0))
+    sample = Sample()
     for number in range(2000):
         sample.offer(number)
     assert (len(sample.kept), 850 < sum(sample.kept) / 200 < 1150) == (200, True)

@@ -43,7 +43,7 @@ def train(
             list(read_all(terminal.sources(paths, notices, from_, encoding, lang or "en")))
             for paths in (files, [dev])
         )
-        if lang is None and language.cannot_be_english([token for s in examples[:500] for token in s.tokens]):
+        if lang is None and language.opens_in_another_language(examples):
             lang = language.UNKNOWN
             terminal.say(
                 "Notice: the text is not English; for a kind that parses, name its language with --lang"

@@ -1,14 +1,13 @@
 """Aggregation and agreement on files."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from spans import Sentence, formats, language
+from spans import formats, language
 from spans.formats import read_all
 from tileattack.cli import terminal
 from tileattack.cli.terminal import AsJson, Encoding, Files, From, Language, Output
@@ -35,13 +34,11 @@ def aggregate(
         given = list(read_all(terminal.sources(files, notices, from_, encoding, lang)))
         if not any(sentence.annotations or sentence.detectors for sentence in given):
             notices.add('no sentence has "annotations" or "detectors", so there is nothing to aggregate')
-        inputs: Iterable[Sentence] = map(replace, given)
+        inputs = list(map(replace, given))
         if needs_parse:
-            inputs = language.require_parses(inputs, lang, f"the method {method}")
-        elif lang != "en" or not language.cannot_be_english(
-            [token for s in given[:500] for token in s.tokens]
-        ):
-            inputs = language.with_parses(inputs, lang)
+            inputs = list(language.require_parses(inputs, lang, f"the method {method}"))
+        else:
+            inputs = language.with_fitting_parses(inputs, lang)
         silver = aggregation.aggregate(inputs, method, seed=seed)
         if annotators:
             rows = ({"annotator": name} | asdict(rates) for name, rates in silver.annotators.items())

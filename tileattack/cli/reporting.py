@@ -1,6 +1,5 @@
 """The evaluation as a page."""
 
-import random
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -55,12 +54,10 @@ def _of_files(sources: list[Source], lang: str, progress: Progress) -> str:
     from aggregation.evaluation import Sample, agreement_of, evaluate
     from research.report import as_html, prepare_templates_alone
 
-    sentences, shared = list(read_all(sources)), Sample(random.Random(0))
+    sentences, shared = language.with_fitting_parses(list(read_all(sources)), lang), Sample()
     answers = (marks for s in sentences for marks in [*s.annotations.values(), *s.detectors.values()])
     judged = [marks for s in sentences for marks in s.annotations.values()]
     labelled = any(span.label for marks in judged or answers for span in marks)
-    if lang != "en" or not language.cannot_be_english([token for s in sentences[:500] for token in s.tokens]):
-        sentences = list(language.with_parses(sentences, lang))
     for sentence in sentences:
         if len(sentence.annotations) > 1:
             shared.offer(sentence)

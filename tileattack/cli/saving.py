@@ -17,8 +17,7 @@ def save(sentences: Iterable[Sentence], request: Request, output: Path | None) -
     if output is None and sys.stdout.isatty() and (format.write_files or request.format == "docbin"):
         raise InputError(f"{format.title} cannot be shown on a terminal; name a place with --output")
     if not format.write_files or output is None or output.suffix.lower() == ".zip":
-        options = {"layer": request.layer, "label": request.label}
-        terminal.deliver(formats.write(sentences, request.format, notices=request.notices, **options), output)
+        terminal.deliver(formats.write_as(sentences, request), output)
     elif output.suffix == format.suffix and not output.is_dir():
         _write_folder(format.write_files(_only_document(sentences, output), request), output.parent, output)
     else:
