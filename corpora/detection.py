@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 import detectors
 from corpora import jobs
 from corpora.assignments import note_new_votes
-from corpora.batches import pages, short_transaction
+from corpora.bulk import pages, short_transaction
 from corpora.loading import sentence_of
 from corpora.models import Detection, Detector, Item, Job, Sentence, Task
 from detectors.detector import HIGH_RECALL

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 import spans
-from corpora.batches import SIZE
+from corpora.bulk import SIZE
 from corpora.models import Detection, Item, Judgement, Silver, Task
 from spans.span import in_order, scored_from_rows, spans_from_rows
 

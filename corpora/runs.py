@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from corpora import jobs
 from corpora.adjudication import sharpest_doubt
-from corpora.batches import delete_gently, short_transaction
+from corpora.bulk import delete_gently, short_transaction
 from corpora.loading import load_items
 from corpora.models import Item, Job, Run, Silver, Task
 from spans.batches import batched

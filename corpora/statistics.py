@@ -10,7 +10,7 @@ from django.db.models.functions import TruncDate
 from django.utils import timezone
 
 from corpora import jobs, runs
-from corpora.batches import short_transaction
+from corpora.bulk import short_transaction
 from corpora.loading import LoadedItem, as_played, load_items
 from corpora.models import Annotator, Item, Job, Judgement, Report, Task
 from spans.batches import batched

@@ -10,15 +10,10 @@ from typing import Any, TypeVar
 
 from channels.consumer import get_handler_name
 from channels.generic.websocket import AsyncWebsocketConsumer
-from django.contrib import auth
 from django.db import InterfaceError, OperationalError, connection
-from django.http import HttpRequest
 from django.utils import timezone
 
-from corpora.access import Entry, Visitor
-from corpora.models import Task
-from corpora.players import find_player
-from game import protocol
+from game import admission, protocol
 from game.moves import MoveRequest
 from game.rules import Refusal
 from game.visit import Reply, Visit
@@ -59,7 +54,7 @@ class PlayConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             await getattr(self, get_handler_name(message))(message)
 
     async def connect(self) -> None:
-        self._visit = await _in_thread(self._admit)
+        self._visit = await _in_thread(lambda now: admission.admit(self.scope, now))
         if self._visit:
             await self.channel_layer.group_add(self._group(self._visit.player.pk), self.channel_name)
         # A browser can read a close code, but not why a handshake failed.
@@ -95,23 +90,6 @@ class PlayConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     async def look_again(self, event: object = None) -> None:
         if self._visit:
             await self._deliver(await _in_thread(self._visit.refresh))
-
-    def _admit(self, now: datetime) -> Visit | None:
-        request = HttpRequest()
-        request.session = self.scope["session"]
-        user = auth.get_user(request)
-        player = find_player(request.session, user)
-        task = Task.objects.filter(slug=self.scope["url_route"]["kwargs"]["slug"]).first()
-        if player is None or task is None:
-            return None
-        visitor = Visitor.of(
-            user, request.session, task, wants_preview=self.scope["query_string"] == b"preview"
-        )
-        if visitor.entry_to(task) == Entry.HIDDEN:
-            return None
-        visit = Visit(task, player, visitor=visitor)
-        visit.open(now)
-        return visit
 
     async def _deliver(self, reply: Reply, ack: str | None = None) -> None:
         # An unchanged view is not sent: even its timing would tell of a hidden move.

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from django.db import transaction
 
 from aggregation import AnnotatorRates
-from corpora.batches import pages
+from corpora.bulk import pages
 from corpora.loading import as_played
 from corpora.models import Detection, Item, Judgement, Run, Task
 from game import leaderboard, rules

@@ -18,6 +18,7 @@ DETECTOR_FOLDER = HOME / "detectors"
 SECRET_KEY = env.str("TILEATTACK_SECRET_KEY", "") or own_secret_key(HOME)
 DEBUG = env.bool("TILEATTACK_DEBUG", False)
 ALLOWED_HOSTS = env.list("TILEATTACK_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
+COUNTRY_HEADER = env.str("TILEATTACK_COUNTRY_HEADER", "")
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -29,6 +30,7 @@ INSTALLED_APPS = [
     "axes",
     "corpora",
     "game",
+    "shellnouns",
     "research",
     "frontend",
 ]

@@ -5,6 +5,8 @@ from research.api import api
 
 urlpatterns = [
     path("", include("game.urls")),
+    path("", include("shellnouns.urls")),
+    path("", include("research.studies.urls")),
     path("accounts/", include("accounts.urls")),
     path("console/", include("research.urls")),
     path("api/", api.urls),

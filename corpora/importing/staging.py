@@ -11,7 +11,7 @@ from django.utils import timezone
 import detectors
 from corpora import detection, totals
 from corpora.assignments import note_new_votes
-from corpora.batches import delete_gently
+from corpora.bulk import delete_gently
 from corpora.importing.survey import Survey, TaskOptions, stored_files
 from corpora.models import Corpus, Detector, Document, Import, Membership, Player, Sentence, Task
 from spans import InputError

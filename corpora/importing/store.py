@@ -9,7 +9,7 @@ from django.db.models import Max, Q
 from django.utils import timezone
 
 import spans
-from corpora.batches import insert, short_transaction
+from corpora.bulk import insert, short_transaction
 from corpora.importing import staging
 from corpora.importing.survey import TaskOptions, existing_task, survey
 from corpora.jobs import Progress, no_progress

@@ -1,0 +1,1 @@
+"""Paid studies: a task offered to the workers of a crowd platform."""

@@ -1,0 +1,1 @@
+"""Shell-noun antecedents, after Kolhatkar, Zinsmeister and Hirst (2013)."""

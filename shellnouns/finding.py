@@ -1,0 +1,1 @@
+"""Find the anaphoric uses of shell nouns in a document."""

@@ -1,0 +1,1 @@
+"""Rank the constituents that a shell noun may refer to. No Django."""
