@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from spans import InputError
-from tileattack.cli import conversion, detection, judgements, reporting, site
+from tileattack.cli import antecedents, conversion, detection, judgements, reporting, site
 from tileattack.cli.terminal import say
 
 Commands = dict[str, Callable[..., None]]
@@ -25,6 +25,8 @@ FILE_COMMANDS: Commands = {
     "agreement": judgements.agreement,
     "evaluate": detection.evaluate,
     "report": reporting.report,
+    "antecedents": antecedents.antecedents,
+    "train-ranker": antecedents.train_ranker,
 }
 for panel, commands in [("With the site's database", SITE_COMMANDS), ("On files", FILE_COMMANDS)]:
     for name, command in commands.items():
