@@ -7,6 +7,7 @@ from django.contrib.sessions.backends.base import SessionBase
 from django.http import HttpRequest
 
 from corpora.models import Player
+from corpora.throttle import admit_newcomer
 
 _SESSION_KEY = "guest_id"
 _COLOURS = ("Amber", "Azure", "Coral", "Copper", "Indigo", "Jade", "Lilac", "Olive", "Scarlet", "Teal")
@@ -27,6 +28,7 @@ def ensure_player(request: HttpRequest) -> Player:
     if isinstance(request.user, User):
         defaults = {"nickname": request.user.username, "pseudonym": pseudonym}
         return Player.objects.get_or_create(user=request.user, defaults=defaults)[0]
+    admit_newcomer(request)
     nickname = f"{secrets.choice(_COLOURS)} {secrets.choice(_ANIMALS)} {10 + secrets.randbelow(90)}"
     player = Player.objects.create(nickname=nickname, pseudonym=pseudonym)
     request.session[_SESSION_KEY] = player.pk

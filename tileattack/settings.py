@@ -19,6 +19,7 @@ SECRET_KEY = env.str("TILEATTACK_SECRET_KEY", "") or own_secret_key(HOME)
 DEBUG = env.bool("TILEATTACK_DEBUG", False)
 ALLOWED_HOSTS = env.list("TILEATTACK_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
 COUNTRY_HEADER = env.str("TILEATTACK_COUNTRY_HEADER", "")
+GUESTS_PER_ADDRESS = env.int("TILEATTACK_GUESTS_PER_ADDRESS", 500)
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -44,6 +45,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
+    "corpora.throttle.TooManyNewcomersMiddleware",
 ]
 ROOT_URLCONF = "tileattack.urls"
 TEMPLATES = [
