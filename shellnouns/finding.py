@@ -1,1 +1,264 @@
-"""Find the anaphoric uses of shell nouns in a document."""
+"""Find the anaphoric uses of shell nouns in a document (Kolhatkar et al. 2013, section 3)."""
+
+import hashlib
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from spans import Sentence, Span
+
+CLASSES = ("factual", "linguistic", "mental", "modal", "eventive", "circumstantial")
+DEFAULT_NOUNS = {
+    "fact": "factual",
+    "reason": "factual",
+    "issue": "mental",
+    "decision": "mental",
+    "question": "linguistic",
+    "possibility": "modal",
+}
+DEFAULT_DETERMINERS = ("this",)
+REASONS = {
+    "duplicate": "repeats an earlier passage",
+    "cataphoric": "what it stands for follows it",
+    "nothing-before": "nothing comes before it",
+    "not-abstract": "not the abstract sense of the noun",
+    "modifier": "only modifies another noun",
+    "not-determiner": "the first word is a conjunction or a pronoun",
+}
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_MOST_MODIFIERS = 4
+_PLURAL_DETERMINERS = _words("these those")
+_IRREGULAR_PLURALS = {"phenomenon": "phenomena", "criterion": "criteria"}
+_AUXILIARIES = _words(
+    "is are was were be been being has have had do does did can could may might must shall should will would"
+)
+_PREPOSITIONS = _words(
+    "of in on at by for from with without about to into over under after before against between despite "
+    "behind beyond during through upon as like"
+)
+# Without a parse, a word that is none of these may stand between the determiner and its noun.
+_NEVER_MODIFIERS = (
+    _AUXILIARIES
+    | _PREPOSITIONS
+    | _words(
+        "a an the this that these those my your his her its our their no any some every each i you he she it "
+        "we they me him us them who which what when where why how whether if because not n't 's ’s than so"
+    )
+)
+_COORDINATORS = _words("and or but ,")
+_JOINERS = _COORDINATORS | _words('- " “ ”')
+_MODIFIER_TAGS = _words("ADJ ADV NOUN PROPN NUM VERB")
+_TAKING_A_CLAUSE = _words(
+    "say says said think thinks thought believe believes believed know knows knew argue argues argued "
+    "so such suggest suggests suggested claim claims claimed insist insists insisted hope hopes hoped"
+)
+_COMPOUNDS = {
+    "question": _words("mark marks time paper papers master"),
+    "decision": _words("maker makers making tree trees"),
+    "fact": _words("sheet sheets check checks checker checkers checking finding file"),
+    "issue": _words("number numbers tracker date price"),
+}
+_PUBLICATIONS = _words(
+    "magazine journal newsletter newspaper bulletin gazette review quarterly comic periodical digest "
+    "stamps shares bonds stock"
+)
+_OF_AN_EDITION = _words(
+    "special monthly weekly quarterly anniversary inaugural double print spring summer autumn winter "
+    "january february march april june july august september october november december week month"
+)
+_ABOUT_AN_EDITION = _words(
+    "page pages cover subscribers subscriber subscription newsstands editorial articles essays magazine"
+)
+
+
+class Use(NamedTuple):
+    """`sentence` is an index into the document. `dropped` is a key of `REASONS`, or empty if it is kept.
+
+    `noun` is the listed form, even for a plural. `digest` is a signed 64-bit hash of the use, its sentence
+    and the sentence before, which ignores case, spacing and punctuation.
+    """
+
+    sentence: int
+    span: Span
+    noun: str
+    dropped: str
+    digest: int
+
+
+def find_uses(
+    document: Sequence[Sentence], nouns: Collection[str], determiners: Collection[str]
+) -> list[Use]:
+    """Every determiner with one of the nouns, kept or dropped, in reading order."""
+    singulars = {noun.lower(): noun for noun in nouns}
+    plurals = {_plural(form): noun for form, noun in singulars.items()}
+    forms = {word: _forms_after(word, singulars, plurals) for word in map(str.lower, determiners)}
+    uses: list[Use] = []
+    seen: set[int] = set()
+    before = ""
+    for index, sentence in enumerate(document):
+        for phrase in _phrases(sentence, forms):
+            digest = _digest(before, phrase)
+            dropped = _reason_to_drop(phrase, opens_document=not before) or "duplicate" * (digest in seen)
+            seen.add(digest)
+            uses.append(Use(index, Span(phrase.start, phrase.head + 1), phrase.noun, dropped, digest))
+        before = _letters(sentence.tokens) or before
+    return uses
+
+
+@dataclass
+class _Phrase:
+    sentence: Sentence
+    words: list[str]
+    start: int
+    head: int
+    noun: str
+
+    def word(self, token: int) -> str:
+        return self.words[token] if 0 <= token < len(self.words) else ""
+
+
+def _plural(noun: str) -> str:
+    if noun.endswith("is"):
+        return noun[:-2] + "es"
+    if noun.endswith("y") and noun[-2:-1] not in "aeiou":
+        return noun[:-1] + "ies"
+    return _IRREGULAR_PLURALS.get(noun) or noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
+
+
+def _forms_after(determiner: str, singulars: dict[str, str], plurals: dict[str, str]) -> dict[str, str]:
+    if determiner in _PLURAL_DETERMINERS:
+        return plurals | {form: noun for form, noun in singulars.items() if form.endswith("s")}
+    return singulars if determiner in ("this", "that") else plurals | singulars
+
+
+def _phrases(sentence: Sentence, forms: dict[str, dict[str, str]]) -> Iterator[_Phrase]:
+    words = [token.lower() for token in sentence.tokens]
+    for start, determiner in enumerate(words):
+        if determiner not in forms:
+            continue
+        nouns, head = forms[determiner], None
+        for token in range(start + 1, min(len(words), start + _MOST_MODIFIERS + 2)):
+            if words[token] in nouns and (head is not None or _reaches(sentence, words, start, token)):
+                head = token  # The last of a run is the head: "this decision question".
+            elif head is not None or words[token] in forms:
+                break
+        if head is not None:
+            yield _Phrase(sentence, words, start, head, nouns[words[head]])
+
+
+def _reaches(sentence: Sentence, words: list[str], start: int, head: int) -> bool:
+    """Whether only modifiers lie between the determiner and the noun."""
+    between = range(start + 1, head)
+    if not between:
+        return True
+    if words[start + 1] in _COORDINATORS or words[head - 1] in _COORDINATORS:
+        return False
+    if parse := sentence.parse:
+        return parse.heads[start] >= head and parse.relation(start) == "det"
+    plain = [words[at] for at in between if "-" not in (words[at - 1], words[at], words[at + 1])]
+    return all(word in _JOINERS or ((word.isalnum() or "-" in word) and _may_modify(word)) for word in plain)
+
+
+def _may_modify(word: str) -> bool:
+    looks_like_a_verb = word.endswith("s") and not word.endswith(("ss", "us", "ics", "is"))
+    return word not in _NEVER_MODIFIERS and not looks_like_a_verb
+
+
+def _reason_to_drop(phrase: _Phrase, opens_document: bool) -> str:
+    if _lacks_a_determiner(phrase):
+        return "not-determiner"
+    if _is_modifier(phrase):
+        return "modifier"
+    if _is_publication(phrase):
+        return "not-abstract"
+    if _is_cataphoric(phrase):
+        return "cataphoric"
+    return "nothing-before" if opens_document and not _follows_a_clause(phrase) else ""
+
+
+def _lacks_a_determiner(phrase: _Phrase) -> bool:
+    """As in "she said that reason would prevail"."""
+    if phrase.word(phrase.start) != "that" or phrase.word(phrase.start - 1) in _PREPOSITIONS:
+        return False
+    if parse := phrase.sentence.parse:
+        return parse.relation(phrase.start) != "det"
+    return phrase.word(phrase.start - 1) in _TAKING_A_CLAUSE
+
+
+def _is_modifier(phrase: _Phrase) -> bool:
+    head, sentence = phrase.head, phrase.sentence
+    following = phrase.word(head + 1)
+    if following == "-" and not sentence.spaces[head] and phrase.word(head + 2).isalpha():
+        return not sentence.spaces[head + 1]
+    if parse := sentence.parse:
+        return parse.relation(head) == "compound" and parse.heads[head] > head
+    return following in _COMPOUNDS.get(phrase.noun.lower(), ())
+
+
+def _is_publication(phrase: _Phrase) -> bool:
+    if phrase.noun.lower() != "issue":
+        return False
+    if _OF_AN_EDITION.intersection(phrase.words[phrase.start : phrase.head]):
+        return True
+    if phrase.word(phrase.head + 1) == "of":
+        named = phrase.head + 2 + (phrase.word(phrase.head + 2) in ("the", "our", "your"))
+        is_title = phrase.word(named) and phrase.sentence.tokens[named].istitle()
+        # "this issue of American debt" goes on in lower case; a title does not.
+        goes_on = phrase.word(named + 1).isalpha() and _is_common_noun(phrase, named + 1)
+        return bool(_PUBLICATIONS.intersection(phrase.words[named : named + 3]) or (is_title and not goes_on))
+    placed = phrase.word(phrase.start - 1) in ("in", "of")
+    return placed and bool(_ABOUT_AN_EDITION.intersection(phrase.words))
+
+
+def _is_common_noun(phrase: _Phrase, token: int) -> bool:
+    if parse := phrase.sentence.parse:
+        return parse.pos[token] == "NOUN" and phrase.sentence.tokens[token].islower()
+    return phrase.sentence.tokens[token].islower() and _may_modify(phrase.words[token])
+
+
+def _is_cataphoric(phrase: _Phrase) -> bool:
+    head, parse = phrase.head, phrase.sentence.parse
+    following, second = phrase.word(head + 1), phrase.word(head + 2)
+    if following in (":", "whether") or (following in ("of", ",") and second in ("whether", "namely")):
+        return True
+    if following != "that" or not second.isalnum():
+        return False
+    if parse:
+        # A relative "that" is an argument of its clause: "this decision that angered them".
+        return parse.relation(head + 1) == "mark"
+    return second not in _AUXILIARIES and not second.endswith("ed")
+
+
+def _follows_a_clause(phrase: _Phrase) -> bool:
+    if parse := phrase.sentence.parse:
+        return any(
+            parse.relation(token) in ("nsubj", "nsubjpass") and _is_done(phrase, token)
+            for token in range(phrase.start)
+        )
+    return any(word in _COORDINATORS or word == ";" for word in phrase.words[2 : phrase.start])
+
+
+def _is_done(phrase: _Phrase, subject: int) -> bool:
+    """Whether the subject's clause is another than the one that the phrase is an argument of."""
+    parse = phrase.sentence.parse
+    assert parse is not None
+    token = phrase.head
+    while parse.heads[token] >= 0 and not any(
+        parse.relation(child).startswith("nsubj") for child in parse.children[token]
+    ):
+        token = parse.heads[token]
+    return parse.heads[subject] != token
+
+
+def _letters(tokens: Sequence[str]) -> str:
+    return "".join(filter(str.isalnum, "".join(tokens))).casefold()
+
+
+def _digest(before: str, phrase: _Phrase) -> int:
+    parts = before, _letters(phrase.words[: phrase.start]), _letters(phrase.words[phrase.start :])
+    return int.from_bytes(hashlib.blake2b("|".join(parts).encode(), digest_size=8).digest(), signed=True)

@@ -1,0 +1,1 @@
+"""The shipped English ranker, and how it is rebuilt."""

@@ -1,0 +1,53 @@
+"""A conditional logit: each choice is a softmax over the summed weights of its options' features."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Weights = dict[str, float]
+Floats = NDArray[np.float64]
+
+
+class Choice(NamedTuple):
+    options: list[dict[str, float]]
+    right: int
+
+
+def score(weights: Weights, option: Mapping[str, float]) -> float:
+    return sum(weights.get(name, 0.0) * value for name, value in option.items())
+
+
+def fit(choices: Iterable[Choice], centre: Weights, precision: float) -> Weights:
+    """The most probable weights under a Gaussian prior about `centre`. Features not met keep that value."""
+    from scipy.optimize import minimize
+    from scipy.sparse import csr_array
+
+    columns: dict[str, int] = {}
+    blocks, firsts, rights = [], [0], []
+    for options, right in choices:
+        indices = [columns.setdefault(name, len(columns)) for option in options for name in option]
+        values = [value for option in options for value in option.values()]
+        blocks.append((np.array(values), np.array(indices, np.int32), np.array([len(o) for o in options])))
+        rights.append(firsts[-1] + right)
+        firsts.append(firsts[-1] + len(options))
+    if not blocks:
+        return dict(centre)
+    data, indexed, widths = map(np.concatenate, zip(*blocks, strict=True))
+    features = csr_array((data, indexed, np.r_[0, widths.cumsum()]))  # (options, features)
+    starts, sizes = np.array(firsts[:-1]), np.diff(firsts)  # (choices,)
+    prior = np.array([centre.get(name, 0.0) for name in columns])
+
+    def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
+        scores = features @ weights
+        scores -= np.maximum.reduceat(scores, starts).repeat(sizes)
+        totals = np.add.reduceat(np.exp(scores), starts)
+        errors = np.exp(scores) / totals.repeat(sizes)
+        errors[rights] -= 1
+        shift = weights - prior
+        loss = np.log(totals).sum() - scores[rights].sum() + precision / 2 * shift @ shift
+        return loss, features.T @ errors + precision * shift
+
+    best = minimize(loss_and_gradient, prior, jac=True, method="L-BFGS-B").x
+    return centre | {name: round(float(weight), 4) for name, weight in zip(columns, best, strict=True)}

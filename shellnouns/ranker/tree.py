@@ -1,0 +1,127 @@
+"""A sentence's clauses, described alike for Universal Dependencies and for spaCy's English labels."""
+
+from functools import cached_property
+
+from shellnouns.ranker.equivalence import is_punctuation
+from spans import Sentence
+from spans.parse import ROOT
+
+_ROLES = {
+    "subject": "nsubj nsubjpass csubj csubjpass expl",
+    "auxiliary": "aux auxpass cop neg",
+    "marker": "mark",
+    "coordinator": "cc preconj",
+    "object": "obj dobj iobj dative attr acomp oprd prt agent pobj",
+    "complement": "ccomp",
+    "open": "xcomp",
+    "adverbial": "advcl pcomp",
+    "phrase": "obl prep nmod npadvmod",
+    "adverb": "advmod",
+    "filler": "discourse intj vocative reparandum",
+    "conjunct": "conj",
+    "relative": "relcl",
+    "attribute": "acl",
+    "aside": "parataxis appos dep list meta dislocated",
+    "modifier": "det amod compound poss nummod case flat fixed predet quantmod",
+    "root": "root",
+}
+_ROLE_OF = {relation: role for role, relations in _ROLES.items() for relation in relations.split()}
+_ASKING = frozenset({"whether", "why", "how", "what", "who", "where"})
+
+
+class Tree:
+    def __init__(self, sentence: Sentence) -> None:
+        assert sentence.parse is not None
+        self.parse = sentence.parse
+        self.tokens = sentence.tokens
+        self.words = [token.lower() for token in sentence.tokens]
+        self.is_word = [not is_punctuation(token) for token in sentence.tokens]
+        self.roles = [self._role(token) for token in range(len(self.tokens))]
+        # Parsers hang punctuation almost anywhere, so it never counts as a dependent.
+        self.dependents = [
+            [child for child in children if self.is_word[child] or self.parse.children[child]]
+            for children in self.parse.children
+        ]
+
+    @cached_property
+    def extents(self) -> list[tuple[int, int]]:
+        """The half-open range of each token's subtree, less the punctuation that hangs at its edges."""
+        extents = [(token, token + 1) for token in range(len(self.tokens))]
+        for token in sorted(range(len(extents)), key=self.parse.depths.__getitem__, reverse=True):
+            starts, ends = zip(*(extents[t] for t in (token, *self.dependents[token])), strict=True)
+            extents[token] = (min(starts), max(ends))
+        return extents
+
+    @cached_property
+    def predicates(self) -> list[int]:
+        """The heads of clauses, the highest first."""
+        found = filter(self.is_predicate, range(len(self.tokens)))
+        return sorted(found, key=self.parse.depths.__getitem__)
+
+    @cached_property
+    def is_question(self) -> bool:
+        return any("?" in token for token in self.tokens[-2:])
+
+    def is_predicate(self, token: int) -> bool:
+        if self.roles[token] in ("auxiliary", "marker", "modifier") or not self.is_word[token]:
+            return False
+        if self.parse.pos[token] in ("VERB", "AUX"):
+            return self.parse.relation(token) != "prep"
+        return bool(self.having(token, "subject") or self._copulas(token))
+
+    def having(self, head: int, role: str) -> list[int]:
+        return [child for child in self.dependents[head] if self.roles[child] == role]
+
+    def is_copular(self, head: int) -> bool:
+        return self.parse.pos[head] == "AUX" or bool(self._copulas(head))
+
+    def tag(self, token: int) -> str:
+        return self.parse.tags[token] if self.parse.tags else self.parse.pos[token]
+
+    def markers(self, head: int) -> set[str]:
+        """The words that introduce a clause: "that", "to", "whether", "why"."""
+        return {
+            self.words[child]
+            for child in self.dependents[head]
+            if child < head
+            and (self.roles[child] == "marker" or self.words[child] in _ASKING or self._is_to(child))
+        }
+
+    def form(self, head: int) -> str:
+        """Whether a clause is a "question", "infinitive", "statement", "gerund" or "bare"."""
+        markers = self.markers(head)
+        if markers & _ASKING or (self.is_question and self.roles[self.parse.first_conjunct(head)] == "root"):
+            return "question"
+        if "to" in markers:
+            return "infinitive"
+        if self.having(head, "subject"):
+            return "statement"
+        verb = min([head, *self.having(head, "auxiliary")])
+        return "gerund" if self.words[verb].endswith("ing") else "bare"
+
+    def governors(self, head: int) -> list[int]:
+        """What a clause depends on: "claimed" in "claimed that X", and "claim" in "the claim is that X"."""
+        parent = self.parse.heads[self.parse.first_conjunct(head)]
+        if parent != ROOT and self.parse.pos[parent] == "ADP":
+            parent = self.parse.heads[parent]
+        if parent == ROOT:
+            return []
+        arguments = self.having(parent, "subject") if self.is_copular(parent) else []
+        return [parent, *arguments, *self.having(parent, "object")]
+
+    def _copulas(self, head: int) -> list[int]:
+        return [child for child in self.dependents[head] if self.parse.relation(child) == "cop"]
+
+    def _is_to(self, token: int) -> bool:
+        return self.words[token] == "to" and self.parse.relation(token) in ("aux", "mark")
+
+    def _role(self, token: int) -> str:
+        if self.parse.heads[token] == ROOT:
+            return "root"
+        if self.parse.deps[token].endswith(":relcl"):
+            return "relative"
+        if self._is_to(token):
+            return "marker"
+        if self.words[token] in ("not", "n't", "n’t"):
+            return "auxiliary"
+        return _ROLE_OF.get(self.parse.relation(token), "aside")
