@@ -9,6 +9,25 @@ from game.rules import Action, Refusal
 from spans import Span
 
 MAX_FRAME = 4096
+FRAMES_A_SECOND = 20
+BURST = 100
+
+# Why the server closed a socket. Only after the first is it pointless to connect again.
+NOT_ADMITTED = 4403
+TOO_FAST = 4408
+TOO_MANY_SOCKETS = 4429
+TRY_AGAIN = 4503
+
+
+class Pace:
+    """A token bucket for one socket. A frame that comes too soon waits, so that no move is thrown away."""
+
+    def __init__(self) -> None:
+        self._full_at = 0.0
+
+    def delay(self, now: float) -> float:
+        self._full_at = max(self._full_at, now) + 1 / FRAMES_A_SECOND
+        return max(0, self._full_at - now - BURST / FRAMES_A_SECOND)
 
 
 class Play(NamedTuple):

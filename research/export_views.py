@@ -1,9 +1,9 @@
 """Exports and snapshots. A worker writes the file first, so the page can say what it could not hold."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from asgiref.sync import sync_to_async
 from django import forms
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -92,5 +92,5 @@ def file_of(job: Job) -> StreamingHttpResponse:
 async def _streamed(path: Path) -> AsyncIterator[bytes]:
     """Under ASGI, Django would hold the whole of a plain iterator in memory."""
     with path.open("rb") as file:
-        while piece := await sync_to_async(file.read)(1 << 18):
+        while piece := await asyncio.to_thread(file.read, 1 << 18):
             yield piece

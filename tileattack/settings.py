@@ -1,10 +1,12 @@
 """One code path. `DATABASE_URL` and `REDIS_URL` swap the embedded parts for Postgres and Redis."""
 
+import os
 from datetime import timedelta
 from typing import Any
 
 import environ
 
+from tileattack import environment
 from tileattack.home import home_folder, own_secret_key
 from tileattack.translations import translated_languages
 
@@ -15,18 +17,35 @@ UPLOAD_FOLDER = HOME / "uploads"
 EXPORT_FOLDER = HOME / "exports"
 SNAPSHOT_FOLDER = HOME / "snapshots"
 DETECTOR_FOLDER = HOME / "detectors"
-SECRET_KEY = env.str("TILEATTACK_SECRET_KEY", "") or own_secret_key(HOME)
+PULSE_FILE = env.str("TILEATTACK_PULSE_FILE", "")
+
+PRODUCTION = env.bool("TILEATTACK_PRODUCTION", False)
 DEBUG = env.bool("TILEATTACK_DEBUG", False)
-ALLOWED_HOSTS = env.list("TILEATTACK_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
+SECRET_KEY = os.environ.get("TILEATTACK_SECRET_KEY", "")  # `env` would take a leading $ for a reference.
+ALLOWED_HOSTS = environment.words("TILEATTACK_HOSTS")
+if PRODUCTION:
+    environment.check_production(SECRET_KEY, ALLOWED_HOSTS, DEBUG)
+SECRET_KEY = SECRET_KEY or own_secret_key(HOME)
+ALLOWED_HOSTS = ALLOWED_HOSTS or ["localhost", "127.0.0.1", "[::1]"]
+
+PROXIES = environment.networks("TILEATTACK_PROXIES")
 COUNTRY_HEADER = env.str("TILEATTACK_COUNTRY_HEADER", "")
-GUESTS_PER_ADDRESS = env.int("TILEATTACK_GUESTS_PER_ADDRESS", 500)
+GUESTS_PER_ADDRESS = environment.count("TILEATTACK_GUESTS_PER_ADDRESS", 500)
+SOCKETS_PER_ADDRESS = environment.count("TILEATTACK_SOCKETS_PER_ADDRESS", 500)
+PAGE_THREADS = environment.count("TILEATTACK_PAGE_THREADS", 6)
+GAME_THREADS = environment.count("TILEATTACK_GAME_THREADS", 4)
+
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PRODUCTION
+SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60 if PRODUCTION else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = PRODUCTION
+# A paid worker's secret is in the page's address, so no other site may be told of it.
+SECURE_REFERRER_POLICY = "same-origin"
 
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
     "django.contrib.sessions",
-    "servestatic",
     "django.contrib.staticfiles",
     "axes",
     "corpora",
@@ -37,7 +56,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "servestatic.middleware.ServeStaticMiddleware",
+    "tileattack.web.policy.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -62,10 +81,7 @@ TEMPLATES = [
     }
 ]
 
-# Files are served from the package itself, so there is no collectstatic step. Browsers revalidate them.
 STATIC_URL = "/static/"
-SERVESTATIC_USE_FINDERS = True
-SERVESTATIC_MAX_AGE = 0
 
 DATABASES: dict[str, Any]
 if env.str("DATABASE_URL", ""):
@@ -79,9 +95,23 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL",
     }
+else:
+    # A server that vanishes without a word must not hold a thread for the system's two hours.
+    DATABASES["default"]["OPTIONS"] = {
+        "connect_timeout": 5,
+        "keepalives_idle": 10,
+        "keepalives_interval": 5,
+        "keepalives_count": 3,
+        "tcp_user_timeout": 30_000,
+    } | DATABASES["default"].get("OPTIONS", {})
+# Web processes have a fixed number of threads, so each can keep its connection.
+DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+REDIS_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 2}
+CACHES: dict[str, Any]
 CHANNEL_LAYERS: dict[str, Any]
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if REDIS_URL := env.str("REDIS_URL", ""):
     # The list-based RedisChannelLayer drops idle sockets, and all sockets when Redis restarts.
     CHANNEL_LAYERS = {
@@ -90,9 +120,30 @@ if REDIS_URL := env.str("REDIS_URL", ""):
             "CONFIG": {"hosts": [REDIS_URL]},
         }
     }
+    CACHES = {
+        "default": {
+            "BACKEND": "django.core.cache.backends.redis.RedisCache",
+            "LOCATION": REDIS_URL,
+            "OPTIONS": REDIS_OPTIONS,
+        }
+    }
     CELERY_BROKER_URL = REDIS_URL
+    # A page that queues a job must not wait for Redis. Workers wait for it for ever.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "max_retries": 0,
+        "socket_connect_timeout": 2,
+        "socket_keepalive": True,
+    }
+    CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+    CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 else:
     CHANNEL_LAYERS = {"default": {"BACKEND": "tileattack.embedded.channel_layer.LocalChannelLayer"}}
+    CACHES = {
+        "default": {
+            "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+            "OPTIONS": {"MAX_ENTRIES": 100_000},
+        }
+    }
     CELERY_BROKER_URL = "filesystem://localhost"
     CELERY_BROKER_TRANSPORT = "tileattack.embedded.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
@@ -107,6 +158,7 @@ CELERY_TASK_QUEUES: dict[str, Any] = {
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 CELERY_BEAT_SCHEDULE = {
     name: {"task": name, "schedule": 3, "options": {"expires": 30}}
     for name in ("corpora.tasks.tick", "game.tasks.settle")
@@ -142,11 +194,19 @@ LOCALE_PATHS = [HOME / "locale"]
 LANGUAGES = translated_languages(HOME / "locale")
 TIME_ZONE = "UTC"
 
+_LOG_FORMAT = environment.choice("TILEATTACK_LOG_FORMAT", "json" if PRODUCTION else "plain", "json", "plain")
+_LOG_LEVEL = environment.choice(
+    "TILEATTACK_LOG_LEVEL", "info" if PRODUCTION else "warning", "info", "warning"
+)
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"plain": {"()": "tileattack.logs.Plain"}, "json": {"()": "tileattack.logs.Json"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _LOG_FORMAT}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "axes": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "axes": {"level": "ERROR"},
+        **{name: {"level": _LOG_LEVEL.upper()} for name in ("corpora", "tileattack")},
+    },
 }

@@ -63,7 +63,10 @@ def bars(values: Sequence[Any], label: str, first: int = 0, step: int = 1, last:
     top, is_dense = max(count for _, count in pairs) or 1, len(pairs) > 12
     return {
         "label": f"{label}: " + ", ".join(f"{name}: {count}" for name, count in pairs if count),
-        "bars": [(name, count, f"{100 * count / top:.1f}%") for name, count in pairs],
+        "bars": [
+            (name, count, f"{100 - 100 * count / top:.1f}%", f"{100 * count / top:.1f}%")
+            for name, count in pairs
+        ],
         "is_dense": is_dense,
         "ends": (pairs[0][0], pairs[-1][0]),
         "top": top,

@@ -29,13 +29,14 @@ def browser():
 
 @pytest.fixture
 def visitor(browser):
-    """Opens an address as a new person. A script error on any of their pages fails the test."""
+    """Opens an address as a new person. A script error or a breach of the page's policy fails the test."""
     contexts, errors = [], []
 
     def visit(address, phone=False, **options):
         contexts.append(browser.new_context(**(PHONE if phone else {}) | options))
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
         page.goto(address)
         return page
 

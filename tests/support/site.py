@@ -1,34 +1,20 @@
 """A real installation in a folder of its own, driven as its users would."""
 
 import json
-import os
 import re
 import subprocess
-import sys
-import time
 
 import psutil
 
+from benchmarks.harness.processes import eventually
+from benchmarks.harness.sites import PROGRAM, clean_environment
 from tests.support.corpus import write_lines
 
 
-def eventually(check, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := check()):
-        assert time.monotonic() < deadline, "it never came true"
-        time.sleep(0.1)
-    return result
-
-
 class Site:
-    def __init__(self, folder, program=(sys.executable, "-m", "tileattack"), **environment):
+    def __init__(self, folder, program=PROGRAM, **environment):
         self.folder, self.program, self.process, self.port = folder, program, None, 0
-        inherited = {
-            k: v
-            for k, v in os.environ.items()
-            if k not in ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "REDIS_URL")
-        }
-        self.environment = inherited | {"TILEATTACK_HOME": str(folder / "home")} | environment
+        self.environment = clean_environment(folder) | environment
         self._log = folder / f"serve-{id(self)}.log"
 
     def __enter__(self):

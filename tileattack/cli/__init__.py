@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from spans import InputError
-from tileattack.cli import antecedents, conversion, detection, judgements, reporting, site
+from tileattack.cli import antecedents, conversion, detection, judgements, production, reporting, site
 from tileattack.cli.terminal import say
 
 Commands = dict[str, Callable[..., None]]
@@ -17,6 +17,13 @@ Commands = dict[str, Callable[..., None]]
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 SITE_COMMANDS: Commands = {"serve": site.serve, "import": site.import_, "export": site.export}
+PRODUCTION_COMMANDS: Commands = {
+    "prepare": production.prepare,
+    "web": production.web,
+    "worker": production.worker,
+    "beat": production.beat,
+    "first-admin": production.first_admin,
+}
 FILE_COMMANDS: Commands = {
     "convert": conversion.convert,
     "train": detection.train,
@@ -28,7 +35,11 @@ FILE_COMMANDS: Commands = {
     "antecedents": antecedents.antecedents,
     "train-ranker": antecedents.train_ranker,
 }
-for panel, commands in [("With the site's database", SITE_COMMANDS), ("On files", FILE_COMMANDS)]:
+for panel, commands in [
+    ("With the site's database", SITE_COMMANDS),
+    ("On files", FILE_COMMANDS),
+    ("In production", PRODUCTION_COMMANDS),
+]:
     for name, command in commands.items():
         app.command(name, rich_help_panel=panel)(command)
 app.command(

@@ -28,8 +28,8 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
 ) -> None:
     """Run the site, its workers and their scheduler. A first start creates the task "demo"."""
-    from tileattack.embedded import server
     from tileattack.embedded.supervisor import supervised_workers
+    from tileattack.web import server
 
     listener = server.listen(host, port)
     name = "localhost" if host in _EVERY_INTERFACE else f"[{host}]" if ":" in host else host
@@ -42,10 +42,11 @@ def serve(
         from django.db import connection
 
         from accounts import first_admin
-        from corpora import demo, detection
+        from corpora import demo
+        from tileattack.asgi import application
+        from tileattack.web import metrics
 
-        demo.ensure_demo()
-        detection.catch_up()
+        stock()
         admin_link = first_admin.link()
         connection.close()
 
@@ -61,7 +62,16 @@ def serve(
             say(f"The demo plays, but new text gets no Pipeline AI: {language.how_to_install('en')}")
 
     with supervised_workers():
-        server.run(listener, announce)
+        metrics.keep_sharing()
+        server.run(listener, application, announce)
+
+
+def stock() -> None:
+    """What a site needs at each start, beyond its tables."""
+    from corpora import demo, detection
+
+    demo.ensure_demo()
+    detection.catch_up()
 
 
 def import_(
@@ -184,32 +194,38 @@ def manage(context: typer.Context) -> None:
     """Run one of Django's commands, such as changepassword."""
     from django.core.management import execute_from_command_line
 
-    import tileattack.celery  # noqa: F401 - names the settings
-
+    _read_settings()
     execute_from_command_line(["tileattack manage", *context.args])
 
 
 @contextmanager
-def database() -> Iterator[None]:
+def database(*, migrate: bool = True) -> Iterator[None]:
     """Set Django up on a migrated database."""
     import django
-    from django.conf import settings
-    from django.core.management import call_command
-    from django.db import OperationalError, connection
-    from django.db.migrations.executor import MigrationExecutor
-    from filelock import FileLock
+    from django.db import OperationalError
 
-    import tileattack.celery  # noqa: F401 - names the settings
-
+    _read_settings()
     django.setup()
+    from tileattack import schema
+
     try:
-        with FileLock(settings.HOME / "migrate.lock"):
-            executor = MigrationExecutor(connection)
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        if migrate:
+            schema.migrate()
         # Or the collector would search all of Django again for every few hundred sentences.
         gc.freeze()
         gc.set_threshold(50_000)
         yield
     except OperationalError as error:
         raise InputError(f"the database cannot be used: {str(error).strip()}") from None
+
+
+def _read_settings() -> None:
+    from django.conf import settings
+    from django.core.exceptions import ImproperlyConfigured
+
+    import tileattack.celery  # noqa: F401 - names the settings
+
+    try:
+        settings.HOME  # noqa: B018 - the first use reads them all
+    except ImproperlyConfigured as error:
+        raise InputError(str(error)) from None

@@ -12,6 +12,9 @@ class LocalChannelLayer(InMemoryChannelLayer):  # type: ignore[misc]
 
     _next_sweep = 0.0
 
+    def __init__(self) -> None:
+        super().__init__(capacity=10_000)  # One channel takes the rings for every socket.
+
     def _clean_expired(self) -> None:
         if time.monotonic() >= self._next_sweep:
             self._next_sweep = time.monotonic() + _SWEEP_SECONDS

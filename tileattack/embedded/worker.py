@@ -5,26 +5,16 @@ import sys
 import threading
 
 import django
-from celery.beat import Service
 
-from tileattack.celery import app
-
-# Enough for the periodic work to go on beside a run, and for detection beside a training.
-THREADS = 4
+from tileattack import workers
 
 
 def main(queues: str) -> None:
     django.setup()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if "celery" in queues.split(","):
-        beat = Service(app, max_interval=1, scheduler_cls="celery.beat:Scheduler")
-        threading.Thread(target=beat.start, daemon=True).start()
-    elif hasattr(os, "nice"):
-        os.nice(10)  # Players come before files, detection and training.
-    options = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--prefetch-multiplier=0"]
-    app.worker_main(
-        ["--quiet", "worker", "--pool=threads", f"--concurrency={THREADS}", "-Q", queues, *options]
-    )
+        threading.Thread(target=workers.run_beat, daemon=True).start()
+    workers.run_worker(queues)
 
 
 def _end_with_parent() -> None:

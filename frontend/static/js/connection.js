@@ -1,7 +1,7 @@
 /** A websocket that comes back by itself. */
 
 const PING_MS = 10_000;
-const ANSWER_MS = 6_000;
+const ANSWER_MS = 8_000;
 const LONGEST_RETRY_MS = 4_000;
 const NOT_ADMITTED = 4403;
 
@@ -20,6 +20,7 @@ export class Connection {
   #failures = 0;
   #retry = 0;
   #deadline = 0;
+  #quiet = 0;
   #refused = false;
 
   /**
@@ -30,7 +31,6 @@ export class Connection {
     this.#url = `${location.protocol === "https:" ? "wss" : "ws"}://${location.host}${path}`;
     this.#listener = listener;
     this.#open();
-    setInterval(() => this.send({ type: "ping" }), PING_MS);
     // A phone that wakes may hold a socket that died while it slept.
     const check = () => (this.#socket ? this.send({ type: "ping" }) : this.#open());
     addEventListener("online", check);
@@ -74,6 +74,9 @@ export class Connection {
   #heard() {
     clearTimeout(this.#deadline);
     this.#deadline = 0;
+    // Each message is the seat's whole view, so only a silence needs a ping.
+    clearTimeout(this.#quiet);
+    this.#quiet = setTimeout(() => this.send({ type: "ping" }), PING_MS);
   }
 
   #drop() {

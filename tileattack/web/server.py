@@ -1,14 +1,16 @@
 """Run Daphne in this process."""
 
 import socket
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 
 from spans import InputError
+from tileattack.web import Application
 
 # Twisted's default of 50 would turn away a class that arrives at once.
 _BACKLOG = 1024
-# Above the protocol's own limit, so that a frame which is merely too long gets an answer.
-_MAX_FRAME_BYTES = 64 * 1024
+_OPEN_FILES = 65_536
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -21,26 +23,28 @@ def listen(host: str, port: int) -> socket.socket:
         raise InputError(f"cannot listen on {host}, port {port}: {cause}; try --port or --host") from None
 
 
-def run(listener: socket.socket, on_ready: Callable[[], None]) -> None:
-    """Serve until SIGTERM or SIGINT."""
-    from daphne.server import Server  # Installs Twisted's asyncio reactor, so it comes first.
+def run(listener: socket.socket, application: Application, on_ready: Callable[[], None]) -> None:
+    """Serve until SIGTERM or SIGINT. Django must be set up."""
+    from tileattack.web.daphne import BoundedServer  # isort: skip - it installs the reactor
     from twisted.internet import reactor
 
-    from tileattack.asgi import application
-    from tileattack.embedded import bodies
-
     def adopt() -> None:
-        bodies.cap(server.http_factory)
+        server.bound_factories()
         listener.setblocking(False)
         reactor.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
         reactor.callWhenRunning(on_ready)
 
-    server = Server(
-        application,
-        endpoints=["adopted"],
-        websocket_max_message_size=_MAX_FRAME_BYTES,
-        websocket_max_frame_size=_MAX_FRAME_BYTES,
-        ready_callable=adopt,
-    )
-    server.endpoints = []  # Daphne insists on being given one, but the socket is already open.
+    allow_many_sockets()
+    server = BoundedServer(application, ready_callable=adopt)
     server.run()
+
+
+def allow_many_sockets() -> None:
+    """Many systems start a process with room for 256 or 1,024 open files, and each player needs one."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -1,0 +1,1 @@
+"""Real servers and scripted players on loopback, for the load benchmark and for the tests."""

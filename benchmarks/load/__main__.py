@@ -1,0 +1,107 @@
+"""Scripted players play whole rounds of four marks against a server that this starts, while aggregation runs.
+
+CPU is priced in one round that all the players take in step. `cpu_ms_per_move` is everything that the web
+processes spend on the four marks and the Done, over five: frames, locks, commits, votes, scores, the
+partner's views, bots' matches, pings and idling. Dealing is `cpu_ms_per_deal`. A round is a deal and five
+moves, with the CPU of Postgres and Redis added. Latency and memory come from the free play that follows.
+"""
+
+import asyncio
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from benchmarks import reporting
+from benchmarks.harness import games
+from benchmarks.harness.sites import installation
+from benchmarks.load import echo, play
+from spans import InputError
+from tileattack.cli.terminal import AsJson, say
+from tileattack.web.server import allow_many_sockets
+
+# A run ends by itself even if the server never answers.
+_SPARE_SECONDS = 300
+
+
+def main(
+    players: Annotated[int, typer.Option(min=1)] = 1000,
+    services: Annotated[bool, typer.Option("--services", help="Run docker-compose.yml's processes.")] = False,
+    web: Annotated[int, typer.Option(min=1, help="Web processes, with --services.")] = 2,
+    seconds: Annotated[float, typer.Option(min=5, help="Of free play.")] = 30,
+    pace: Annotated[float, typer.Option(min=0.1, max=6, help="Mean seconds between a player's moves.")] = 4,
+    leaderboards: Annotated[bool, typer.Option("--leaderboards", help="Fetch one after each round.")] = False,
+    sentences: Annotated[int, typer.Option(min=0, help="Stored in the task; at least enough to play.")] = 0,
+    judgements: Annotated[int, typer.Option(min=0, help="Stored in the task beforehand.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    allow_many_sockets()
+    rounds = 3 + int(seconds / pace / games.MARKS)
+    sentences = max(sentences, judgements // games.WANTED + 100 + players * rounds // 2)
+    # Every player comes from loopback.
+    limits = {f"TILEATTACK_{name}_PER_ADDRESS": str(2 * players + 100) for name in ("GUESTS", "SOCKETS")}
+    with tempfile.TemporaryDirectory(prefix="tileattack-load-") as folder:
+        with installation(Path(folder), production=services, **limits) as site:
+            say(f"Storing {sentences:,} sentences and {judgements:,} judgements.")
+            games.stock(site, sentences, judgements)
+            site.start(web)
+            say(f"Playing with {players:,}.")
+            patience = seconds + players / play.ARRIVALS_A_SECOND + _SPARE_SECONDS
+            try:
+                measured = asyncio.run(
+                    asyncio.wait_for(play.run(site, players, seconds, pace, leaderboards), patience)
+                )
+            except TimeoutError:
+                raise InputError(f"the server stopped answering:\n{site.webs[0].output[-3000:]}") from None
+            record: dict[str, Any] = {"players": players, "mode": "services" if services else "embedded"}
+            record |= {"web_processes": len(site.webs), "sentences": sentences, "judgements": judgements}
+            record |= games.audit(site, measured.ledger) | _figures(measured, players, seconds)
+        record["cpu_ms_per_echo"] = echo.measure(Path(folder), -(-players // len(site.webs)), pace)
+    record["echoes_per_move"] = record["cpu_ms_per_move"] / record["cpu_ms_per_echo"]
+    reporting.show(["Figure", "Value"], record.items())
+    reporting.finish(record, as_json)
+
+
+def _figures(measured: play.Measured, players: int, seconds: float) -> dict[str, Any]:
+    ledger, free = measured.ledger, measured.cpu["free"]
+    if not measured.move_seconds:
+        raise InputError("nobody moved in the free play; give it more --seconds")
+
+    def each(stages: str, parts: str = "web") -> float:
+        return (
+            1000
+            * sum(measured.cpu[stage][part] for stage in stages.split() for part in parts.split())
+            / players
+        )
+
+    figures = {
+        "dropped": ledger.dropped,
+        "refused": ledger.refusals.total(),
+        "moves": len(ledger.acknowledged),
+        "rounds": ledger.rounds,
+        "share_against_people": ledger.opponents["human"] / ledger.opponents.total(),
+        "runs_published": measured.runs,
+        "moves_per_second": len(measured.move_seconds) / seconds,
+        **{f"p{q}_ms": 1000 * float(np.percentile(measured.move_seconds, q)) for q in (50, 95, 99)},
+        "max_ms": 1000 * max(measured.move_seconds),
+        **{f"deal_p{q}_ms": 1000 * float(np.percentile(measured.deal_seconds or 0, q)) for q in (50, 99)},
+        "web_memory_mb": measured.megabytes["web"],
+        "workers_memory_mb": measured.megabytes["workers"],
+        **{f"{part}_cores": spent / seconds for part, spent in free.items()},
+        "cpu_ms_per_mark": each("mark") / games.MARKS,
+        "cpu_ms_per_done": each("done"),
+        "cpu_ms_per_deal": each("deal"),
+        "cpu_ms_per_round": each("deal mark done", "web services"),
+        "services_cpu_ms_per_move": each("mark done", "services") / (games.MARKS + 1),
+        "services_cpu_ms_per_deal": each("deal", "services"),
+        "cpu_ms_per_move": each("mark done") / (games.MARKS + 1),
+    }
+    if "leaderboard" in measured.cpu:
+        figures["cpu_ms_per_leaderboard"] = each("leaderboard", "web services")
+    return figures
+
+
+if __name__ == "__main__":
+    reporting.run(main)

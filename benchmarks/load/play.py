@@ -1,0 +1,119 @@
+"""The two parts of a run: one round in step, which prices each request, and then free play."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import psutil
+
+from benchmarks.harness import games
+from benchmarks.harness.players import Ledger, Player
+from benchmarks.harness.processes import cpu_seconds
+from benchmarks.harness.sites import Installation
+
+ARRIVALS_A_SECOND = 60
+# In free play a fifth of the moves are Dones, each with a deal. Their own stages are spread out likewise.
+STRETCH = 3
+_SETTLE_SECONDS = 0.3
+
+
+@dataclass
+class Measured:
+    ledger: Ledger
+    # CPU seconds of "web", "services" and "workers", in each stage.
+    cpu: dict[str, dict[str, float]] = field(default_factory=dict)
+    move_seconds: list[float] = field(default_factory=list)
+    deal_seconds: list[float] = field(default_factory=list)
+    runs: int = 0
+    megabytes: dict[str, float] = field(default_factory=dict)
+
+
+async def run(site: Installation, count: int, seconds: float, pace: float, leaderboards: bool) -> Measured:
+    measured = Measured(ledger := Ledger())
+    players = [Player(site.doors, games.SLUG, ledger, seed) for seed in range(count)]
+
+    async def stage(name: str, spread: float, act: Callable[[Player], Awaitable[None]]) -> None:
+        async def in_turn(player: Player) -> None:
+            await asyncio.sleep(player.chance.uniform(0, spread))
+            await act(player)
+
+        before = _cpu(site)
+        await asyncio.gather(*map(in_turn, players))
+        await asyncio.sleep(_SETTLE_SECONDS)  # For what the last request set off.
+        measured.cpu[name] = {part: spent - before[part] for part, spent in _cpu(site).items()}
+
+    async def mark(player: Player) -> None:
+        for number, span in enumerate(games.marks_of(player)):
+            if number:
+                await games.think(player, pace)
+            await player.move("mark", span)
+
+    async def read_leaderboard(player: Player) -> None:
+        page = await asyncio.to_thread(player.door.get, f"/play/{games.SLUG}/between-rounds/", player.cookie)
+        if page.status != 200:
+            ledger.refusals[f"leaderboard {page.status}"] += 1
+
+    async def play_on(player: Player) -> None:
+        marks = player.chance.randint(0, games.MARKS)  # A short first round, to break step.
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(ends_at):
+                while True:
+                    await games.play_round(player, pace, marks)
+                    marks = games.MARKS
+                    if leaderboards:
+                        await read_leaderboard(player)
+
+    await _warm_up(site, ledger, count)
+    # Few players need no long stages, but must be close enough in time to meet.
+    stretched = max(pace, STRETCH * pace * min(1, count / 1000))
+    await stage("join", count / ARRIVALS_A_SECOND, Player.join)
+    await stage("deal", stretched, Player.deal)
+    await stage("mark", pace, mark)
+    await stage("done", stretched, Player.finish)
+    if leaderboards:
+        await stage("leaderboard", stretched, read_leaderboard)
+
+    moves, deals, runs = len(ledger.move_seconds), len(ledger.deal_seconds), _last_run(site)
+    ends_at = asyncio.get_running_loop().time() + seconds
+    await stage("free", min(seconds / 2, stretched), play_on)
+    measured.move_seconds, measured.deal_seconds = ledger.move_seconds[moves:], ledger.deal_seconds[deals:]
+    measured.runs, measured.megabytes = _last_run(site) - runs, _megabytes(site)
+    await asyncio.gather(*(player.leave() for player in players))
+    return measured
+
+
+async def _warm_up(site: Installation, ledger: Ledger, first_seed: int) -> None:
+    """A round for each web process, and a first run, so that no stage pays for imports."""
+    pair = [Player(site.doors, games.SLUG, ledger, first_seed + n) for n in range(2 * len(site.doors))]
+    await asyncio.gather(*(player.join() for player in pair))
+    await asyncio.gather(*(games.play_round(player, 0.01) for player in pair))
+    await asyncio.gather(*(player.leave() for player in pair))
+    patience = time.monotonic() + 15  # A large task's first run takes longer, and goes on meanwhile.
+    while not _last_run(site) and time.monotonic() < patience:
+        await asyncio.sleep(0.2)
+
+
+def _last_run(site: Installation) -> int:
+    return int(site.query("SELECT coalesce(max(published_run_id), 0) FROM corpora_task")[0][0])
+
+
+def _workers(site: Installation) -> list[int]:
+    return [each.pid for each in site.background.values()] or site.webs[0].children
+
+
+def _cpu(site: Installation) -> dict[str, float]:
+    return {
+        "web": sum(cpu_seconds(web.pid) for web in site.webs),
+        "services": sum(each.cpu_seconds_with_children() for each in site.services.values()),
+        "workers": sum(map(cpu_seconds, _workers(site))),
+    }
+
+
+def _megabytes(site: Installation) -> dict[str, float]:
+    """Resident, with every player still connected."""
+    parts = {"web": [web.pid for web in site.webs], "workers": _workers(site)}
+    return {
+        name: sum(psutil.Process(pid).memory_info().rss for pid in pids) / 1e6 for name, pids in parts.items()
+    }

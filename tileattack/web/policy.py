@@ -1,0 +1,30 @@
+"""The content security policy: nothing inline, and nothing from another site."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponseBase
+
+View = Callable[[HttpRequest], HttpResponseBase]
+
+_ALWAYS = (
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self'",
+    "connect-src 'self'",
+    "base-uri 'none'",
+)
+
+
+def content_security_policy(get_response: View) -> View:
+    """A response may name other origins for its forms in `form_targets`, and be `xframe_options_exempt`."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        rules = [*_ALWAYS, " ".join(["form-action 'self'", *getattr(response, "form_targets", ())])]
+        if not getattr(response, "xframe_options_exempt", False):
+            rules.append("frame-ancestors 'none'")
+        response.setdefault("Content-Security-Policy", "; ".join(rules))
+        return response
+
+    return middleware
