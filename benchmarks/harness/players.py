@@ -43,14 +43,18 @@ class Door(NamedTuple):
     def headers(self) -> dict[str, str]:
         return {"X-Forwarded-Proto": "https"} if self.is_production else {}
 
-    def get(self, path: str, headers: Mapping[str, str] = {}) -> Page:
+    def get(self, path: str, headers: Mapping[str, str] = {}, method: str = "GET") -> Page:
         connection = HTTPConnection("127.0.0.1", self.port, timeout=120)
         try:
-            connection.request("GET", path, headers={**self.headers, **headers})
+            connection.request(method, path, headers={**self.headers, **headers})
             response = connection.getresponse()
             return Page(response.status, response.headers, response.read().decode())
         finally:
             connection.close()
+
+    def post(self, path: str, guest: Mapping[str, str]) -> Page:
+        token = SimpleCookie(guest["Cookie"])["csrftoken"].value
+        return self.get(path, {**guest, "X-CSRFToken": token, "Origin": self.origin}, "POST")
 
     def new_guest(self, slug: str) -> dict[str, str]:
         """The header that makes a request theirs."""

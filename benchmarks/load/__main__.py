@@ -76,6 +76,7 @@ def _figures(measured: play.Measured, players: int, seconds: float) -> dict[str,
             / players
         )
 
+    rounds_played = len(measured.move_seconds) / (games.MARKS + 1)
     figures = {
         "dropped": ledger.dropped,
         "refused": ledger.refusals.total(),
@@ -90,6 +91,7 @@ def _figures(measured: play.Measured, players: int, seconds: float) -> dict[str,
         "web_memory_mb": measured.megabytes["web"],
         "workers_memory_mb": measured.megabytes["workers"],
         **{f"{part}_cores": spent / seconds for part, spent in free.items()},
+        "free_play_cpu_ms_per_round": 1000 * (free["web"] + free["services"]) / rounds_played,
         "cpu_ms_per_mark": each("mark") / games.MARKS,
         "cpu_ms_per_done": each("done"),
         "cpu_ms_per_deal": each("deal"),

@@ -51,7 +51,7 @@ async def run(site: Installation, count: int, seconds: float, pace: float, leade
             await player.move("mark", span)
 
     async def read_leaderboard(player: Player) -> None:
-        page = await asyncio.to_thread(player.door.get, f"/play/{games.SLUG}/between-rounds/", player.cookie)
+        page = await asyncio.to_thread(player.door.post, f"/play/{games.SLUG}/between-rounds/", player.cookie)
         if page.status != 200:
             ledger.refusals[f"leaderboard {page.status}"] += 1
 
