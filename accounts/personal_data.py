@@ -32,6 +32,7 @@ def collect(player: Player | None, user: User | None) -> dict[str, Any]:
             "rounds": [_round(seat) for seat in seats.order_by("pk")],
             "judgements": _rows(player.judgements, "spans"),
             "flags": _rows(player.flags, "reason"),
+            "trust": list(player.trusts.values("task__slug", "state", "checks", "right", "possible")),
             "tutorials": dict(player.enrolments.values_list("task__slug", "finished_tutorial")),
         }
     return data

@@ -64,11 +64,8 @@ def undo(item: Item) -> None:
 
 def set_retired(task: Task, item: Item, retired: bool) -> None:
     """A retired sentence is dealt no more. It keeps its judgements and its place in exports."""
-    with transaction.atomic():
-        changed = Item.objects.filter(pk=item.pk, retired=not retired).exclude(role="tutorial")
-        if changed.update(retired=retired):
-            judged, sign = Item.objects.values_list("judged", flat=True).get(pk=item.pk), -1 if retired else 1
-            totals.add(task, sentences=sign, collected=sign * min(judged, task.judgements_wanted))
+    with totals.changing(task, Item.objects.filter(pk=item.pk)):
+        Item.objects.filter(pk=item.pk).exclude(role="tutorial").update(retired=retired)
         item.flags.update(is_open=False)
 
 

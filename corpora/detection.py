@@ -10,8 +10,7 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 import detectors
-from corpora import jobs
-from corpora.assignments import note_new_votes
+from corpora import jobs, totals
 from corpora.bulk import pages, short_transaction
 from corpora.loading import sentence_of
 from corpora.models import Detection, Detector, Item, Job, Sentence, Task
@@ -136,7 +135,7 @@ def _detect_page(task: Task, page: list[Item], models: dict[str, detectors.Detec
         Sentence.objects.bulk_update(parsed, ["parse"])
         Detection.objects.bulk_create(detections, ignore_conflicts=True)
         if (parsed or detections) and any(item.judged for item in page):
-            note_new_votes(task)
+            totals.add(task, votes=True)
 
 
 def _await_model(task: Task, notice: str, notices: Notices) -> None:

@@ -22,6 +22,7 @@ class LoadedItem:
     sentence: spans.Sentence
     judgement_ids: dict[str, int] = field(default_factory=dict)  # By pseudonym, of those that count.
     excluded: dict[str, list[spans.Span]] = field(default_factory=dict)
+    doubt: float = 0.0
 
 
 def load_items(
@@ -29,12 +30,12 @@ def load_items(
 ) -> Iterator[LoadedItem]:
     """The items in corpus order, with gold, judgements, detectors' votes and the given run's silver."""
     items = Item.objects.live().filter(task=task) if among is None else among
-    excluded = set(task.exclusions.values_list("player__pseudonym", flat=True))
     for page in _sentence_pages(items):
         loaded = {pk: LoadedItem(pk, sentence) for pk, sentence in page.items()}
         judgements = Judgement.objects.filter(item__in=loaded).order_by("pk")
-        for pk, item_id, name, rows in judgements.values_list("pk", "item", "player__pseudonym", "spans"):
-            if name in excluded:
+        columns = judgements.values_list("pk", "item", "player__pseudonym", "spans", "left_out")
+        for pk, item_id, name, rows, left_out in columns:
+            if left_out:
                 loaded[item_id].excluded[name] = spans_from_rows(rows)
             else:
                 loaded[item_id].judgement_ids[name] = pk
@@ -42,8 +43,8 @@ def load_items(
         detections = Detection.objects.filter(item__in=loaded, votes=True).order_by("pk")
         for item_id, name, rows in detections.values_list("item", "detector", "spans"):
             loaded[item_id].sentence.detectors[name] = scored_from_rows(rows)
-        for item_id, rows in _silver(run_id, page).items():
-            loaded[item_id].sentence.spans = scored_from_rows(rows)
+        for item_id, rows, doubt in _silver(run_id, page).values_list("item", "spans", "doubt"):
+            loaded[item_id].sentence.spans, loaded[item_id].doubt = scored_from_rows(rows), doubt
         yield from loaded.values()
 
 
@@ -52,7 +53,7 @@ def sentences_of(
 ) -> Iterator[tuple[int, spans.Sentence]]:
     """Each item's id and sentence, with its gold, or a run's silver as gold, in the task's own terms."""
     for page in _sentence_pages(items):
-        silver = _silver(gold_from, page)
+        silver = dict(_silver(gold_from, page).values_list("item", "spans"))
         for pk, sentence in page.items():
             sentence.gold = as_played(task, silver.get(pk, sentence.gold or []))
             yield pk, sentence
@@ -90,9 +91,5 @@ def _sentence(*columns: Any) -> spans.Sentence:
     )
 
 
-def _silver(run_id: int | None, item_ids: Iterable[int]) -> dict[int, list[Any]]:
-    return (
-        dict(Silver.objects.filter(run=run_id, item__in=item_ids).values_list("item", "spans"))
-        if run_id
-        else {}
-    )
+def _silver(run_id: int | None, item_ids: Iterable[int]) -> QuerySet[Silver]:
+    return Silver.objects.filter(run=run_id, item__in=item_ids) if run_id else Silver.objects.none()

@@ -10,7 +10,7 @@ from struct import Struct
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from corpora import jobs
+from corpora import jobs, priorities
 from corpora.adjudication import sharpest_doubt
 from corpora.bulk import delete_gently, short_transaction
 from corpora.loading import load_items
@@ -31,9 +31,10 @@ _STEP = Struct("<q")
 def aggregate(task: Task, progress: jobs.Progress = jobs.no_progress) -> Run | None:
     """Make and publish a run. Without judgements there is none."""
     import aggregation  # With NumPy and SciPy, it would add half a second to every command.
+    from aggregation.adaptive import Standing
 
     started = timezone.now()
-    task.refresh_from_db(fields=["revision"])
+    task.refresh_from_db()
     judged = Item.objects.live().filter(task=task, judged__gt=0)
     if not judged.exists():
         return None
@@ -64,6 +65,12 @@ def aggregate(task: Task, progress: jobs.Progress = jobs.no_progress) -> Run | N
         with short_transaction():
             Silver.objects.bulk_create(batch)
         progress(done := done + len(batch), len(loaded))
+    if task.is_adaptive:
+        standings = (
+            (each.item_id, len(each.judgement_ids), Standing.of(each.sentence, spans, doubt))
+            for each, spans, doubt in zip(loaded, silver.spans, silver.doubt, strict=True)
+        )
+        priorities.set_from_run(task, standings)
     _publish(run, started)
     return run
 

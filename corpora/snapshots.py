@@ -121,7 +121,15 @@ def _datasheet(task: Task, run: Run, census: _Census) -> dict[str, Any]:
         "language": task.corpus.language,
         "task": {
             name: getattr(task, name)
-            for name in ("labels", "overlap", "glints", "judgements_wanted", "guidelines")
+            for name in (
+                "labels",
+                "overlap",
+                "glints",
+                "judgements_wanted",
+                "policy",
+                "trust_bar",
+                "guidelines",
+            )
         },
         "counts": {name: int(count) for name, count in census.counts.items()} | people,
         "run": {"id": run.pk, "method": run.method, "parameters": run.parameters},

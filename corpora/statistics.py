@@ -1,7 +1,7 @@
 """The dashboard's and the evaluation's figures. A job works them out when a page finds them out of date."""
 
 from collections import Counter, defaultdict
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date, datetime, timedelta
 from typing import Any
 
@@ -39,7 +39,7 @@ def basis(task: Task, kind: str, now: datetime) -> str:
     read = f"{task.published_run_id} {task.last_live_item}"
     if kind == Report.Kind.EVALUATION:
         return f"{read} {task.jobs.filter(kind=Job.Kind.DETECT, state=Job.State.DONE).count()}"
-    return f"{read} {task.sentences_in_play} {task.judgements_wanted} {now.date()}"
+    return f"{read} {task.sentences_in_play} {task.judgements_wanted} {task.policy} {now.date()}"
 
 
 def work_out(task: Task, kind: str, progress: jobs.Progress = jobs.no_progress) -> Report:
@@ -66,6 +66,7 @@ def _evaluation(task: Task, run_id: int | None, progress: jobs.Progress) -> dict
 
 
 def _dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[str, Any]:
+    from aggregation.adaptive import Standing, forecast
     from aggregation.evaluation import Calibration, Sample, agreement_of
 
     people = Judgement.objects.filter(item__task=task).values_list(
@@ -75,15 +76,18 @@ def _dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[
     players = {name for name, _, imported in rows if imported is None}
     records, shared, calibration = _Records(task), Sample(), Calibration()
     depth: Counter[int] = Counter()
-    short_of = 0
-    for done, each in enumerate(
-        load_items(task, run_id=run_id, among=Item.objects.in_play().filter(task=task))
-    ):
-        progress(done, task.sentences_in_play)
+    least = min(task.judgements_wanted, 2) if task.is_adaptive else task.judgements_wanted
+    short_of, standings = 0, []
+    asked = Item.objects.live().filter(task=task, retired=False).exclude(role="tutorial")
+    for done, each in enumerate(load_items(task, run_id=run_id, among=asked)):
+        progress(done, max(done, task.sentences_in_play))
         sentence, judges = each.sentence, {*each.sentence.annotations, *each.excluded}
-        depth[min(len(judges), task.judgements_wanted)] += 1
-        # Nobody judges a sentence twice, so it needs so many players who have not seen it.
-        short_of = max(short_of, task.judgements_wanted - len(judges) - len(players) + len(judges & players))
+        if sentence.role != "check" or sentence.gold is None:
+            depth[min(len(sentence.annotations), task.judgements_wanted)] += 1
+            # Nobody judges a sentence twice, so it needs so many players who have not seen it.
+            short_of = max(short_of, least - len(sentence.annotations) - len(players) + len(judges & players))
+            as_read = sentence if sentence.spans is not None else replace(sentence, annotations={})
+            standings.append(Standing.of(as_read, sentence.spans or {}, each.doubt))
         if len(sentence.annotations) > 1:
             shared.offer(sentence)
         if sentence.spans is not None and sentence.role != "check":
@@ -96,6 +100,8 @@ def _dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[
         "players": len(players),
         "players_short": short_of,
         "depth": [depth[count] for count in range(task.judgements_wanted + 1)],
+        "forecast": forecast(standings, most=task.judgements_wanted, adaptive=task.is_adaptive),
+        "checks": Item.objects.checks().filter(task=task).count(),
         "agreement": agreement_of(shared),
         "calibration": calibration.summary(),
         **_activity(task, timezone.now().date()),

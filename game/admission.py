@@ -1,10 +1,11 @@
 """Who is at the other end of a websocket, and whether they may stay."""
 
 from datetime import datetime
+from io import BytesIO
 from typing import Any
 
 from django.contrib import auth
-from django.http import HttpRequest
+from django.core.handlers.asgi import ASGIRequest
 
 from corpora.access import Entry, Visitor
 from corpora.models import Task
@@ -13,15 +14,15 @@ from game.visit import Visit
 
 
 def admit(scope: dict[str, Any], now: datetime) -> Visit | None:
-    request = HttpRequest()
+    request = ASGIRequest(scope | {"method": "GET"}, BytesIO())
     request.session = scope["session"]
-    user = auth.get_user(request)
-    player = find_player(request.session, user)
+    request.user = auth.get_user(request)
     task = Task.objects.filter(slug=scope["url_route"]["kwargs"]["slug"]).first()
-    if player is None or task is None:
+    visitor = task and Visitor.of(request, task)
+    if not task or not visitor or visitor.entry_to(task) in (Entry.HIDDEN, Entry.ABROAD):
         return None
-    visitor = Visitor.of(user, request.session, task, wants_preview=scope["query_string"] == b"preview")
-    if visitor.entry_to(task) == Entry.HIDDEN:
+    player = visitor.batch.player if visitor.batch else find_player(request.session, request.user)
+    if player is None:
         return None
     visit = Visit(task, player, visitor=visitor)
     visit.open(now)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from corpora.loading import as_played
-from corpora.models import Detection, Item, Silver, Task
+from corpora.models import Detection, Item, Judgement, Silver, Task
 from game.models import Round, Seat
 from game.table import board_of
 from spans.span import Span, in_order, scored_from_rows, spans_from_rows
@@ -26,15 +26,43 @@ class Bot(NamedTuple):
 
 def choose(task: Task, item: Item, chance: random.Random) -> Bot:
     """The cascade of section 4.2: Silver, then Replay, then Pipeline, and last a solo round."""
-    if silver := Silver.objects.filter(item=item, run__published_by=task, judged__gte=SILVER_FLOOR).first():
-        marks = board_of(task, item).playable(spans_from_rows(silver.spans))
-        return Bot(Round.Opponent.SILVER, _paced(marks, chance), f"run {silver.run_id}")
-    recent = Seat.objects.filter(item=item, round__preview=False).exclude(marks=[]).order_by("-pk")[:20]
-    if games := list(recent.values_list("pk", "player", "marks")):
-        seat_id, player_id, rows = chance.choice(games)
-        recorded = scored_from_rows(rows)
-        script = _replayed({span: recorded[span] for span in board_of(task, item).playable(recorded)})
-        return Bot(Round.Opponent.REPLAY, script, f"seat {seat_id}", player_id)
+    return _silver(task, item, chance) or _replay(task, item, chance) or _pipeline(task, item, chance)
+
+
+def choose_for_check(task: Task, check: Item, decoy: Item | None, chance: random.Random) -> Bot:
+    """The kind of bot that the replaced item would have had, or the bot would give the check away."""
+    usual = choose(task, decoy, chance).opponent if decoy else Round.Opponent.PIPELINE
+    if usual == Round.Opponent.SILVER:
+        marks = board_of(task, check).playable(as_played(task, check.gold or ()))  # A check's silver.
+        return Bot(usual, _paced(marks, chance), "check")
+    replay = _replay(task, check, chance) if usual == Round.Opponent.REPLAY else None
+    return replay or _pipeline(task, check, chance)
+
+
+def _silver(task: Task, item: Item, chance: random.Random) -> Bot | None:
+    silver = Silver.objects.filter(item=item, run__published_by=task, judged__gte=SILVER_FLOOR).first()
+    if silver is None:
+        return None
+    marks = board_of(task, item).playable(spans_from_rows(silver.spans))
+    return Bot(Round.Opponent.SILVER, _paced(marks, chance), f"run {silver.run_id}")
+
+
+def _replay(task: Task, item: Item, chance: random.Random) -> Bot | None:
+    """Never of a game whose judgement is left out."""
+    left_out = Judgement.objects.filter(item=item, left_out=True).values("player")
+    played = (
+        Seat.objects.filter(item=item, round__preview=False).exclude(marks=[]).exclude(player__in=left_out)
+    )
+    games = list(played.order_by("-pk").values_list("pk", "player", "marks")[:20])
+    if not games:
+        return None
+    seat_id, player_id, rows = chance.choice(games)
+    recorded = scored_from_rows(rows)
+    script = _replayed({span: recorded[span] for span in board_of(task, item).playable(recorded)})
+    return Bot(Round.Opponent.REPLAY, script, f"seat {seat_id}", player_id)
+
+
+def _pipeline(task: Task, item: Item, chance: random.Random) -> Bot:
     if found := detection(task, item, task.playing_detector, task.opponent_setting):
         return Bot(Round.Opponent.PIPELINE, _paced(found[1], chance), f"detector {found[0]}")
     return Bot(Round.Opponent.NONE, {})

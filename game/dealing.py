@@ -1,15 +1,17 @@
 """Give a player their next round: with a person if one is waiting, and otherwise with a bot."""
 
 import random
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple, TypeAlias
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
-from corpora import assignments
-from corpora.models import Item, Player, Task
+from corpora import assignments, batches, choosing, trust
+from corpora.batches import Detour
+from corpora.models import Batch, Item, Player, Task
+from corpora.models.tasks import Items
 from game import bots, presence, sets
 from game.models import Lobby, Presence, Round, Seat
 from spans.span import scored_to_rows
@@ -24,10 +26,18 @@ Players: TypeAlias = Mapping[Player, sets.Form]
 
 
 class Deal(NamedTuple):
-    """A round, or a time to ask again, or neither when the player has seen every item."""
+    """A round, or a time to ask again, or a detour. None of them when the player has seen every item."""
 
     round_id: int | None = None
     wait_until: datetime | None = None
+    detour: Detour | None = None
+
+
+class Pick(NamedTuple):
+    """`decoy` is the item that a check replaces."""
+
+    item: Item
+    decoy: Item | None = None
 
 
 def deal(task: Task, player: Player, now: datetime, chance: random.Random, room: str = "") -> Deal:
@@ -40,17 +50,22 @@ def deal(task: Task, player: Player, now: datetime, chance: random.Random, room:
         Lobby.objects.select_for_update().get_or_create(task=task)
         if round_id := unfinished_round(task, player):
             return Deal(round_id)
+        record = trust.record_of(task, player)
+        if detour := batches.detour(record, None, now):
+            return Deal(detour=detour)
 
-        alone = {player: sets.form_of(task, player)}
+        alone, check = {player: sets.form_of(task, player)}, choosing.check_is_due(task, record, chance)
         waiting = Presence.objects.filter(task=task, room=room, waiting_until__gt=now).exclude(player=player)
         others = list(waiting.select_related("player").order_by("waiting_until")[:_PARTNERS_TRIED])
         for other in others:
             pair = {other.player: sets.form_of(task, other.player)} | alone
-            if item := _next_item(task, pair):
-                return _start(task, item, pair, bots.Bot(Round.Opponent.HUMAN, {}), now, friendly=bool(room))
+            if pick := _pick(task, pair, check=check):
+                return _start(
+                    task, pick.item, pair, bots.Bot(Round.Opponent.HUMAN, {}), now, friendly=bool(room)
+                )
 
-        item = _next_item(task, alone)
-        if item is None:
+        pick = _pick(task, alone, check=check)
+        if pick is None:
             return Deal()
         mine, _ = Presence.objects.get_or_create(task=task, player=player, defaults={"seen_at": now})
         if room:
@@ -63,7 +78,32 @@ def deal(task: Task, player: Player, now: datetime, chance: random.Random, room:
         # A later deadline is left over from a room.
         if mine.waiting_until and now < mine.waiting_until <= now + 2 * PATIENCE:
             return Deal(wait_until=mine.waiting_until)
-        return _start(task, item, alone, bots.choose(task, item, chance), now)
+        return _start(task, pick.item, alone, _bot(task, pick, chance), now)
+
+
+def deal_paid(task: Task, batch: Batch, now: datetime, chance: random.Random) -> Deal:
+    """Always against a bot, and never for fun. When no work is left, the batch ends early."""
+    player = batch.player
+    with transaction.atomic():
+        Lobby.objects.select_for_update().get_or_create(task=task)
+        batch.refresh_from_db()
+        record = trust.record_of(task, player)
+        if detour := batches.detour(record, batch, now):
+            return Deal(detour=detour)
+        if round_id := unfinished_round(task, player):
+            return Deal(round_id)
+        alone = {player: sets.Form([], 0)}
+        unseen = unseen_by(task, alone)
+        item = choosing.wanting(task, unseen, level=batch.done % Item.LEVELS)
+        is_due = batch.is_qualifying or choosing.check_is_due(task, record, chance)
+        check = (
+            choosing.check_like(unseen, None if batch.is_qualifying else item) if item and is_due else None
+        )
+        if item is None:
+            batches.end(batch, now)
+            return Deal(detour=Detour.STUDY)
+        pick = Pick(check, item) if check else Pick(item)
+        return _start(task, pick.item, alone, _bot(task, pick, chance), now, paid=True)
 
 
 def deal_preview(task: Task, player: Player, now: datetime, chance: random.Random) -> Deal:
@@ -73,10 +113,8 @@ def deal_preview(task: Task, player: Player, now: datetime, chance: random.Rando
         if round_id := unfinished_round(task, player, preview=True):
             return Deal(round_id)
         alone = {player: sets.form_of(task, player)}
-        item = _next_item(task, alone)
-        return (
-            _start(task, item, alone, bots.choose(task, item, chance), now, preview=True) if item else Deal()
-        )
+        pick = _pick(task, alone, check=False)
+        return _start(task, pick.item, alone, _bot(task, pick, chance), now, preview=True) if pick else Deal()
 
 
 def unfinished_round(task: Task, player: Player, *, preview: bool = False) -> int | None:
@@ -84,22 +122,31 @@ def unfinished_round(task: Task, player: Player, *, preview: bool = False) -> in
     return unfinished.values_list("round", flat=True).first()
 
 
-def _next_item(task: Task, players: Players) -> Item | None:
-    """An item new to them all: with room for every vote if possible, and failing all room, one for fun.
-
-    Its level is the nearest to their place in the set. A query a level keeps each one on the index.
-    """
-    items = assignments.unjudged_by(task, players).select_related("sentence")
+def unseen_by(task: Task, players: Collection[Player]) -> Items:
+    items = choosing.unjudged_by(task, players).select_related("sentence")
     for player in players:
         items = items.filter(~Exists(Seat.objects.filter(item=OuterRef("pk"), player=player)))
-    place = min(len(form.outcomes) for form in players.values())
-    levels = sorted(range(Item.LEVELS), key=lambda level: (abs(level - place), -level))
+    return items
+
+
+def _pick(task: Task, players: Players, *, check: bool) -> Pick | None:
+    """An item new to them all: with room for every vote if possible, and failing all room, one for fun.
+
+    Its level is their place in the set. A check replaces only an item that takes all their votes, as it does.
+    """
+    unseen, place = unseen_by(task, players), min(len(form.outcomes) for form in players.values())
     for votes in range(len(players), -1, -1):
-        with_room = items.filter(claims__lte=task.judgements_wanted - votes) if votes else items
-        for level in levels:
-            if item := with_room.filter(level=level).first():
-                return item
-    return None
+        if item := choosing.wanting(task, unseen, votes, place):
+            alike = choosing.check_like(unseen, item) if check and votes == len(players) else None
+            return Pick(alike, item) if alike else Pick(item)
+    last_resort = choosing.check_like(unseen, None)
+    return Pick(last_resort) if last_resort else None
+
+
+def _bot(task: Task, pick: Pick, chance: random.Random) -> bots.Bot:
+    if pick.item.is_check:
+        return bots.choose_for_check(task, pick.item, pick.decoy, chance)
+    return bots.choose(task, pick.item, chance)
 
 
 def _start(
@@ -111,6 +158,7 @@ def _start(
     *,
     friendly: bool = False,
     preview: bool = False,
+    paid: bool = False,
 ) -> Deal:
     round = Round.objects.create(
         item=item,
@@ -120,6 +168,7 @@ def _start(
         replayed_player_id=bot.replayed_player_id,
         friendly=friendly,
         preview=preview,
+        paid=paid,
         glints=task.glints,
         started_at=now,
     )

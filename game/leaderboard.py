@@ -58,6 +58,6 @@ def _board(task: Task, period: int) -> QuerySet[Standing]:
 
 
 def _periods(seat: Seat) -> list[int]:
-    """Friends choose each other, so their rounds are on no board. Nor is a preview."""
-    counts = not (seat.round.friendly or seat.round.preview)
+    """Friends choose each other, so their rounds are on no board. Nor is a preview, or paid work."""
+    counts = not (seat.round.friendly or seat.round.preview or seat.round.paid)
     return [ALL_TIME, week_of(seat.finished_at)] if counts and seat.finished_at else []

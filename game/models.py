@@ -22,6 +22,7 @@ class Round(models.Model):
     replayed_player = models.ForeignKey(Player, models.PROTECT, null=True, related_name="+", db_index=False)
     friendly = models.BooleanField(default=False, help_text="The two met through an invitation.")
     preview = models.BooleanField(default=False, help_text="One of the task's team trying it out.")
+    paid = models.BooleanField(default=False, help_text="Part of a worker's batch.")
     glints = models.BooleanField(default=True, help_text="Whether matches showed before Done.")
     started_at = models.DateTimeField()
 

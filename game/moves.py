@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from corpora import assignments
-from corpora.models import Player, Task
+from corpora import assignments, batches, judging
+from corpora.models import Batch, Player, Task
 from game import finishing, rules
 from game.models import Move, Seat, Unsettled
 from game.rules import Action, Refusal
@@ -21,7 +21,9 @@ class MoveRequest(NamedTuple):
     span: Span | None = None
 
 
-def make_move(task: Task, player: Player, request: MoveRequest, now: datetime) -> Table:
+def make_move(
+    task: Task, player: Player, request: MoveRequest, now: datetime, batch: Batch | None = None
+) -> Table:
     """An illegal move raises `Refusal`. A retry is accepted. Neither changes anything."""
     with transaction.atomic():
         table = finishing.locked_table(task, player, request.round_id)
@@ -33,6 +35,10 @@ def make_move(task: Task, player: Player, request: MoveRequest, now: datetime) -
 
         move = rules.Move(request.action, request.span, table.seconds(now))
         rules.check(table.board, me.hand, move)
+        if batch and move.action == Action.SKIP and not batches.use_skip(batch):
+            raise Refusal(
+                "no-skip", "This sentence cannot be skipped. If it has nothing to mark, press Done."
+            )
         columns = move.span._asdict() if move.span else {}
         Move.objects.create(
             seat=me.seat, client_id=request.client_id, action=move.action, at=move.at, **columns
@@ -44,16 +50,16 @@ def make_move(task: Task, player: Player, request: MoveRequest, now: datetime) -
         if move.action == Action.SKIP:
             assignments.release(me.seat.item_id, player.pk)
         # The vote does not wait for the partner, who may never finish.
-        if move.span is None and me.seat.votes and not _vote(table, now):
+        if move.span is None and (me.seat.votes or batch) and not _vote(table, batch, now):
             me.seat.votes = False
             Seat.objects.filter(pk=me.seat.pk).update(votes=False)
         return table
 
 
-def _vote(table: Table, now: datetime) -> bool:
+def _vote(table: Table, batch: Batch | None, now: datetime) -> bool:
     seat, hand = table.me.seat, table.me.hand
     if hand.skipped:
         return False
     if not seat.finished_at:
         Unsettled.objects.create(item_id=seat.item_id)  # The vote may settle other rounds already.
-    return assignments.submit(table.task, seat.item, seat.player, hand.marks, now)
+    return judging.submit(table.task, seat.item, seat.player, hand.marks, now, batch=batch)

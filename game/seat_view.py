@@ -4,14 +4,17 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
+from corpora.models import Batch
 from game import finishing, presence, rules
 from game.models import Round
 from game.table import Table
 from spans.sentence import spaces_after
 from spans.span import Span, in_order, scored_from_rows
 
+_BATCH_FIELDS = ("qualifying", "qualified", "size", "done", "skips_left")
 
-def seat_view(table: Table, now: datetime) -> dict[str, Any]:
+
+def seat_view(table: Table, now: datetime, batch: Batch | None = None) -> dict[str, Any]:
     seat, mine, theirs = table.me.seat, table.me.hand, table.opposing_hand(now)
     sentence, partner = seat.item.sentence, table.partner
     if seat.finished_at:
@@ -32,6 +35,7 @@ def seat_view(table: Table, now: datetime) -> dict[str, Any]:
         "friendly": seat.round.friendly,
         "preview": seat.round.preview,
         "set": seat.set_outcomes,
+        "batch": batch and {name: getattr(batch, name) for name in _BATCH_FIELDS},
         "tokens": sentence.tokens,
         "spaces": spaces_after(sentence.text, sentence.offsets),
         "marks": _marks(mine.marks, opposing),

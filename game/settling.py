@@ -44,7 +44,7 @@ def _published_rates(task: Task) -> dict[str, AnnotatorRates]:
 
 def _settle_item(item: Item, rates: Mapping[str, AnnotatorRates]) -> None:
     task, board = item.task, board_of(item.task, item)
-    counted = Judgement.objects.filter(item=item).exclude(player__exclusions__task=task)
+    counted = Judgement.objects.filter(item=item, left_out=False)
     judgements = counted.values_list("player", "player__pseudonym", "spans")
     voters = {pk: Voter(set(spans_from_rows(rows)), rates.get(name)) for pk, name, rows in judgements}
     detector, gold = _detector(task, item), item.decision.spans if item.decision else item.gold

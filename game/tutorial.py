@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from corpora import trust
 from corpora.loading import as_played, sentence_of
 from corpora.models import Enrolment, Item, Player, Task
 from game.table import board_of
@@ -48,6 +49,7 @@ def enrol(task: Task, player: Player, *, finished: bool) -> None:
     Enrolment.objects.get_or_create(task=task, player=player, defaults={"finished_tutorial": finished})
     if finished:
         Enrolment.objects.filter(task=task, player=player).update(finished_tutorial=True)
+        trust.retrained(task, player)
 
 
 def steps(task: Task) -> list[dict[str, Any]]:

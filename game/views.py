@@ -7,14 +7,13 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadReque
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
-from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from corpora import access
-from corpora.access import Entry, Visitor
-from corpora.models import Flag, Player, Sentence, Task
-from corpora.players import ensure_player, find_player
+from corpora import trust
+from corpora.access import Entry
+from corpora.models import Flag, Player, Sentence, Task, Trust
+from corpora.pages import PlayerRequest, detour_page, known_player, player_of, player_page
 from game import leaderboard, progress, protocol, tutorial
 from game.models import Seat
 from spans import Span
@@ -28,42 +27,46 @@ def home(request: HttpRequest) -> HttpResponse:
     return render(request, "game/home.html", {"tasks": tasks})
 
 
+@player_page
 @require_safe
-@never_cache
 @ensure_csrf_cookie
-def play(request: HttpRequest, slug: str) -> HttpResponse:
-    task, room = _known_task(request, slug), protocol.as_code(request.GET.get("with"))
+def play(request: PlayerRequest, task: Task) -> HttpResponse:
+    room, player = protocol.as_code(request.GET.get("with")), player_of(request)
+    if elsewhere := detour_page(request, task):
+        return elsewhere
     # An invited friend is awaited, so their tutorial is put off until they come alone.
-    entry = _entry(request, task)
-    if tutorial.is_due(task, ensure_player(request)) and not room and entry == Entry.PLAY:
+    if tutorial.is_due(task, player) and not room and request.entry == Entry.PLAY:
         return _tutorial_page(request, task)
-    context = {"task": task, "room": room, "preview": entry == Entry.PREVIEW, "reasons": Flag.Reason.choices}
+    preview = request.entry == Entry.PREVIEW
+    context = {"task": task, "room": room, "preview": preview, "reasons": Flag.Reason.choices}
     return render(request, "game/play.html", context | {"has_tutorial": tutorial.items_of(task).exists()})
 
 
+@player_page
 @require_safe
-@never_cache
-def invite(request: HttpRequest, slug: str) -> HttpResponse:
-    task, query = _known_task(request, slug), {"with": secrets.token_urlsafe(9)}
+def invite(request: PlayerRequest, task: Task) -> HttpResponse:
+    query = {"with": secrets.token_urlsafe(9)}
     if task.audience == Task.Audience.LINK:
         query["key"] = task.key
-    return redirect(reverse("play", args=[slug], query=query))
+    return redirect(reverse("play", args=[task.slug], query=query))
 
 
+@player_page
 @require_http_methods(["GET", "HEAD", "POST"])
-@never_cache
-def learn(request: HttpRequest, slug: str) -> HttpResponse:
-    task = _known_task(request, slug)
+def learn(request: PlayerRequest, task: Task) -> HttpResponse:
+    """Without a tutorial, being sent back to it means reading the guidelines again."""
     if request.method == "POST":
-        tutorial.enrol(task, ensure_player(request), finished="finished" in request.POST)
+        tutorial.enrol(task, player_of(request), finished="finished" in request.POST)
     elif tutorial.items_of(task).exists():
         return _tutorial_page(request, task)
-    return redirect("play", slug)
+    else:
+        return render(request, "game/reminder.html", {"task": task})
+    return redirect(reverse("play", args=[task.slug]) + request.query)
 
 
+@player_page
 @require_safe
-def explain(request: HttpRequest, slug: str, item_id: int) -> HttpResponse:
-    task = _known_task(request, slug)
+def explain(request: PlayerRequest, task: Task, item_id: int) -> HttpResponse:
     item = get_object_or_404(tutorial.items_of(task), pk=item_id)
     try:
         mark = Span(int(request.GET["start"]), int(request.GET["end"]), request.GET.get("label", ""))
@@ -74,19 +77,20 @@ def explain(request: HttpRequest, slug: str, item_id: int) -> HttpResponse:
     return JsonResponse(tutorial.explain(task, item, mark))
 
 
+@player_page
 @require_safe
-@never_cache
-def neighbours(request: HttpRequest, slug: str, round_id: int) -> HttpResponse:
-    sentence = _own_seat(request, slug, round_id).item.sentence
+def neighbours(request: PlayerRequest, task: Task, round_id: int) -> HttpResponse:
+    sentence = _own_seat(request, task, round_id).item.sentence
     texts = Sentence.objects.filter(document=sentence.document_id).values_list("text", flat=True)
     before = list(texts.filter(pk__lt=sentence.pk).order_by("-pk")[:_NEIGHBOURS])[::-1]
     after = texts.filter(pk__gt=sentence.pk).order_by("pk")[:_NEIGHBOURS]
     return JsonResponse({"before": "".join(before), "sentence": sentence.text, "after": "".join(after)})
 
 
+@player_page
 @require_POST
-def flag(request: HttpRequest, slug: str, round_id: int) -> HttpResponse:
-    seat, reason = _own_seat(request, slug, round_id), request.POST.get("reason")
+def flag(request: PlayerRequest, task: Task, round_id: int) -> HttpResponse:
+    seat, reason = _own_seat(request, task, round_id), request.POST.get("reason")
     if reason not in Flag.Reason.values:
         return HttpResponseBadRequest(f"the reason must be one of {', '.join(Flag.Reason.values)}")
     Flag.objects.update_or_create(
@@ -95,17 +99,17 @@ def flag(request: HttpRequest, slug: str, round_id: int) -> HttpResponse:
     return HttpResponse(status=204)
 
 
+@player_page
 @require_safe
-@never_cache
-def standings(request: HttpRequest, slug: str) -> HttpResponse:
-    player = find_player(request.session, request.user)
-    return render(request, "game/leaderboard.html", _standings(request, _known_task(request, slug), player))
+def standings(request: PlayerRequest, task: Task) -> HttpResponse:
+    return render(request, "game/leaderboard.html", _standings(request, task, known_player(request)))
 
 
+@player_page
 @require_POST
-def between_rounds(request: HttpRequest, slug: str) -> HttpResponse:
+def between_rounds(request: PlayerRequest, task: Task) -> HttpResponse:
     """Part of the play page. A POST, because news that is shown counts as seen."""
-    task, player = _known_task(request, slug), ensure_player(request)
+    player = player_of(request)
     context = {
         "set": progress.latest_set(task, player),
         "days": progress.days_in_a_row(player, timezone.now().date()),
@@ -126,29 +130,15 @@ def _standings(request: HttpRequest, task: Task, player: Player | None) -> dict[
     }
 
 
-def _tutorial_page(request: HttpRequest, task: Task) -> HttpResponse:
-    return render(request, "game/tutorial.html", {"task": task, "steps": tutorial.steps(task)})
+def _tutorial_page(request: PlayerRequest, task: Task) -> HttpResponse:
+    player = known_player(request)
+    is_sent_back = player and trust.record_of(task, player).state == Trust.State.RETRAINING
+    context = {"task": task, "steps": tutorial.steps(task)}
+    return render(request, "game/tutorial.html", context | {"may_skip": not (request.query or is_sent_back)})
 
 
-def _own_seat(request: HttpRequest, slug: str, round_id: int) -> Seat:
-    if (player := find_player(request.session, request.user)) is None:
+def _own_seat(request: PlayerRequest, task: Task, round_id: int) -> Seat:
+    if (player := known_player(request)) is None:
         raise Http404
-    seats = Seat.objects.filter(player=player, item__task=_known_task(request, slug)).select_related(
-        "item__sentence"
-    )
+    seats = Seat.objects.filter(player=player, item__task=task).select_related("item__sentence")
     return get_object_or_404(seats, round__pk=round_id)
-
-
-def _known_task(request: HttpRequest, slug: str) -> Task:
-    """A private task and one that does not exist give the same answer."""
-    task = get_object_or_404(Task.objects.select_related("corpus"), slug=slug)
-    if access.opens(task, request.GET.get("key", "")):
-        request.session[access.key_in_session(task)] = task.key
-    if _entry(request, task) == Entry.HIDDEN:
-        raise Http404
-    return task
-
-
-def _entry(request: HttpRequest, task: Task) -> Entry:
-    visitor = Visitor.of(request.user, request.session, task, wants_preview="preview" in request.GET)
-    return visitor.entry_to(task)

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
 
+from corpora import batches
 from corpora.access import Entry, Visitor
 from corpora.models import Player, Task
 from game import dealing, finishing, moves, presence, protocol
@@ -39,8 +40,9 @@ class Visit:
     _room: str = ""
 
     def open(self, now: datetime) -> None:
-        # Nobody should wait for someone who is only previewing.
-        room = self._room or (self.connection if self.visitor.wants_preview else "")
+        # Nobody should wait for someone who is previewing or being paid.
+        is_alone = self.visitor.wants_preview or self.visitor.batch
+        room = self.connection if is_alone else self._room
         presence.arrive(self.task, self.player, self.connection, room, now)
 
     def close(self, now: datetime) -> Reply:
@@ -56,7 +58,9 @@ class Visit:
             case protocol.Look(round_id):
                 return self._show(finishing.look(self.task, self.player, round_id, now), now)
             case moves.MoveRequest():
-                return self._show(moves.make_move(self.task, self.player, request, now), now)
+                return self._show(
+                    moves.make_move(self.task, self.player, request, now, self.visitor.batch), now
+                )
 
     def refresh(self, now: datetime) -> Reply:
         """Look again, because the partner moved or time passed."""
@@ -72,7 +76,11 @@ class Visit:
         self.task.refresh_from_db()
         # Asked at each deal, as a task can be paused or made private while a socket is open.
         entry = self.visitor.entry_to(self.task)
-        if entry == Entry.PLAY:
+        if self.visitor.batch:
+            if entry == Entry.CLOSED:
+                batches.end(self.visitor.batch, now)
+            deal = dealing.deal_paid(self.task, self.visitor.batch, now, self.chance)
+        elif entry == Entry.PLAY:
             deal = dealing.deal(self.task, self.player, now, self.chance, self._room)
         elif entry == Entry.PREVIEW:
             deal = dealing.deal_preview(self.task, self.player, now, self.chance)
@@ -84,7 +92,9 @@ class Visit:
             return self._show(finishing.look(self.task, self.player, deal.round_id, now), now)
         self._round_id, self._partner_id = None, None
         self._wants_round = deal.wait_until is not None
-        if entry in (Entry.CLOSED, Entry.HIDDEN):
+        if deal.detour:
+            return Reply({"type": "detour", "reason": deal.detour})
+        if entry not in (Entry.PLAY, Entry.PREVIEW):
             return Reply({"type": "closed"})
         return Reply({"type": "searching" if deal.wait_until else "exhausted"}, deal.wait_until)
 
@@ -93,4 +103,4 @@ class Visit:
         self._wants_round, self._partner_id = False, partner_id
         # A finished seat never changes again.
         self._round_id = None if table.me.seat.finished_at else table.me.seat.round_id
-        return Reply(seat_view(table, now), next_change(table, now), partner_id)
+        return Reply(seat_view(table, now, self.visitor.batch), next_change(table, now), partner_id)

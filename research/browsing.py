@@ -17,7 +17,10 @@ DOUBTFUL = 0.5
 _FILTERS = {
     "": ("All sentences", Q()),
     "unjudged": ("Not judged yet", Q(judged=0)),
-    "complete": ("With all their judgements", Q(judged__gte=F("task__judgements_wanted"))),
+    "complete": (
+        "With all their judgements",
+        Q(counted__gte=F("task__judgements_wanted")) | Q(confident=True),
+    ),
     "doubtful": ("Doubtful", Q(doubt__gte=DOUBTFUL, decision=None)),
     "gold": ("With gold", Q(gold__isnull=False)),
     "flagged": ("Flagged", Q(Exists(Flag.objects.filter(item=OuterRef("pk"))))),

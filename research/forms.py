@@ -24,7 +24,7 @@ _KINDS = {
 ROLE_NAMES = {
     "evaluation": "Evaluation: only ever scored against",
     "training": "Training detectors",
-    "check": "Checks: known truth for aggregation",
+    "check": "Checks: hidden tests of players, and known truth for aggregation",
     "tutorial": "The tutorial",
 }
 

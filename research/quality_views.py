@@ -2,23 +2,22 @@
 
 from typing import Any
 
-from django.db import transaction
-from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from corpora import jobs, statistics
-from corpora.assignments import note_new_votes
-from corpora.models import Exclusion, Job, Report, Task
+from corpora import jobs, statistics, trust
+from corpora.models import Job, Report, Task, Trust
 from research import report
 from research.access import task_page
+from research.outlook import outlook
+from research.paging import page_of
 from research.progress import progress_of
 from research.settings_views import play_link
 
-_JOBS_SHOWN, _ANNOTATORS_A_PAGE = 5, 30
+_JOBS_SHOWN = 5
 _ORDERS = {"exact": ("exact", "id"), "-exact": ("-exact", "-id"), "-judgements": ("-judgements", "-id")}
 
 
@@ -38,6 +37,7 @@ def dashboard(request: HttpRequest, task: Task) -> HttpResponse:
         "jobs": others,
         "active": any(job and job.is_active for job in [counting, detecting, *others]),
         "days_left": -(-7 * task.judgements_remaining // last_week) if last_week else None,
+        "outlook": figures and outlook(task, figures.data["forecast"], request.GET.get("goal", "")),
         "link": play_link(request, task),
     }
     return render(request, "research/dashboard.html", context)
@@ -79,13 +79,10 @@ def annotators(request: HttpRequest, task: Task) -> HttpResponse:
         return redirect(request.get_full_path())
     figures, job = statistics.latest(task, Report.Kind.DASHBOARD, timezone.now())
     order = request.GET["order"] if request.GET.get("order") in _ORDERS else "-judgements"
-    page = request.GET.get("page", "")
-    number = max(int(page[:6]), 1) if page.isdecimal() else 1
-    rows = task.annotators.select_related("player").order_by(*_ORDERS[order])
-    rows = rows.annotate(excluded=Exists(Exclusion.objects.filter(task=task, player=OuterRef("player"))))
-    shown = list(rows[(number - 1) * _ANNOTATORS_A_PAGE : number * _ANNOTATORS_A_PAGE + 1])
-    context: dict[str, Any] = {"task": task, "report": figures, "job": job, "order": order, "page": number}
-    context |= {"annotators": shown[:_ANNOTATORS_A_PAGE], "has_more": len(shown) > _ANNOTATORS_A_PAGE}
+    page = page_of(request, task.annotators.select_related("player").order_by(*_ORDERS[order]))
+    records = {t.player_id: t for t in task.trusts.filter(player__in=[row.player_id for row in page.rows])}
+    context: dict[str, Any] = {"task": task, "report": figures, "job": job, "order": order, "page": page}
+    context["annotators"] = [(row, records.get(row.player_id, Trust())) for row in page.rows]
     return render(request, "research/annotators.html", context)
 
 
@@ -96,9 +93,4 @@ def _agreement(task: Task) -> Any:
 
 def _set_excluded(task: Task, player: str, excluded: bool) -> None:
     record = get_object_or_404(task.annotators, player=int(player) if player.isdecimal() else 0)
-    with transaction.atomic():
-        if excluded:
-            task.exclusions.get_or_create(player=record.player)
-        else:
-            task.exclusions.filter(player=record.player).delete()
-        note_new_votes(task)
+    (trust.stop if excluded else trust.restore)(task, record.player)

@@ -1,5 +1,8 @@
 """A task's rules, who may play it, its state and its team."""
 
+import re
+from typing import Any
+
 from django import forms
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -7,31 +10,60 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from corpora import totals
+from corpora import priorities
 from corpora.importing.survey import MAX_JUDGEMENTS
-from corpora.models import Membership, Task
+from corpora.models import Item, Membership, Task
 from corpora.models.tasks import new_key
 from game import tutorial
 from research.access import task_page
 from research.views import AccountForm
 
 
+class CountriesField(forms.CharField):
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list) else value
+
+    def to_python(self, value: Any) -> Any:
+        codes = re.findall(r"[^\s,;]+", (value or "").upper())
+        if wrong := [code for code in codes if not re.fullmatch("[A-Z]{2}", code) or code == "UK"]:
+            raise forms.ValidationError(
+                "“%(code)s” is not an ISO code, such as GB.", params={"code": wrong[0]}
+            )
+        return sorted(set(codes))
+
+
+def _share(label: str, help_text: str, least: float, most: float) -> forms.FloatField:
+    return forms.FloatField(label=label, help_text=help_text, min_value=least, max_value=most)
+
+
 class TaskForm(forms.ModelForm):  # type: ignore[type-arg]
     judgements_wanted = forms.IntegerField(
         label="Judgements for each sentence", min_value=1, max_value=MAX_JUDGEMENTS
     )
+    confidence = _share("Confidence that retires a sentence", "Under the adaptive policy.", 0.5, 1)
+    check_share = _share("Share of hidden checks", "Twice as many for a newcomer.", 0, 0.5)
+    trust_bar = _share("Least trust", "A player’s accuracy on the checks, from 0 to 1. At 0 all pass.", 0, 1)
+    countries = CountriesField(
+        required=False,
+        help_text="Such as GB, IE. It holds only where a proxy or a platform names the country.",
+    )
 
     class Meta:
         model = Task
-        fields = ("title", "audience", "judgements_wanted", "guidelines", "overlap", "glints")
+        fields = (
+            *("title", "audience", "countries", "guidelines", "overlap", "glints"),
+            *("judgements_wanted", "policy", "confidence", "check_share", "trust_bar", "second_chance"),
+        )
         labels = {
             "title": "Name of the task",
             "audience": "Who may play",
             "glints": "Matches glint during the round",
+            "second_chance": "Send them back to the tutorial once, before stopping them",
         }
         help_texts = {
             "guidelines": "Players can open these at any time. Without them, they get general ones.",
             "glints": "For independent judgements turn this off. Then no match shows until Done.",
+            "second_chance": "",
         }
         widgets = {"guidelines": forms.Textarea(attrs={"rows": 6, "dir": "auto"})}
 
@@ -48,8 +80,8 @@ def task_settings(request: HttpRequest, task: Task) -> HttpResponse:
     if form.is_valid():
         # Only these columns: the others change while the page is open.
         Task.objects.filter(pk=task.pk).update(**form.cleaned_data)
-        if "judgements_wanted" in form.changed_data:
-            totals.recount(task)
+        if {"judgements_wanted", "policy", "confidence"} & set(form.changed_data):
+            priorities.reconsider(task)
         return redirect("dashboard", task.slug)
     if member.is_valid() and _change_team(task, member):
         return (
@@ -66,6 +98,7 @@ def task_settings(request: HttpRequest, task: Task) -> HttpResponse:
         "member": member,
         "members": task.members.select_related("user").order_by("role", "user__username"),
         "link": play_link(request, task),
+        "checks": Item.objects.checks().filter(task=task)[:1000].count(),
         "steps": min(tutorial.items_of(task).count(), tutorial.MOST_STEPS),
     }
     return render(request, "research/task_settings.html", context)

@@ -9,6 +9,7 @@ from research import (
     upload_views,
     views,
 )
+from research.studies import views as study_views
 
 task_pages = {
     "": (quality_views.dashboard, "dashboard"),
@@ -23,6 +24,11 @@ task_pages = {
     "rounds/<int:round_id>/": (sentence_views.replay, "replay"),
     "adjudicate/": (sentence_views.adjudicate, "adjudicate"),
     "detectors/": (detector_views.detectors, "detectors"),
+    "studies/": (study_views.studies, "studies"),
+    "studies/new/": (study_views.terms, "study-terms"),
+    "studies/<int:study_id>/": (study_views.study_page, "study"),
+    "studies/<int:study_id>/terms/": (study_views.terms, "study-terms"),
+    "studies/<int:study_id>/<slug:name>-<int:number>.csv": (study_views.payout_list, "study-list"),
     "publish/": (export_views.publish, "publish"),
     "publish/<int:job_id>/": (export_views.page, "export"),
     "publish/<int:job_id>/file/": (export_views.download, "download"),

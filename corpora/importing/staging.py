@@ -10,7 +10,6 @@ from django.utils import timezone
 
 import detectors
 from corpora import detection, totals
-from corpora.assignments import note_new_votes
 from corpora.bulk import delete_gently
 from corpora.importing.survey import Survey, TaskOptions, stored_files
 from corpora.models import Corpus, Detector, Document, Import, Membership, Player, Sentence, Task
@@ -66,7 +65,7 @@ def finish(task: Task, staged: Import, written: Written) -> str:
         Task.objects.filter(pk=task.pk, state=Task.State.IMPORTING).update(state=Task.State.OPEN)
         group = detection.plan(task, written.undetected)
         if written.judgements:
-            note_new_votes(task)
+            totals.add(task, votes=True)
         return group
 
 

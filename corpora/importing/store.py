@@ -13,7 +13,7 @@ from corpora.bulk import insert, short_transaction
 from corpora.importing import staging
 from corpora.importing.survey import TaskOptions, existing_task, survey
 from corpora.jobs import Progress, no_progress
-from corpora.models import Detection, Document, Import, Item, Judgement, Player, Sentence, Task
+from corpora.models import Detection, Document, Import, Item, Judgement, Player, Sentence, Task, Trust
 from spans import formats
 from spans.batches import batched
 from spans.errors import Notices
@@ -77,6 +77,8 @@ class _Writer:
         self._task, self._role, self._levels = imported.task, role, levels
         self._detectors = set(self._task.detectors.filter(active=True).values_list("name", flat=True))
         self._player_ids: dict[str, int] = {}
+        stopped = self._task.trusts.filter(state=Trust.State.STOPPED)
+        self._stopped = set(stopped.values_list("player__pseudonym", flat=True))
         self._last_document = Document.objects.aggregate(last=Max("pk", default=0))["last"]
         self.written = staging.Written()
 
@@ -95,7 +97,8 @@ class _Writer:
         item_ids = insert(Item, item_rows)
         items, now = list(zip(item_ids, batch, strict=True)), timezone.now()
         judgements = [
-            {"item": item, "player": self._player_ids[name], "spans": marks, "created_at": now}
+            {"item": item, "player": self._player_ids[name], "spans": marks}
+            | {"left_out": name in self._stopped, "created_at": now}
             for item, sentence in items
             for name, marks in sentence.annotations.items()
         ]
@@ -109,7 +112,7 @@ class _Writer:
         for item, sentence in items:
             if sentence.parse is None or not self._detectors <= sentence.detectors.keys():
                 self.written.undetected.add(item)
-        judged = [row["judged"] for row in item_rows if row["role"] != "tutorial"]
+        judged = [row["counted"] for row in item_rows if _is_in_play(row)]
         self.written.last_item = item_ids[-1]
         self.written.in_play += len(judged)
         self.written.judgements += len(judgements)
@@ -120,17 +123,22 @@ class _Writer:
 
     def _item_row(self, sentence: spans.Sentence, sentence_id: int) -> dict[str, Any]:
         takes_role = sentence.role == "evaluation" and sentence.gold is not None
-        return {
+        counted = len(sentence.annotations.keys() - self._stopped)
+        row = {
             "task": self._task.pk,
             "sentence": sentence_id,
             "gold": sentence.gold,
             "role": self._role if takes_role else sentence.role,
             "level": self._levels.get(len(sentence.tokens), 0),
             "judged": len(sentence.annotations),
-            "claims": len(sentence.annotations),
+            "counted": counted,
+            "claims": counted,
+            "confident": False,
             "retired": False,
             "decision": None,
         }
+        # A judged item waits for the run that the import sets off.
+        return row | {"priority": Item.UNJUDGED if _is_in_play(row) and not counted else 0}
 
     def _documents(self, digests: dict[str, int]) -> dict[str, int]:
         """The id for each name, after making the documents that are new."""
@@ -167,6 +175,10 @@ class _Writer:
                 if name not in self._player_ids
             )
             self._player_ids |= {player.pseudonym: player.pk for player in players}
+
+
+def _is_in_play(item: dict[str, Any]) -> bool:
+    return item["role"] != "tutorial" and (item["role"] != "check" or item["gold"] is None)
 
 
 def _sentence_row(sentence: spans.Sentence, document_id: int) -> dict[str, Any]:

@@ -173,10 +173,24 @@ class Migration(migrations.Migration):
                 ),
                 ("judged", models.PositiveIntegerField(default=0, help_text="How many judgements it has.")),
                 (
+                    "counted",
+                    models.PositiveIntegerField(default=0, help_text="Those of them that are not left out."),
+                ),
+                (
                     "claims",
                     models.PositiveIntegerField(
-                        default=0, help_text="Its judgements and its open assignments."
+                        default=0, help_text="Those that count, and its open assignments."
                     ),
+                ),
+                (
+                    "priority",
+                    models.FloatField(
+                        default=1000.0, help_text="The adaptive policy deals the highest first."
+                    ),
+                ),
+                (
+                    "confident",
+                    models.BooleanField(default=False, help_text="The adaptive policy wants no more of it."),
                 ),
                 ("retired", models.BooleanField(default=False, help_text="An owner took it out of play.")),
                 (
@@ -327,6 +341,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("spans", models.JSONField()),
+                (
+                    "left_out",
+                    models.BooleanField(
+                        default=False, help_text="Kept, but not aggregated; see `corpora.trust`."
+                    ),
+                ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "item",
@@ -552,6 +572,35 @@ class Migration(migrations.Migration):
                 ),
                 ("glints", models.BooleanField(default=True, help_text="Whether matches show before Done.")),
                 ("judgements_wanted", models.PositiveSmallIntegerField(default=5)),
+                (
+                    "policy",
+                    models.CharField(
+                        choices=[
+                            ("fixed", "Fixed: every sentence gets that many"),
+                            ("adaptive", "Adaptive: that many at most, the most doubtful first"),
+                        ],
+                        default="fixed",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "confidence",
+                    models.FloatField(
+                        default=0.95, help_text="At which the adaptive policy retires an item."
+                    ),
+                ),
+                (
+                    "check_share",
+                    models.FloatField(
+                        default=0.2, help_text="Of the items dealt, how many are hidden checks."
+                    ),
+                ),
+                ("trust_bar", models.FloatField(default=0.3)),
+                (
+                    "second_chance",
+                    models.BooleanField(default=True, help_text="A first lapse leads back to the tutorial."),
+                ),
+                ("countries", models.JSONField(default=list, help_text="Two-letter codes; empty for all.")),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "last_live_item",
@@ -744,34 +793,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
-            name="Exclusion",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "player",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="exclusions",
-                        to="corpora.player",
-                    ),
-                ),
-                (
-                    "task",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="exclusions",
-                        to="corpora.task",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Enrolment",
             fields=[
                 (
@@ -853,6 +874,60 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Batch",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("token", models.CharField(default=corpora.models.tasks.new_key, max_length=32, unique=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("offered", "Offered"),
+                            ("working", "Working"),
+                            ("abandoned", "Abandoned"),
+                            ("finished", "Finished"),
+                            ("screened-out", "Screened Out"),
+                        ],
+                        default="offered",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "qualifying",
+                    models.PositiveSmallIntegerField(default=0, help_text="How many checks come first."),
+                ),
+                (
+                    "qualified",
+                    models.PositiveSmallIntegerField(default=0, help_text="How many of them are answered."),
+                ),
+                ("size", models.PositiveSmallIntegerField(default=0)),
+                ("done", models.PositiveSmallIntegerField(default=0)),
+                ("skips_left", models.PositiveSmallIntegerField(default=2)),
+                ("started_at", models.DateTimeField(null=True)),
+                ("active_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("ended_at", models.DateTimeField(null=True)),
+                (
+                    "player",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="batches",
+                        to="corpora.player",
+                    ),
+                ),
+                (
+                    "task",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="batches", to="corpora.task"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Annotator",
             fields=[
                 (
@@ -882,6 +957,55 @@ class Migration(migrations.Migration):
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="annotators",
+                        to="corpora.task",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Trust",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("trusted", "Trusted"),
+                            ("retraining", "Retraining"),
+                            ("stopped", "Stopped"),
+                        ],
+                        default="trusted",
+                        max_length=16,
+                    ),
+                ),
+                ("checks", models.PositiveIntegerField(default=0)),
+                ("right", models.PositiveIntegerField(default=0)),
+                ("possible", models.PositiveIntegerField(default=0)),
+                (
+                    "lapses",
+                    models.PositiveSmallIntegerField(
+                        default=0, help_text="How often they fell below the bar."
+                    ),
+                ),
+                (
+                    "player",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="trusts",
+                        to="corpora.player",
+                    ),
+                ),
+                (
+                    "task",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="trusts",
                         to="corpora.task",
                     ),
                 ),
@@ -967,18 +1091,16 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="item",
+            index=models.Index(fields=["task", "-priority", "id"], name="next_doubtful_item"),
+        ),
+        migrations.AddIndex(
+            model_name="item",
             index=models.Index(fields=["task", "role", "id"], name="items_by_role"),
         ),
         migrations.AddConstraint(
             model_name="item",
             constraint=models.CheckConstraint(
-                condition=models.Q(("judged__lte", models.F("claims"))), name="judged_is_claimed"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="exclusion",
-            constraint=models.UniqueConstraint(
-                models.F("task"), models.F("player"), name="one_exclusion_a_pair"
+                condition=models.Q(("counted__lte", models.F("claims"))), name="vote_is_claimed"
             ),
         ),
         migrations.AddConstraint(
@@ -1006,5 +1128,9 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 models.F("task"), models.F("player"), name="one_record_a_pair"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="trust",
+            constraint=models.UniqueConstraint(models.F("task"), models.F("player"), name="one_trust_a_pair"),
         ),
     ]

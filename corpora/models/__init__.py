@@ -1,7 +1,7 @@
 """The stored data. Spans are JSON rows, `[start, end, label]`, with a score after them where there is one."""
 
 from corpora.models.jobs import Job
-from corpora.models.people import Assignment, Enrolment, Exclusion, Flag, Judgement, Player
+from corpora.models.people import Assignment, Batch, Enrolment, Flag, Judgement, Player, Trust
 from corpora.models.results import Annotator, Decision, Detection, Detector, Report, Run, Silver, Snapshot
 from corpora.models.tasks import Item, Membership, Task
 from corpora.models.texts import Corpus, Document, Import, Sentence
@@ -9,13 +9,13 @@ from corpora.models.texts import Corpus, Document, Import, Sentence
 __all__ = [
     "Annotator",
     "Assignment",
+    "Batch",
     "Corpus",
     "Decision",
     "Detection",
     "Detector",
     "Document",
     "Enrolment",
-    "Exclusion",
     "Flag",
     "Import",
     "Item",
@@ -29,4 +29,5 @@ __all__ = [
     "Silver",
     "Snapshot",
     "Task",
+    "Trust",
 ]

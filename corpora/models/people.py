@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from corpora.models.tasks import Item, Task
+from corpora.models.tasks import Item, Task, new_key
 
 
 class Player(models.Model):
@@ -71,22 +71,67 @@ class Assignment(models.Model):
 
 
 class Judgement(models.Model):
-    """One player's finished answer. It never changes, and an empty one says "nothing here"."""
+    """One player's finished answer. Its spans never change, and none say "nothing here"."""
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="judgements", db_index=False)
     player = models.ForeignKey(Player, models.RESTRICT, related_name="judgements")
     spans = models.JSONField()
+    left_out = models.BooleanField(default=False, help_text="Kept, but not aggregated; see `corpora.trust`.")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [models.UniqueConstraint("item", "player", name="one_judgement_a_pair")]
 
 
-class Exclusion(models.Model):
-    """A player whose judgements in a task are kept, but left out of aggregation."""
+class Trust(models.Model):
+    """How one player has done on one task's checks, since their last fresh start."""
 
-    task = models.ForeignKey(Task, models.CASCADE, related_name="exclusions", db_index=False)
-    player = models.ForeignKey(Player, models.CASCADE, related_name="exclusions")
+    class State(models.TextChoices):
+        TRUSTED = "trusted"
+        RETRAINING = "retraining"
+        STOPPED = "stopped"
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="trusts", db_index=False)
+    player = models.ForeignKey(Player, models.CASCADE, related_name="trusts")
+    state = models.CharField(max_length=16, choices=State, default=State.TRUSTED)
+    checks = models.PositiveIntegerField(default=0)
+    right = models.PositiveIntegerField(default=0)
+    possible = models.PositiveIntegerField(default=0)
+    lapses = models.PositiveSmallIntegerField(default=0, help_text="How often they fell below the bar.")
 
     class Meta:
-        constraints = [models.UniqueConstraint("task", "player", name="one_exclusion_a_pair")]
+        constraints = [models.UniqueConstraint("task", "player", name="one_trust_a_pair")]
+
+    @property
+    def score(self) -> float | None:
+        return self.right / self.possible if self.possible else None
+
+
+class Batch(models.Model):
+    """A fixed amount of paid work. Its token stands in for the cookie that a cross-site frame drops."""
+
+    class State(models.TextChoices):
+        OFFERED = "offered"
+        WORKING = "working"
+        ABANDONED = "abandoned"
+        FINISHED = "finished"
+        SCREENED_OUT = "screened-out"
+
+    ENDED = (State.FINISHED, State.SCREENED_OUT)
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="batches")
+    player = models.ForeignKey(Player, models.PROTECT, related_name="batches")
+    token = models.CharField(max_length=32, unique=True, default=new_key)
+    state = models.CharField(max_length=16, choices=State, default=State.OFFERED)
+    qualifying = models.PositiveSmallIntegerField(default=0, help_text="How many checks come first.")
+    qualified = models.PositiveSmallIntegerField(default=0, help_text="How many of them are answered.")
+    size = models.PositiveSmallIntegerField(default=0)
+    done = models.PositiveSmallIntegerField(default=0)
+    skips_left = models.PositiveSmallIntegerField(default=2)
+    started_at = models.DateTimeField(null=True)
+    active_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True)
+
+    @property
+    def is_qualifying(self) -> bool:
+        return self.qualified < self.qualifying

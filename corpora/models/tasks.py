@@ -36,6 +36,10 @@ class Task(models.Model):
         FLAT = "flat", "Flat: marks never overlap"
         CROSSING = "crossing", "Crossing: marks may overlap in any way"
 
+    class Policy(models.TextChoices):
+        FIXED = "fixed", "Fixed: every sentence gets that many"
+        ADAPTIVE = "adaptive", "Adaptive: that many at most, the most doubtful first"
+
     slug = models.SlugField(unique=True)
     title = models.CharField(max_length=200)
     corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="tasks")
@@ -47,6 +51,12 @@ class Task(models.Model):
     overlap = models.CharField(max_length=16, choices=Overlap, default=Overlap.NESTED)
     glints = models.BooleanField(default=True, help_text="Whether matches show before Done.")
     judgements_wanted = models.PositiveSmallIntegerField(default=5)
+    policy = models.CharField(max_length=16, choices=Policy, default=Policy.FIXED)
+    confidence = models.FloatField(default=0.95, help_text="At which the adaptive policy retires an item.")
+    check_share = models.FloatField(default=0.2, help_text="Of the items dealt, how many are hidden checks.")
+    trust_bar = models.FloatField(default=0.3)
+    second_chance = models.BooleanField(default=True, help_text="A first lapse leads back to the tutorial.")
+    countries = models.JSONField(default=list, help_text="Two-letter codes; empty for all.")
     created_at = models.DateTimeField(default=timezone.now)
     last_live_item = models.PositiveBigIntegerField(
         default=0, help_text="Later ones are still being imported."
@@ -75,6 +85,10 @@ class Task(models.Model):
         return 100 * self.judgements_collected // max(self.sentences_in_play * self.judgements_wanted, 1)
 
     @property
+    def is_adaptive(self) -> bool:
+        return self.policy == self.Policy.ADAPTIVE
+
+    @property
     def seeks_noun_phrases(self) -> bool:
         return not self.labels
 
@@ -96,19 +110,29 @@ class Membership(models.Model):
         constraints = [models.UniqueConstraint("task", "user", name="one_membership_a_pair")]
 
 
+_CHECK = Q(role="check", gold__isnull=False)
+
+
 class Items(models.QuerySet["Item"]):
     def live(self) -> "Items":
         """Those whose import has finished. A task takes one import at a time, so one id divides them."""
-        return self.filter(pk__lte=F("task__last_live_item"))
+        # The sum keeps a query planner from reading the table by id, where a better index is meant.
+        return self.alias(number=F("pk") + 0).filter(number__lte=F("task__last_live_item"))
 
     def in_play(self) -> "Items":
-        return self.live().filter(retired=False).exclude(role="tutorial")
+        """Those that want a number of judgements. A check has no quota, as it has to test everyone."""
+        return self.live().filter(retired=False).exclude(role="tutorial").exclude(_CHECK)
+
+    def checks(self) -> "Items":
+        return self.live().filter(_CHECK, retired=False)
 
 
 class Item(models.Model):
     """One question in one task."""
 
     LEVELS = 5
+    # Above any priority that `aggregation.adaptive` gives a judged item.
+    UNJUDGED = 1000.0
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="items")
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="items")
@@ -116,7 +140,10 @@ class Item(models.Model):
     role = models.CharField(max_length=16, choices=[(role, role) for role in ROLES], default="evaluation")
     level = models.PositiveSmallIntegerField(default=0, help_text="Its fifth of its import, by length.")
     judged = models.PositiveIntegerField(default=0, help_text="How many judgements it has.")
-    claims = models.PositiveIntegerField(default=0, help_text="Its judgements and its open assignments.")
+    counted = models.PositiveIntegerField(default=0, help_text="Those of them that are not left out.")
+    claims = models.PositiveIntegerField(default=0, help_text="Those that count, and its open assignments.")
+    priority = models.FloatField(default=UNJUDGED, help_text="The adaptive policy deals the highest first.")
+    confident = models.BooleanField(default=False, help_text="The adaptive policy wants no more of it.")
     retired = models.BooleanField(default=False, help_text="An owner took it out of play.")
     decision = models.OneToOneField("Decision", models.SET_NULL, null=True, related_name="standing_on")
 
@@ -125,6 +152,11 @@ class Item(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["task", "level", "-claims", "id"], name="next_item"),
+            models.Index(fields=["task", "-priority", "id"], name="next_doubtful_item"),
             models.Index(fields=["task", "role", "id"], name="items_by_role"),
         ]
-        constraints = [models.CheckConstraint(condition=Q(judged__lte=F("claims")), name="judged_is_claimed")]
+        constraints = [models.CheckConstraint(condition=Q(counted__lte=F("claims")), name="vote_is_claimed")]
+
+    @property
+    def is_check(self) -> bool:
+        return self.role == "check" and self.gold is not None

@@ -62,6 +62,7 @@ class Migration(migrations.Migration):
                     "preview",
                     models.BooleanField(default=False, help_text="One of the task's team trying it out."),
                 ),
+                ("paid", models.BooleanField(default=False, help_text="Part of a worker's batch.")),
                 (
                     "glints",
                     models.BooleanField(default=True, help_text="Whether matches showed before Done."),

@@ -15,7 +15,7 @@ from ninja.security import HttpBearer, django_auth
 from corpora import exports, jobs, uploads
 from corpora.access import role_in, tasks_of
 from corpora.importing.survey import TaskOptions, existing_task
-from corpora.models import Exclusion, Job, Judgement, Membership, Task
+from corpora.models import Job, Judgement, Membership, Task
 from research import export_views
 from research.access import jobs_of, uses_console
 from research.api.schemas import ExportIn, ImportIn, JobOut, JudgementOut, Page, Paging, RunOut, TaskOut
@@ -129,7 +129,7 @@ def list_judgements(request: HttpRequest, slug: str, paging: Query[Paging]) -> d
         doc=F("item__sentence__document__name"),
         sent=F("item__sentence__number"),
         annotator=F("player__pseudonym"),
-        excluded=Exists(Exclusion.objects.filter(task=task, player=OuterRef("player"))),
+        excluded=F("left_out"),
     )
     return _as_page(list(rows.order_by("item", "pk")), paging)
 

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from research.studies import worker_views
+
+urlpatterns = [
+    path("study/<slug:key>/", worker_views.arrive, name="arrive"),
+    path("work/<slug:token>/", worker_views.work, name="work"),
+]

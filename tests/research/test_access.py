@@ -14,12 +14,14 @@ from game import urls as game_urls
 from game.models import Round
 from research import urls
 from research.models import Token
+from research.studies import places
+from research.studies.platforms import Arrival
 from tests.support.corpus import record, store, work
 from tests.support.table import Clock, Guest, play_alone
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
-OWNERS_ONLY = ("adjudicate", "decide", "upload", "task-settings", "set-state")
+OWNERS_ONLY = ("adjudicate", "decide", "upload", "task-settings", "set-state", "study-terms")
 
 
 def person(name, task=None, role=None):
@@ -41,8 +43,17 @@ def secret():
     export = jobs.enqueue("export", task, choices={"format": "jsonl"})
     jobs.enqueue("statistics", task, report="evaluation")
     work()
+    study = task.studies.create(name="Hush", platform="prolific", budget=1)
+    places.offer(study, Arrival("ann", "1"))
+    study.submissions.update(payout=1)
     ids = {"item_id": task.items.first().pk, "round_id": Round.objects.get().pk, "job_id": export.pk}
-    return Task.objects.get(), ids | {"slug": "tale", "upload": "a" * 32}
+    return Task.objects.get(), ids | {
+        "slug": "tale",
+        "upload": "a" * 32,
+        "study_id": study.pk,
+        "name": "bonuses",
+        "number": 1,
+    }
 
 
 def addresses(patterns, ids, having):
@@ -59,7 +70,9 @@ def test_another_team_finds_no_page(secret):
     for address in addresses([*urls.urlpatterns, *game_urls.urlpatterns], ids, {"slug", "job_id"}):
         assert {rival.get(address).status_code, rival.post(address).status_code} - {405} == {404}, address
     # Nor by its ids under their own task's name.
-    for address in addresses(urls.urlpatterns, ids | {"slug": "own"}, {"item_id", "round_id", "job_id"}):
+    for address in addresses(
+        urls.urlpatterns, ids | {"slug": "own"}, {"item_id", "round_id", "job_id", "study_id"}
+    ):
         assert 404 in {rival.get(address).status_code, rival.post(address).status_code}, address
     assert all("Hush" not in rival.get(page).text for page in ("/", "/console/", "/console/upload/"))
     assert (

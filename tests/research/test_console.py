@@ -81,7 +81,7 @@ def test_an_owner_changes_a_tasks_rules(admin_client):
         "overlap": "flat",
         "audience": "anyone",
         "judgements_wanted": 2,
-    }
+    } | {"policy": "fixed", "confidence": 0.9, "check_share": 0.2, "trust_bar": 0.3}
     admin_client.post("/console/tasks/tale/settings/", rules | {"save": ""})
     task = Task.objects.get()
     assert (task.overlap, task.glints, task.judgements_remaining) == ("flat", False, 2)

@@ -4,7 +4,7 @@ from zipfile import ZipFile
 import pytest
 from django.utils import timezone
 
-from corpora import adjudication, runs, snapshots, statistics
+from corpora import adjudication, runs, snapshots, statistics, trust
 from corpora.models import Flag, Judgement, Player, Snapshot, Task
 from game import leaderboard, settling
 from spans.formats.jsonl import to_record
@@ -31,7 +31,7 @@ def test_excluding_a_random_clicker_deletes_nothing_and_can_be_undone(admin_clie
     task = aggregated(map(to_record, judged(toy_sentences(80), 5)))
     before = lines(task)
     statistics.work_out(task, "dashboard")
-    worst = admin_client.get(f"{CONSOLE}/annotators/?order=exact").context["annotators"][0]
+    worst = admin_client.get(f"{CONSOLE}/annotators/?order=exact").context["page"].rows[0]
     assert (worst.player.pseudonym, worst.exact < 0.3) == ("p0", True)
 
     admin_client.post(f"{CONSOLE}/annotators/", {"exclude": worst.player_id})
@@ -49,7 +49,7 @@ def test_excluding_a_random_clicker_deletes_nothing_and_can_be_undone(admin_clie
 
 def test_with_everyone_excluded_there_is_no_silver():
     task = aggregated([record("a fox", players=["[a fox]"])])
-    task.exclusions.create(player=Player.objects.get())
+    trust.stop(task, Player.objects.get())
     runs.aggregate(task)
     assert "spans" not in lines(task)[0]
 

@@ -36,6 +36,7 @@ const connection = new Connection(path, {
     if (message.type === "round") receiveView(message);
     else if (message.type === "error") receiveError(message);
     else if (message.type === "exhausted" || message.type === "closed") show(message.type);
+    else if (message.type === "detour") location.reload(); // The server has a page that explains.
     else if (message.type === "searching" && room) show("invitation");
     else if (message.type === "searching") byId("searching-text").textContent = gettext("Looking for a partner…");
   },
@@ -88,6 +89,7 @@ function draw() {
     byId("prompt").classList.toggle("urgent", view.phase === "playing" && view.opponent.done);
     byId("show-skip").toggleAttribute("disabled", view.phase !== "playing");
     if (show("round")) round.focus();
+    if (view.batch) byId("show-skip").hidden = !view.batch.skips_left || view.batch.qualified < view.batch.qualifying;
   } else if (show("summary")) {
     showSummary(view, round.labels);
     byId("continue").focus({ preventScroll: true });
@@ -142,6 +144,7 @@ function nextGame() {
 }
 
 byId("continue").addEventListener("click", () => {
+  if (seat.view?.batch) return nextGame();
   remember(null);
   show("leaderboard");
   byId("next-game").focus({ preventScroll: true });

@@ -1,11 +1,21 @@
 /** The requests that go beside the websocket. A failure gives `null`, and the caller says so in its own words. */
 
+// A paid worker's pass stands in for the cookies that a platform's frame drops.
+const pass = new URLSearchParams(location.search).get("pass");
+
+/** @param {string} address */
+function withPass(address) {
+  const url = new URL(address, location.href);
+  if (pass) url.searchParams.set("pass", pass);
+  return url;
+}
+
 /**
  * @param {string} address
  * @returns {Promise<any>}
  */
 export async function getJson(address) {
-  const response = await fetch(address).catch(() => null);
+  const response = await fetch(withPass(address)).catch(() => null);
   return response?.ok ? response.json() : null;
 }
 
@@ -16,7 +26,7 @@ export async function getJson(address) {
  */
 export async function post(address, fields = {}) {
   // The cookie and not the page's copy, as logging in on another tab changes it.
-  const headers = { "X-CSRFToken": document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? "" };
-  const response = await fetch(address, { method: "POST", headers, body: new URLSearchParams(fields) }).catch(() => null);
+  const headers = { "X-CSRFToken": (pass ? null : document.cookie.match(/(?:^|; )csrftoken=(\w+)/))?.[1] ?? "" };
+  const response = await fetch(withPass(address), { method: "POST", headers, body: new URLSearchParams(fields) }).catch(() => null);
   return response?.ok ? response.text() : null;
 }

@@ -32,7 +32,8 @@ export function showScores(view) {
   byId("opponent-state").textContent = describe(view);
   byId("opponent").classList.toggle("finished", view.opponent.done && !view.result);
   byId("opponent-points").hidden = view.opponent.kind === "none";
-  showSet(view);
+  if (view.batch) showBatch(view.batch, Boolean(view.result));
+  else showSet(view);
 }
 
 /**
@@ -49,6 +50,18 @@ export function promptFor(view, hasLabels) {
   if (!view.glints) parts.push(gettext("Matches show after Done."));
   if (!view.votes && !view.preview) parts.push(gettext("This sentence has all its votes, so this one is for fun."));
   return parts.join(" ");
+}
+
+/**
+ * @param {NonNullable<View["batch"]>} batch
+ * @param {boolean} isCounted Whether the batch's numbers include this round.
+ */
+function showBatch({ qualifying, qualified, size, done }, isCounted) {
+  const isExam = isCounted ? !done : qualified < qualifying;
+  const [before, of] = isExam ? [qualified, qualifying] : [done, size];
+  const wording = isExam ? gettext("Qualification %(round)s of %(of)s") : gettext("Sentence %(round)s of %(of)s");
+  byId("set").hidden = true;
+  byId("progress").textContent = fill(wording, { round: before + (isCounted ? 0 : 1), of });
 }
 
 /** @param {View} view */

@@ -13,6 +13,7 @@ import { keyOf } from "./spans.js";
  * @property {boolean} friendly
  * @property {boolean} preview
  * @property {string[]} set
+ * @property {{qualifying: number, qualified: number, size: number, done: number, skips_left: number} | null} batch
  * @property {string[]} tokens
  * @property {boolean[]} spaces
  * @property {Mark[]} marks

@@ -41,7 +41,8 @@ export function showSummary(view, labels) {
  * @param {View} view
  * @param {NonNullable<View["result"]>} result
  */
-function reckoning({ you: { points, withdrawn }, marks, friendly }, { outcome, needed, detector_stood_in }) {
+function reckoning({ you: { points, withdrawn }, marks, friendly, batch }, { outcome, needed, detector_stood_in }) {
+  if (outcome === "draw" && batch) return gettext("Your marks are stored. There was no opponent to compare them with.");
   if (outcome === "draw") return gettext("There were no marks to match. Yours will be scored when others have played.");
   const parts = [fill(gettext("You scored %(points)s and needed %(needed)s."), { points, needed })];
   if (withdrawn) {
@@ -49,7 +50,8 @@ function reckoning({ you: { points, withdrawn }, marks, friendly }, { outcome, n
     parts.push(fill(cost, { withdrawn }));
   }
   if (detector_stood_in) parts.push(gettext("The Pipeline AI filled in for your opponent."));
-  if (friendly) parts.push(gettext("Rounds with a friend are not on the leaderboard."));
+  if (batch) parts.push(gettext("Points are only feedback. They do not change your pay."));
+  else if (friendly) parts.push(gettext("Rounds with a friend are not on the leaderboard."));
   else if (marks.some((mark) => mark.by === "you" && !mark.matched)) {
     parts.push(gettext("An unmatched mark still pays if others confirm it."));
   }

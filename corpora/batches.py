@@ -1,0 +1,54 @@
+"""A paid worker's progress through a batch, and where any player has to go next."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from django.db.models import F
+
+from corpora.models import Batch, Trust
+
+
+class Detour(StrEnum):
+    """Why a player gets no item now."""
+
+    TUTORIAL = "tutorial"
+    STOPPED = "stopped"
+    STUDY = "study"  # The study's own page has a consent form, a notice or the hand-back for them.
+
+
+def detour(record: Trust, batch: Batch | None, now: datetime) -> Detour | None:
+    if batch and record.state == Trust.State.STOPPED:
+        end(batch, now, stopped=True)
+    if batch and batch.size and batch.done >= batch.size:
+        end(batch, now)  # Its last answer came while it had no place.
+    if batch and batch.state != Batch.State.WORKING:
+        return Detour.STUDY
+    if record.state == Trust.State.TRUSTED:
+        return None
+    return Detour.STOPPED if record.state == Trust.State.STOPPED else Detour.TUTORIAL
+
+
+def count_in(batch: Batch, now: datetime, *, is_check: bool) -> bool:
+    """Add an answer, and say whether it was part of the qualification. The caller holds a transaction."""
+    batch.refresh_from_db(from_queryset=Batch.objects.select_for_update())
+    qualifies = batch.is_qualifying and is_check
+    if batch.state not in Batch.ENDED:
+        batch.qualified, batch.done = batch.qualified + qualifies, batch.done + (not qualifies)
+        batch.active_at = now
+        batch.save(update_fields=["qualified", "done", "active_at"])
+    return qualifies
+
+
+def use_skip(batch: Batch) -> bool:
+    """Skips are few, or a worker could skip the qualification's hard cases, or all the work."""
+    allowed = Batch.objects.filter(pk=batch.pk, skips_left__gt=0, qualified__gte=F("qualifying"))
+    used = allowed.update(skips_left=F("skips_left") - 1)
+    batch.refresh_from_db()
+    return bool(used)
+
+
+def end(batch: Batch, now: datetime, *, stopped: bool = False) -> None:
+    """Only a batch that holds a place in its study's budget can end, and so be paid."""
+    state = Batch.State.SCREENED_OUT if stopped and not batch.done else Batch.State.FINISHED
+    Batch.objects.filter(pk=batch.pk, state=Batch.State.WORKING).update(state=state, ended_at=now)
+    batch.refresh_from_db()

@@ -1,0 +1,72 @@
+"""The adaptive policy's order, kept in an indexed column.
+
+Each run sets it. Between runs a claim lowers it, so that players who arrive together spread out.
+`aggregation` is imported late, as NumPy and SciPy would add half a second to every command.
+"""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from django.db import connection
+from django.db.models import Case, Expression, F, Value, When
+from django.db.models.functions import Least
+
+from corpora import totals
+from corpora.bulk import short_transaction
+from corpora.models import Item, Task
+from spans.batches import batched
+
+if TYPE_CHECKING:
+    from aggregation.adaptive import Standing
+
+# Claims that the run did not read lower the priority again. An item that has since lost votes is left alone.
+_SET = """
+UPDATE corpora_item SET priority = %s * POWER(%s, claims - %s), confident = %s
+WHERE id = %s AND counted >= %s
+"""
+
+
+def after_claim() -> Expression:
+    from aggregation.adaptive import AFTER_CLAIM, FIRST_CLAIMED
+
+    return Least("priority", Value(FIRST_CLAIMED)) * AFTER_CLAIM
+
+
+def after_release() -> Expression:
+    """For the UPDATE that takes one off `claims`."""
+    from aggregation.adaptive import AFTER_CLAIM
+
+    return Case(When(claims=1, then=Value(Item.UNJUDGED)), default=F("priority") / AFTER_CLAIM)
+
+
+def after_losing_a_vote() -> Expression:
+    """Likewise. It stands until the next run, which the loss sets off."""
+    from aggregation.adaptive import FIRST_CLAIMED
+
+    return Case(When(claims=1, then=Value(Item.UNJUDGED)), default=Value(FIRST_CLAIMED))
+
+
+def set_from_run(task: Task, standings: Iterable[tuple[int, int, "Standing"]]) -> None:
+    """Each is an item's id, how many of its judgements the run read, and what the run made of it."""
+    from aggregation import adaptive
+
+    def row(item_id: int, read: int, standing: "Standing") -> list[float]:
+        is_confident = adaptive.is_confident(standing, task.confidence)
+        wants_more = not is_confident and read < task.judgements_wanted
+        priority = adaptive.priority(standing) if wants_more else 0.0
+        return [priority, adaptive.AFTER_CLAIM, read, is_confident, item_id, read]
+
+    for some in batched(standings):
+        items = Item.objects.filter(pk__in=[item_id for item_id, _, _ in some])
+        with short_transaction(), totals.changing(task, items), connection.cursor() as cursor:
+            if Task.objects.filter(pk=task.pk, policy=Task.Policy.ADAPTIVE).exists():
+                cursor.executemany(_SET, [row(*each) for each in some])
+
+
+def reconsider(task: Task) -> None:
+    """After the policy, its confidence or the number of judgements wanted has changed."""
+    task.refresh_from_db()
+    if not task.is_adaptive:
+        Item.objects.filter(task=task, confident=True).update(confident=False)
+    totals.recount(task)
+    totals.add(task, votes=task.is_adaptive)

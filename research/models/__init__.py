@@ -1,0 +1,4 @@
+from research.models.studies import Study, Submission, Worker
+from research.models.tokens import Token
+
+__all__ = ["Study", "Submission", "Token", "Worker"]

@@ -1,0 +1,96 @@
+"""Paid studies. The platforms' ids are here and nowhere else, so no export can hold one."""
+
+from decimal import ROUND_UP, Decimal
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+
+from corpora.models import Batch, Player, Task
+from corpora.models.tasks import new_key
+
+CENT = Decimal("0.01")
+
+
+def _money(**options: Any) -> "models.DecimalField[Decimal, Decimal]":
+    return models.DecimalField(max_digits=10, decimal_places=2, **options)
+
+
+class Study(models.Model):
+    class Platform(models.TextChoices):
+        PROLIFIC = "prolific", "Prolific"
+        MTURK = "mturk", "Mechanical Turk"
+        OTHER = "other", "Another platform"
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="studies")
+    name = models.CharField(max_length=100)
+    platform = models.CharField(max_length=16, choices=Platform)
+    key = models.CharField(max_length=32, unique=True, default=new_key)
+    is_open = models.BooleanField(default=True)
+    consent = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    currency = models.CharField(max_length=3, default="USD")
+    pay = _money(default=Decimal("0.60"))
+    bonus = _money(default=Decimal("0.60"))
+    fee_percent = models.PositiveSmallIntegerField(default=0)
+    budget = _money()
+
+    qualifying = models.PositiveSmallIntegerField(default=3)
+    first_size = models.PositiveSmallIntegerField(default=3)
+    later_size = models.PositiveSmallIntegerField(default=5)
+    batches_each = models.PositiveSmallIntegerField(default=20)
+
+    completion_code = models.CharField(max_length=64, blank=True)
+    screened_out_code = models.CharField(max_length=64, blank=True)
+    declined_code = models.CharField(max_length=64, blank=True)
+    needs_signature = models.BooleanField(default=False)
+    id_parameter = models.CharField(max_length=64, default="id")
+    return_url = models.CharField(max_length=500, blank=True)
+
+    def with_fee(self, amount: Decimal) -> Decimal:
+        return (amount * (100 + self.fee_percent) / 100).quantize(CENT, ROUND_UP)
+
+
+class Worker(models.Model):
+    """One person on one platform. They are a new player in each task, so two datasets cannot be linked."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="workers", db_index=False)
+    platform = models.CharField(max_length=16, choices=Study.Platform)
+    platform_id = models.CharField(max_length=128)
+    player = models.OneToOneField(Player, models.PROTECT, related_name="worker")
+
+    class Meta:
+        constraints = [models.UniqueConstraint("task", "platform", "platform_id", name="one_worker_an_id")]
+
+
+class Submission(models.Model):
+    """The platform's side of a batch. Its amounts are fixed when the worker consents."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="submissions", db_index=False)
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="submissions")
+    batch = models.OneToOneField(Batch, models.CASCADE, related_name="submission")
+    platform_id = models.CharField(max_length=260)
+    hit_id = models.CharField(max_length=128, blank=True)
+    submit_to = models.CharField(max_length=64, blank=True)
+    pay = _money(default=0)
+    bonus = _money(default=0)
+    cost = _money(default=0, help_text="Both, with the platform's fee.")
+    payout = models.PositiveIntegerField(null=True, help_text="The number of the lists that it is on.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint("study", "platform_id", name="one_submission_an_id")]
+
+    @property
+    def minutes(self) -> float | None:
+        """From consent to the last answer."""
+        batch = self.batch
+        return (
+            (batch.ended_at - batch.started_at).total_seconds() / 60
+            if batch.ended_at and batch.started_at
+            else None
+        )
+
+    @property
+    def hourly_pay(self) -> float | None:
+        return 60 * float(self.pay + self.bonus) / self.minutes if self.minutes else None

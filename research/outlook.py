@@ -1,0 +1,39 @@
+"""The dashboard's answer to "how good is it, and what would better cost?"."""
+
+from decimal import Decimal
+from itertools import pairwise
+from math import ceil, floor, isfinite
+from typing import Any
+
+from corpora.models import Task
+
+
+def outlook(task: Task, forecast: list[list[float]], asked: str) -> dict[str, Any] | None:
+    """`forecast` is that of `aggregation.adaptive`. Without a goal, one is taken half way to the best."""
+    if not forecast:
+        return None
+    present, best = forecast[0][2], max(f1 for _, _, f1 in forecast)
+    goal = _number(asked) or max(floor(present + best) / 2, round(present, 1))
+    judgements = _judgements_for(goal, forecast)
+    found: dict[str, Any] = {"present": present, "best": best, "goal": goal, "judgements": judgements}
+    if judgements and (study := task.studies.order_by("pk").last()):
+        # Workers are paid for the hidden checks too.
+        batches = ceil(judgements / (study.later_size * (1 - task.check_share)))
+        found |= {"study": study, "cost": study.with_fee(study.pay) * Decimal(batches)}
+    return found
+
+
+def _judgements_for(goal: float, forecast: list[list[float]]) -> int | None:
+    if goal <= round(forecast[0][2], 1):
+        return 0
+    for (before, _, low), (after, _, high) in pairwise(forecast):
+        if low < goal <= high:
+            return ceil(before + (after - before) * (goal - low) / (high - low))
+    return None
+
+
+def _number(text: str) -> float | None:
+    try:
+        return number if isfinite(number := float(text)) and 0 < number <= 100 else None
+    except ValueError:
+        return None

@@ -1,0 +1,134 @@
+"""Places in a study. Arriving reserves nothing; consenting takes one, under a lock on the study's row."""
+
+from datetime import datetime
+from decimal import Decimal
+from enum import StrEnum
+
+from django.db import transaction
+from django.db.models import F, QuerySet, Sum
+
+from corpora import choosing, trust
+from corpora.assignments import LEASE
+from corpora.models import Batch, Item, Player, Task, Trust
+from corpora.players import new_pseudonym
+from game import dealing
+from research.models import Study, Submission, Worker
+from research.studies.platforms import Arrival
+from spans import InputError
+
+HOLDING = (Batch.State.WORKING, *Batch.ENDED)
+
+
+class Obstacle(StrEnum):
+    CLOSED = "closed"
+    FULL = "full"
+    ENOUGH = "enough"  # This person has had their share, or was stopped.
+
+
+def find(study: Study, arrival: Arrival) -> Submission | None:
+    found = study.submissions.filter(platform_id=arrival.submission).select_related("worker", "batch").first()
+    if found and found.worker.platform_id != arrival.person:
+        raise InputError("that submission is someone else's")
+    return found
+
+
+def is_known(study: Study, arrival: Arrival) -> bool:
+    return study.task.workers.filter(platform=study.platform, platform_id=arrival.person).exists()
+
+
+def offer(study: Study, arrival: Arrival) -> Submission:
+    """Safe to call twice at once."""
+    with transaction.atomic():
+        # The task's row, as one person may be arriving at two of its studies.
+        Task.objects.select_for_update(no_key=True).get(pk=study.task_id)
+        if found := find(study, arrival):
+            return found
+        person = {"task": study.task, "platform": study.platform, "platform_id": arrival.person}
+        worker = Worker.objects.filter(**person).first() or Worker.objects.create(
+            **person, player=Player.objects.create(pseudonym=new_pseudonym())
+        )
+        return study.submissions.create(
+            worker=worker,
+            batch=Batch.objects.create(task=study.task, player=worker.player),
+            platform_id=arrival.submission,
+            hit_id=arrival.hit_id,
+            submit_to=arrival.submit_to,
+        )
+
+
+def set_terms(submission: Submission) -> None:
+    """The batch's size and pay, not yet saved. A first one is shorter, as the tutorial comes with it."""
+    study, batch = submission.study, submission.batch
+    is_first = not Batch.objects.filter(player=batch.player_id, state__in=Batch.ENDED).exists()
+    if not batch.started_at:
+        checks = dealing.unseen_by(study.task, [batch.player]).checks()
+        batch.qualifying = checks[: study.qualifying].count() if is_first else 0
+        batch.size = study.first_size if is_first else study.later_size
+        submission.pay, submission.bonus = study.pay, study.bonus
+    if not is_first:
+        submission.bonus = Decimal(0)
+    submission.cost = study.with_fee(submission.pay + submission.bonus)
+
+
+def obstacle(submission: Submission, now: datetime) -> Obstacle | None:
+    """Batches that have stood idle for a lease's length do not count, as `start` takes their places."""
+    study, task, player = submission.study, submission.study.task, submission.batch.player
+    if not study.is_open or task.state != Task.State.OPEN:
+        return Obstacle.CLOSED
+    theirs = study.submissions.filter(worker=submission.worker_id, batch__state__in=Batch.ENDED)
+    if theirs.count() >= study.batches_each or trust.record_of(task, player).state == Trust.State.STOPPED:
+        return Obstacle.ENOUGH
+    active = task.batches.filter(state=Batch.State.WORKING, active_at__gt=now - LEASE).exclude(player=player)
+    holding = study.submissions.filter(batch__state__in=Batch.ENDED) | study.submissions.filter(
+        batch__in=active
+    )
+    if cost_of(holding) + submission.cost > study.budget:
+        return Obstacle.FULL
+    # Or a rush of workers would each be paid for a tutorial, with no sentence left for them.
+    promised = active.aggregate(left=Sum(F("size") - F("done"), default=0))["left"]
+    if promised >= task.judgements_remaining:
+        return Obstacle.FULL
+    return None if _next_item(task, player) else Obstacle.ENOUGH
+
+
+def start(token: str, now: datetime) -> Obstacle | None:
+    """The worker has consented, or has come back to a batch that lost its place."""
+    with transaction.atomic():
+        study = Study.objects.select_for_update(no_key=True, of=["self"]).get(submissions__batch__token=token)
+        submission = study.submissions.select_related("batch__player").get(batch__token=token)
+        batch = submission.batch
+        if batch.state in HOLDING:
+            return None
+        # One at a time for each person. These updates wait for any answer that is ending its batch.
+        working = Batch.objects.filter(state=Batch.State.WORKING)
+        working.filter(player=batch.player).update(state=Batch.State.ABANDONED)
+        set_terms(submission)
+        if found := obstacle(submission, now):
+            return found
+        if not _fits(study, submission):
+            working.filter(submission__study=study, active_at__lte=now - LEASE).update(
+                state=Batch.State.ABANDONED
+            )
+            if not _fits(study, submission):
+                return Obstacle.FULL
+        batch.state, batch.started_at, batch.active_at = Batch.State.WORKING, batch.started_at or now, now
+        batch.save(update_fields=["state", "started_at", "active_at", "qualifying", "size"])
+        submission.save()
+        return None
+
+
+def cost_of(submissions: QuerySet[Submission]) -> Decimal:
+    total: Decimal = submissions.aggregate(total=Sum("cost", default=Decimal(0)))["total"]
+    return round(total, 2)  # SQLite sums in floating point.
+
+
+def committed(study: Study) -> Decimal:
+    return cost_of(study.submissions.filter(batch__state__in=HOLDING))
+
+
+def _fits(study: Study, submission: Submission) -> bool:
+    return committed(study) + submission.cost <= study.budget
+
+
+def _next_item(task: Task, player: Player) -> Item | None:
+    return choosing.wanting(task, dealing.unseen_by(task, [player]))
