@@ -8,10 +8,15 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import F
 
-from corpora import priorities
+from corpora import priorities, sql
 from corpora.models import Assignment, Item, Player, Task
 
 LEASE = timedelta(minutes=30)
+
+_CLAIM = """
+UPDATE corpora_item SET claims = claims + 1, priority = CASE WHEN priority > %s THEN %s ELSE priority END * %s
+WHERE id = %s AND claims < %s AND NOT confident
+"""
 
 
 def lease(task: Task, item: Item, player: Player, now: datetime) -> bool:
@@ -20,19 +25,29 @@ def lease(task: Task, item: Item, player: Player, now: datetime) -> bool:
         return True
     if not claim(task, item):
         return False
-    Assignment.objects.create(item=item, player=player, expires_at=now + LEASE)
+    sql.create(Assignment(item_id=item.pk, player_id=player.pk, expires_at=now + LEASE))
     return True
 
 
 def claim(task: Task, item: Item) -> bool:
-    with_room = Item.objects.filter(pk=item.pk, claims__lt=task.judgements_wanted, confident=False)
-    return bool(with_room.update(claims=F("claims") + 1, priority=priorities.after_claim()))
+    from aggregation.adaptive import AFTER_CLAIM, FIRST_CLAIMED  # Late; see `corpora.priorities`.
+
+    return bool(
+        sql.change(_CLAIM, FIRST_CLAIMED, FIRST_CLAIMED, AFTER_CLAIM, item.pk, task.judgements_wanted)
+    )
+
+
+def take_back(item_id: int, player_id: int) -> bool:
+    """End a lease, if there is one. Its claim stands until the caller fills or frees it."""
+    return bool(
+        sql.change("DELETE FROM corpora_assignment WHERE item_id = %s AND player_id = %s", item_id, player_id)
+    )
 
 
 def release(item_id: int, player_id: int) -> None:
     """Give a leased place back."""
     with transaction.atomic():
-        if Assignment.objects.filter(item=item_id, player=player_id).delete()[0]:
+        if take_back(item_id, player_id):
             Item.objects.filter(pk=item_id).update(
                 claims=F("claims") - 1, priority=priorities.after_release()
             )

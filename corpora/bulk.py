@@ -1,6 +1,5 @@
 """Large reads and writes in short steps, so that memory stays flat and games go on meanwhile."""
 
-import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,13 +9,13 @@ from typing import Any, TypeVar
 from django.db import connection, transaction
 from django.db.models import DateTimeField, Field, JSONField, Model, QuerySet
 
+from corpora.sql import to_json
 from spans.batches import batched
 
 M = TypeVar("M", bound=Model)
 
 SIZE = 500
 _LONGEST_PAUSE = 0.05
-_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False, ensure_ascii=False).encode
 
 
 def pages(rows: QuerySet[M], size: int = SIZE) -> Iterator[list[M]]:
@@ -47,7 +46,7 @@ def insert(model: type[Model], rows: Sequence[Mapping[str, Any]]) -> list[int]:
 
 def _as_stored(field: "Field[Any, Any]", values: list[Any]) -> list[Any]:
     if isinstance(field, JSONField):
-        return [None if value is None else _to_json(value) for value in values]
+        return [None if value is None else to_json(value) for value in values]
     if isinstance(field, DateTimeField):
         return [field.get_db_prep_save(value, connection) for value in values]
     return values

@@ -3,14 +3,18 @@
 from collections.abc import Callable, Collection
 from datetime import datetime
 
-from django.db.models import F
-
-from corpora import assignments, batches, totals, trust
+from corpora import assignments, batches, sql, totals, trust
 from corpora.loading import as_played
-from corpora.models import Assignment, Batch, Item, Judgement, Player, Task, Trust
+from corpora.models import Batch, Decision, Item, Judgement, Player, Task, Trust
 from spans.span import Span, in_order
 
 Marker = Callable[[Collection[Span], Collection[Span]], trust.Mark]
+
+_COUNT = """
+UPDATE corpora_item SET judged = judged + 1, counted = counted + %s, claims = claims + %s WHERE id = %s
+RETURNING NOT retired AND NOT confident
+    AND counted <= (SELECT judgements_wanted FROM corpora_task WHERE id = %s)
+"""
 
 
 def by_f1(answer: Collection[Span], gold: Collection[Span]) -> trust.Mark:
@@ -34,7 +38,8 @@ def submit(
     """
     is_exam = bool(batch and batches.count_in(batch, now, is_check=item.is_check))
     if item.is_check:
-        mark = marker(spans, as_played(task, item.decision.spans if item.decision else item.gold or ()))
+        decision = Decision.objects.filter(standing_on=item).first()
+        mark = marker(spans, as_played(task, decision.spans if decision else item.gold or ()))
         decides = bool(batch and not batch.is_qualifying)
         record = trust.count_in(task, player, mark, is_exam=is_exam, decides=decides)
         stored, stopped = True, record.state == Trust.State.STOPPED
@@ -47,9 +52,9 @@ def submit(
 
 
 def _submit_wanted(task: Task, item: Item, player: Player, spans: Collection[Span], now: datetime) -> bool:
-    held, _ = Assignment.objects.filter(item=item, player=player).delete()
+    held = assignments.take_back(item.pk, player.pk)
     # Whoever loses trust loses their leases.
-    counts = bool(held) or trust.record_of(task, player).state == Trust.State.TRUSTED
+    counts = held or trust.record_of(task, player).state == Trust.State.TRUSTED
     if counts and not held and not assignments.claim(task, item):
         return False
     _store(task, item, player, spans, now, counts=counts, claimed=counts)
@@ -65,12 +70,10 @@ def _store(
     counts: bool,
     claimed: bool,
 ) -> None:
-    Judgement.objects.create(
-        item=item, player=player, spans=in_order(spans), left_out=not counts, created_at=now
+    sql.create(
+        Judgement(
+            item_id=item.pk, player_id=player.pk, spans=in_order(spans), left_out=not counts, created_at=now
+        )
     )
-    row = Item.objects.filter(pk=item.pk)
-    row.update(
-        judged=F("judged") + 1, counted=F("counted") + int(counts), claims=F("claims") + int(counts - claimed)
-    )
-    wanted = row.filter(retired=False, confident=False, counted__lte=F("task__judgements_wanted"))
-    totals.add(task, stored=1, collected=int(claimed and wanted.exists()), votes=counts)
+    is_wanted = sql.first(_COUNT, int(counts), int(counts and not claimed), item.pk, task.pk)
+    totals.add(task, stored=1, collected=int(bool(claimed and is_wanted)), votes=counts)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from django.db import connection
 from django.db.models import Case, Expression, F, Value, When
-from django.db.models.functions import Least
 
 from corpora import totals
 from corpora.bulk import short_transaction
@@ -24,12 +23,6 @@ _SET = """
 UPDATE corpora_item SET priority = %s * POWER(%s, claims - %s), confident = %s
 WHERE id = %s AND counted >= %s
 """
-
-
-def after_claim() -> Expression:
-    from aggregation.adaptive import AFTER_CLAIM, FIRST_CLAIMED
-
-    return Least("priority", Value(FIRST_CLAIMED)) * AFTER_CLAIM
 
 
 def after_release() -> Expression:

@@ -7,18 +7,21 @@ from django.db import transaction
 from django.db.models import Case, Count, F, IntegerField, Sum, When
 from django.db.models.functions import Least
 
+from corpora import sql
 from corpora.models import Item, Task
 from corpora.models.tasks import Items
+
+_ADD = """
+UPDATE corpora_task
+SET sentences_in_play = sentences_in_play + %s, judgements_stored = judgements_stored + %s,
+    judgements_collected = judgements_collected + %s, revision = revision + %s
+WHERE id = %s
+"""
 
 
 def add(task: Task, *, sentences: int = 0, stored: int = 0, collected: int = 0, votes: bool = False) -> None:
     """`votes` asks for a new run. Call this last in a transaction, as it locks the task's row."""
-    Task.objects.filter(pk=task.pk).update(
-        sentences_in_play=F("sentences_in_play") + sentences,
-        judgements_stored=F("judgements_stored") + stored,
-        judgements_collected=F("judgements_collected") + collected,
-        revision=F("revision") + int(votes),
-    )
+    sql.change(_ADD, sentences, stored, collected, int(votes), task.pk)
 
 
 @contextmanager

@@ -5,11 +5,13 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import F
 
-from corpora import assignments, priorities, totals
+from corpora import assignments, priorities, sql, totals
 from corpora.models import Assignment, Item, Judgement, Player, Task, Trust
 
 # Nobody is judged on less, or one hard sentence would stop honest players.
 FEWEST_CHECKS, FEWEST_POSSIBLE = 5, 10
+
+_TRUST = sql.Columns(Trust, "t")
 
 
 class Mark(NamedTuple):
@@ -20,7 +22,8 @@ class Mark(NamedTuple):
 
 
 def record_of(task: Task, player: Player) -> Trust:
-    return Trust.objects.filter(task=task, player=player).first() or Trust(task=task, player=player)
+    found = _TRUST.first("FROM corpora_trust t WHERE task_id = %s AND player_id = %s", task.pk, player.pk)
+    return found or Trust(task_id=task.pk, player_id=player.pk)
 
 
 def is_known(record: Trust) -> bool:

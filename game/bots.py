@@ -1,13 +1,15 @@
 """The paper's three AI opponents. A bot's whole script is fixed when its round starts, and it never votes."""
 
+import json
 import random
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from corpora import sql
 from corpora.loading import as_played
-from corpora.models import Detection, Item, Judgement, Silver, Task
-from game.models import Round, Seat
-from game.table import board_of
+from corpora.models import Item, Task
+from game.models import Round
+from game.table import rules_of
 from spans.span import Span, in_order, scored_from_rows, spans_from_rows
 
 # With one judgement silver is only that player again, and Replay could never be reached.
@@ -15,6 +17,15 @@ SILVER_FLOOR = 2
 FIRST_MARK_SECONDS = (2.0, 4.5)
 NEXT_MARK_SECONDS = (1.5, 4.0)
 LONGEST_REPLAYED_PAUSE = 8.0
+
+_SILVER = "SELECT spans FROM corpora_silver WHERE run_id = %s AND item_id = %s AND judged >= %s"
+_GAMES = """
+SELECT id, player_id, marks FROM game_seat s
+WHERE item_id = %s AND marks <> '[]' AND NOT (SELECT preview FROM game_round WHERE id = s.round_id)
+    AND (SELECT left_out FROM corpora_judgement WHERE item_id = s.item_id AND player_id = s.player_id)
+        IS NOT TRUE
+ORDER BY id DESC LIMIT 20
+"""
 
 
 class Bot(NamedTuple):
@@ -33,32 +44,30 @@ def choose_for_check(task: Task, check: Item, decoy: Item | None, chance: random
     """The kind of bot that the replaced item would have had, or the bot would give the check away."""
     usual = choose(task, decoy, chance).opponent if decoy else Round.Opponent.PIPELINE
     if usual == Round.Opponent.SILVER:
-        marks = board_of(task, check).playable(as_played(task, check.gold or ()))  # A check's silver.
+        marks = rules_of(task).playable(as_played(task, check.gold or ()))  # A check's silver.
         return Bot(usual, _paced(marks, chance), "check")
     replay = _replay(task, check, chance) if usual == Round.Opponent.REPLAY else None
     return replay or _pipeline(task, check, chance)
 
 
 def _silver(task: Task, item: Item, chance: random.Random) -> Bot | None:
-    silver = Silver.objects.filter(item=item, run__published_by=task, judged__gte=SILVER_FLOOR).first()
-    if silver is None:
+    if not item.judged or task.published_run_id is None:
         return None
-    marks = board_of(task, item).playable(spans_from_rows(silver.spans))
-    return Bot(Round.Opponent.SILVER, _paced(marks, chance), f"run {silver.run_id}")
+    found = sql.first(_SILVER, task.published_run_id, item.pk, SILVER_FLOOR)
+    if found is None:
+        return None
+    marks = rules_of(task).playable(spans_from_rows(json.loads(found)))
+    return Bot(Round.Opponent.SILVER, _paced(marks, chance), f"run {task.published_run_id}")
 
 
 def _replay(task: Task, item: Item, chance: random.Random) -> Bot | None:
     """Never of a game whose judgement is left out."""
-    left_out = Judgement.objects.filter(item=item, left_out=True).values("player")
-    played = (
-        Seat.objects.filter(item=item, round__preview=False).exclude(marks=[]).exclude(player__in=left_out)
-    )
-    games = list(played.order_by("-pk").values_list("pk", "player", "marks")[:20])
+    games = sql.rows(_GAMES, item.pk)
     if not games:
         return None
     seat_id, player_id, rows = chance.choice(games)
-    recorded = scored_from_rows(rows)
-    script = _replayed({span: recorded[span] for span in board_of(task, item).playable(recorded)})
+    recorded = scored_from_rows(json.loads(rows))
+    script = _replayed({span: recorded[span] for span in rules_of(task).playable(recorded)})
     return Bot(Round.Opponent.REPLAY, script, f"seat {seat_id}", player_id)
 
 
@@ -70,13 +79,15 @@ def _pipeline(task: Task, item: Item, chance: random.Random) -> Bot:
 
 def detection(task: Task, item: Item, wanted: str, setting: str) -> tuple[str, list[Span]] | None:
     """The name and marks of the detector that is wanted, or else of the first that has seen the item."""
-    found = dict(Detection.objects.filter(item=item).order_by("pk").values_list("detector", "spans"))
+    found = dict(
+        sql.rows("SELECT detector, spans FROM corpora_detection WHERE item_id = %s ORDER BY id", item.pk)
+    )
     if not found:
         return None
     name = wanted if wanted in found else next(iter(found))
     threshold = 0.5 if setting == Task.Setting.HIGH_F1 else 0
-    likely = as_played(task, [row for row in found[name] if row[3] >= threshold])
-    return name, board_of(task, item).playable(likely)
+    likely = as_played(task, [row for row in json.loads(found[name]) if row[3] >= threshold])
+    return name, rules_of(task).playable(likely)
 
 
 def _paced(spans: Iterable[Span], chance: random.Random) -> dict[Span, float]:

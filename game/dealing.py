@@ -6,14 +6,12 @@ from datetime import datetime, timedelta
 from typing import NamedTuple, TypeAlias
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
 
-from corpora import assignments, batches, choosing, trust
+from corpora import assignments, batches, choosing, sql, trust
 from corpora.batches import Detour
 from corpora.models import Batch, Item, Player, Task
-from corpora.models.tasks import Items
 from game import bots, presence, sets
-from game.models import Lobby, Presence, Round, Seat
+from game.models import Round, Seat
 from spans.span import scored_to_rows
 
 # With the deal itself, under five seconds.
@@ -21,6 +19,18 @@ PATIENCE = timedelta(seconds=4.5)
 # Someone who waits for a friend says so again twice within this time, for as long as they stay.
 FRIEND_PATIENCE = timedelta(seconds=30)
 _PARTNERS_TRIED = 5
+
+_LOCK_LOBBY = """
+INSERT INTO game_lobby (task_id, deals) VALUES (%s, 1)
+ON CONFLICT (task_id) DO UPDATE SET deals = game_lobby.deals + 1
+"""
+_UNFINISHED = """
+SELECT s.round_id FROM game_seat s
+WHERE player_id = %s AND finished_at IS NULL
+    AND (SELECT task_id FROM corpora_item WHERE id = s.item_id) = %s
+    AND (SELECT preview FROM game_round WHERE id = s.round_id) = %s
+ORDER BY s.id
+"""
 
 Players: TypeAlias = Mapping[Player, sets.Form]
 
@@ -47,7 +57,7 @@ def deal(task: Task, player: Player, now: datetime, chance: random.Random, room:
     """
     with transaction.atomic():
         # Under this lock, of two players who arrive together the second sees the first.
-        Lobby.objects.select_for_update().get_or_create(task=task)
+        sql.change(_LOCK_LOBBY, task.pk)
         if round_id := unfinished_round(task, player):
             return Deal(round_id)
         record = trust.record_of(task, player)
@@ -55,29 +65,26 @@ def deal(task: Task, player: Player, now: datetime, chance: random.Random, room:
             return Deal(detour=detour)
 
         alone, check = {player: sets.form_of(task, player)}, choosing.check_is_due(task, record, chance)
-        waiting = Presence.objects.filter(task=task, room=room, waiting_until__gt=now).exclude(player=player)
-        others = list(waiting.select_related("player").order_by("waiting_until")[:_PARTNERS_TRIED])
+        others = presence.others_waiting(task, player, room, now, _PARTNERS_TRIED)
         for other in others:
-            pair = {other.player: sets.form_of(task, other.player)} | alone
+            pair = {other: sets.form_of(task, other)} | alone
             if pick := _pick(task, pair, check=check):
-                return _start(
-                    task, pick.item, pair, bots.Bot(Round.Opponent.HUMAN, {}), now, friendly=bool(room)
-                )
+                human = bots.Bot(Round.Opponent.HUMAN, {})
+                return _start(task, pick.item, pair, human, now, friendly=bool(room))
 
         pick = _pick(task, alone, check=check)
         if pick is None:
             return Deal()
-        mine, _ = Presence.objects.get_or_create(task=task, player=player, defaults={"seen_at": now})
         if room:
-            Presence.objects.filter(pk=mine.pk).update(room=room, waiting_until=now + FRIEND_PATIENCE)
+            presence.set_wait(task, [player], now + FRIEND_PATIENCE, now)
             # A friend who is here and was not paired has no new sentence in common with this player.
             return Deal() if others else Deal(wait_until=now + FRIEND_PATIENCE / 2)
-        if mine.waiting_until is None and presence.anyone_else_playing(task, player, now):
-            mine.waiting_until, mine.seen_at = now + PATIENCE, now
-            mine.save(update_fields=["waiting_until", "seen_at"])
+        until = presence.waits_until(task, player)
+        if until is None and presence.anyone_else_playing(task, player, now):
+            presence.set_wait(task, [player], until := now + PATIENCE, now)
         # A later deadline is left over from a room.
-        if mine.waiting_until and now < mine.waiting_until <= now + 2 * PATIENCE:
-            return Deal(wait_until=mine.waiting_until)
+        if until and now < until <= now + 2 * PATIENCE:
+            return Deal(wait_until=until)
         return _start(task, pick.item, alone, _bot(task, pick, chance), now)
 
 
@@ -85,7 +92,7 @@ def deal_paid(task: Task, batch: Batch, now: datetime, chance: random.Random) ->
     """Always against a bot, and never for fun. When no work is left, the batch ends early."""
     player = batch.player
     with transaction.atomic():
-        Lobby.objects.select_for_update().get_or_create(task=task)
+        sql.change(_LOCK_LOBBY, task.pk)
         batch.refresh_from_db()
         record = trust.record_of(task, player)
         if detour := batches.detour(record, batch, now):
@@ -94,14 +101,12 @@ def deal_paid(task: Task, batch: Batch, now: datetime, chance: random.Random) ->
             return Deal(round_id)
         alone = {player: sets.Form([], 0)}
         unseen = unseen_by(task, alone)
-        item = choosing.wanting(task, unseen, level=batch.done % Item.LEVELS)
-        is_due = batch.is_qualifying or choosing.check_is_due(task, record, chance)
-        check = (
-            choosing.check_like(unseen, None if batch.is_qualifying else item) if item and is_due else None
-        )
+        item = unseen.wanting(level=batch.done % Item.LEVELS)
         if item is None:
             batches.end(batch, now)
             return Deal(detour=Detour.STUDY)
+        is_due = batch.is_qualifying or choosing.check_is_due(task, record, chance)
+        check = unseen.check_like(None if batch.is_qualifying else item) if is_due else None
         pick = Pick(check, item) if check else Pick(item)
         return _start(task, pick.item, alone, _bot(task, pick, chance), now, paid=True)
 
@@ -109,7 +114,7 @@ def deal_paid(task: Task, batch: Batch, now: datetime, chance: random.Random) ->
 def deal_preview(task: Task, player: Player, now: datetime, chance: random.Random) -> Deal:
     """A round against a bot that casts no vote."""
     with transaction.atomic():
-        Lobby.objects.select_for_update().get_or_create(task=task)
+        sql.change(_LOCK_LOBBY, task.pk)
         if round_id := unfinished_round(task, player, preview=True):
             return Deal(round_id)
         alone = {player: sets.form_of(task, player)}
@@ -118,15 +123,13 @@ def deal_preview(task: Task, player: Player, now: datetime, chance: random.Rando
 
 
 def unfinished_round(task: Task, player: Player, *, preview: bool = False) -> int | None:
-    unfinished = Seat.objects.filter(player=player, finished_at=None, item__task=task, round__preview=preview)
-    return unfinished.values_list("round", flat=True).first()
+    round_id: int | None = sql.first(_UNFINISHED, player.pk, task.pk, preview)
+    return round_id
 
 
-def unseen_by(task: Task, players: Collection[Player]) -> Items:
-    items = choosing.unjudged_by(task, players).select_related("sentence")
-    for player in players:
-        items = items.filter(~Exists(Seat.objects.filter(item=OuterRef("pk"), player=player)))
-    return items
+def unseen_by(task: Task, players: Collection[Player]) -> choosing.Unseen:
+    """A seat without a judgement, as after a skip, makes an item old too."""
+    return choosing.Unseen(task, players, [Seat])
 
 
 def _pick(task: Task, players: Players, *, check: bool) -> Pick | None:
@@ -136,10 +139,10 @@ def _pick(task: Task, players: Players, *, check: bool) -> Pick | None:
     """
     unseen, place = unseen_by(task, players), min(len(form.outcomes) for form in players.values())
     for votes in range(len(players), -1, -1):
-        if item := choosing.wanting(task, unseen, votes, place):
-            alike = choosing.check_like(unseen, item) if check and votes == len(players) else None
+        if item := unseen.wanting(votes, place):
+            alike = unseen.check_like(item) if check and votes == len(players) else None
             return Pick(alike, item) if alike else Pick(item)
-    last_resort = choosing.check_like(unseen, None)
+    last_resort = unseen.check_like(None)
     return Pick(last_resort) if last_resort else None
 
 
@@ -160,8 +163,8 @@ def _start(
     preview: bool = False,
     paid: bool = False,
 ) -> Deal:
-    round = Round.objects.create(
-        item=item,
+    round = Round(
+        item_id=item.pk,
         opponent=bot.opponent,
         script=scored_to_rows(bot.script),
         script_source=bot.source,
@@ -172,10 +175,11 @@ def _start(
         glints=task.glints,
         started_at=now,
     )
+    sql.create(round)
     for player, form in players.items():
         votes = not preview and assignments.lease(task, item, player, now)
-        Seat.objects.create(
-            round=round, player=player, item=item, votes=votes, set_outcomes=form.outcomes, streak=form.streak
-        )
-    Presence.objects.filter(task=task, player__in=players).update(waiting_until=None, seen_at=now)
+        seat = Seat(round_id=round.pk, player_id=player.pk, item_id=item.pk, votes=votes)
+        seat.set_outcomes, seat.streak = form
+        sql.create(seat)
+    presence.set_wait(task, players, None, now)
     return Deal(round.pk)

@@ -4,8 +4,9 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 
+from corpora import sql
 from corpora.models import Player, Task
-from game import bots, leaderboard, presence, rules, sets
+from game import bots, leaderboard, rules, sets
 from game.models import Round, Unsettled
 from game.table import Table
 from spans.span import Span, scored_to_rows
@@ -13,21 +14,25 @@ from spans.span import Span, scored_to_rows
 # How long a player who has finished waits for a partner: enough for a reload, and for a hard think.
 GONE_PARTNER = timedelta(seconds=10)
 IDLE_PARTNER = timedelta(seconds=60)
+_RESULT = (
+    *("finished_at", "outcome", "points", "settled_points", "withdrawn", "set_outcomes", "streak"),
+    *("marks", "opposing", "opposing_points", "detector_stood_in"),
+)
 
 
-def locked_table(task: Task, player: Player, round_id: int) -> Table:
-    """The caller holds a transaction. On SQLite that alone is the lock."""
-    list(Round.objects.select_for_update().filter(pk=round_id).values_list("pk"))
-    return Table.load(task, player, round_id)
+def locked_table(task: Task, player: Player, round: Round) -> Table:
+    """The caller holds a transaction."""
+    sql.lock(Round, round.pk)
+    return Table.load(task, player, round)
 
 
-def look(task: Task, player: Player, round_id: int, now: datetime) -> Table:
+def look(task: Task, player: Player, round: Round, now: datetime) -> Table:
     """The round as it stands, with the player's seat finished first if its wait is over."""
-    table = Table.load(task, player, round_id)
+    table = Table.load(task, player, round)
     deadline = finishes_at(table)
     if deadline and deadline <= now:
         with transaction.atomic():
-            table = locked_table(task, player, round_id)
+            table = locked_table(task, player, round)
             finish_due(table, now)
     return table
 
@@ -41,7 +46,7 @@ def finishes_at(table: Table) -> datetime | None:
         return seat.round.started_at
     last_move = max(hand.done_at, table.partner.hand.last_move_at)
     deadline = seat.round.started_at + timedelta(seconds=last_move) + IDLE_PARTNER
-    gone = presence.gone_since(table.task, table.partner.seat.player)
+    gone = table.partner.gone_since
     return min(deadline, gone + GONE_PARTNER) if gone else deadline
 
 
@@ -60,9 +65,9 @@ def _finish(table: Table, now: datetime) -> None:
     seat.points = seat.settled_points = rules.points(hand, opposing)
     seat.outcome = rules.outcome(hand, opposing)
     sets.count_in(seat)
-    seat.save()
+    sql.update(seat, *_RESULT)
     leaderboard.record(table.task, seat)
-    Unsettled.objects.create(item_id=seat.item_id)
+    sql.create(Unsettled(item_id=seat.item_id))
 
 
 def _record_marks(table: Table, now: datetime) -> dict[Span, float]:

@@ -5,12 +5,20 @@ from typing import NamedTuple
 
 from django.db.models import F, QuerySet
 
+from corpora import sql
 from corpora.models import Player, Task
 from game.models import Seat, Standing
 from game.rules import Outcome
 
 TOP = 15
 ALL_TIME = 0
+
+_ADD = """
+INSERT INTO game_standing AS s (task_id, period, player_id, points, won, lost, draw)
+VALUES (%s, %s, %s, %s, %s, %s, %s)
+ON CONFLICT (task_id, period, player_id) DO UPDATE SET points = s.points + excluded.points,
+    won = s.won + excluded.won, lost = s.lost + excluded.lost, draw = s.draw + excluded.draw
+"""
 
 
 class Line(NamedTuple):
@@ -25,13 +33,12 @@ def week_of(moment: datetime) -> int:
 
 
 def record(task: Task, seat: Seat) -> None:
-    """Add a finished seat. Each outcome has a column of its own name."""
+    """Add a finished seat."""
     if seat.player.erased or (seat.outcome == Outcome.SKIPPED and not seat.points):
         return
-    tally = {} if seat.outcome == Outcome.SKIPPED else {str(seat.outcome): F(seat.outcome) + 1}
+    tally = [int(seat.outcome == outcome) for outcome in (Outcome.WON, Outcome.LOST, Outcome.DRAW)]
     for period in _periods(seat):
-        standing, _ = Standing.objects.get_or_create(task=task, period=period, player_id=seat.player_id)
-        Standing.objects.filter(pk=standing.pk).update(points=F("points") + seat.points, **tally)
+        sql.change(_ADD, task.pk, period, seat.player_id, seat.points, *tally)
 
 
 def adjust(task: Task, seat: Seat, points: int) -> None:

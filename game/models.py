@@ -91,6 +91,7 @@ class Lobby(models.Model):
     """The row that dealing locks. It is not the task's own row, which each judgement updates."""
 
     task = models.OneToOneField(Task, models.CASCADE, primary_key=True)
+    deals = models.PositiveBigIntegerField(help_text="Raising it takes the lock.")
 
 
 class Presence(models.Model):

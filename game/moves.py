@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from corpora import assignments, batches, judging
+from corpora import assignments, batches, judging, sql
 from corpora.models import Batch, Player, Task
 from game import finishing, rules
-from game.models import Move, Seat, Unsettled
+from game.models import Move, Round, Unsettled
 from game.rules import Action, Refusal
 from game.table import Table
 from spans import Span
@@ -22,11 +22,11 @@ class MoveRequest(NamedTuple):
 
 
 def make_move(
-    task: Task, player: Player, request: MoveRequest, now: datetime, batch: Batch | None = None
+    task: Task, player: Player, round: Round, request: MoveRequest, now: datetime, batch: Batch | None = None
 ) -> Table:
     """An illegal move raises `Refusal`. A retry is accepted. Neither changes anything."""
     with transaction.atomic():
-        table = finishing.locked_table(task, player, request.round_id)
+        table = finishing.locked_table(task, player, round)
         me = table.me
         if earlier := me.moves.get(request.client_id):
             if (earlier.action, earlier.span) != (request.action, request.span):
@@ -40,10 +40,10 @@ def make_move(
                 "no-skip", "This sentence cannot be skipped. If it has nothing to mark, press Done."
             )
         columns = move.span._asdict() if move.span else {}
-        Move.objects.create(
-            seat=me.seat, client_id=request.client_id, action=move.action, at=move.at, **columns
+        sql.create(
+            Move(seat_id=me.seat.pk, client_id=request.client_id, action=move.action, at=move.at, **columns)
         )
-        me.moves[request.client_id] = move
+        me.add(request.client_id, move)
 
         if move.span is None:
             finishing.finish_due(table, now)
@@ -52,7 +52,7 @@ def make_move(
         # The vote does not wait for the partner, who may never finish.
         if move.span is None and (me.seat.votes or batch) and not _vote(table, batch, now):
             me.seat.votes = False
-            Seat.objects.filter(pk=me.seat.pk).update(votes=False)
+            sql.update(me.seat, "votes")
         return table
 
 
@@ -61,5 +61,5 @@ def _vote(table: Table, batch: Batch | None, now: datetime) -> bool:
     if hand.skipped:
         return False
     if not seat.finished_at:
-        Unsettled.objects.create(item_id=seat.item_id)  # The vote may settle other rounds already.
+        sql.create(Unsettled(item_id=seat.item_id))  # The vote may settle other rounds already.
     return judging.submit(table.task, seat.item, seat.player, hand.marks, now, batch=batch)

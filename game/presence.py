@@ -1,34 +1,55 @@
 """Who has a task open. Written when a player comes, goes or asks for a round, and never on a move."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
+from corpora import sql
 from corpora.models import Player, Task
-from game.models import Presence
 
 # Someone who has not asked for a round in this long is not worth waiting for.
 ACTIVE_FOR = timedelta(minutes=3)
 
+_PLAYER = sql.Columns(Player, "p")
+_MINE = "task_id = %s AND player_id = %s"
+_ARRIVE = """
+INSERT INTO game_presence (task_id, player_id, connection, room, seen_at) VALUES (%s, %s, %s, %s, %s)
+ON CONFLICT (task_id, player_id)
+DO UPDATE SET connection = excluded.connection, room = excluded.room, seen_at = excluded.seen_at
+"""
+_WAITING = f"""
+SELECT {_PLAYER} FROM game_presence w JOIN corpora_player p ON p.id = w.player_id
+WHERE task_id = %s AND room = %s AND waiting_until > %s AND player_id <> %s ORDER BY waiting_until LIMIT %s
+"""
+_PLAYING = """
+SELECT 1 FROM game_presence
+WHERE task_id = %s AND room = '' AND seen_at > %s AND player_id <> %s AND connection <> '' LIMIT 1
+"""
+
 
 def arrive(task: Task, player: Player, connection: str, room: str, now: datetime) -> None:
-    Presence.objects.bulk_create(
-        [Presence(task=task, player=player, connection=connection, room=room, seen_at=now)],
-        update_conflicts=True,
-        unique_fields=["task", "player"],
-        update_fields=["connection", "room", "seen_at"],
-    )
+    sql.change(_ARRIVE, task.pk, player.pk, connection, room, now)
 
 
 def leave(task: Task, player: Player, connection: str, now: datetime) -> None:
     """On a reload the old socket may shut after the new one opens, so only the latest counts."""
-    mine = Presence.objects.filter(task=task, player=player, connection=connection)
-    mine.update(connection="", seen_at=now, waiting_until=None)
+    gone = "UPDATE game_presence SET connection = '', seen_at = %s, waiting_until = NULL"
+    sql.change(f"{gone} WHERE {_MINE} AND connection = %s", now, task.pk, player.pk, connection)
 
 
 def anyone_else_playing(task: Task, player: Player, now: datetime) -> bool:
-    recent = Presence.objects.filter(task=task, room="", seen_at__gt=now - ACTIVE_FOR)
-    return recent.exclude(player=player).exclude(connection="").exists()
+    return bool(sql.first(_PLAYING, task.pk, now - ACTIVE_FOR, player.pk))
 
 
-def gone_since(task: Task, player: Player) -> datetime | None:
-    gone = Presence.objects.filter(task=task, player=player, connection="")
-    return gone.values_list("seen_at", flat=True).first()
+def others_waiting(task: Task, player: Player, room: str, now: datetime, most: int) -> list[Player]:
+    """Those who have waited longest first."""
+    return [_PLAYER.take(iter(row)) for row in sql.rows(_WAITING, task.pk, room, now, player.pk, most)]
+
+
+def waits_until(task: Task, player: Player) -> datetime | None:
+    return sql.moment(sql.first(f"SELECT waiting_until FROM game_presence WHERE {_MINE}", task.pk, player.pk))
+
+
+def set_wait(task: Task, players: Iterable[Player], until: datetime | None, now: datetime) -> None:
+    for player in players:
+        statement = f"UPDATE game_presence SET waiting_until = %s, seen_at = %s WHERE {_MINE}"
+        sql.change(statement, until, now, task.pk, player.pk)

@@ -71,13 +71,6 @@ class Hand:
     moves: int = 0
     last_move_at: float = 0.0
 
-    @classmethod
-    def after(cls, moves: Iterable[Move]) -> "Hand":
-        hand = cls()
-        for move in moves:
-            hand.play(move)
-        return hand
-
     @property
     def done(self) -> bool:
         return self.done_at is not None

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from corpora.models import Batch
-from game import finishing, presence, rules
+from game import finishing, rules
 from game.models import Round
 from game.table import Table
 from spans.sentence import spaces_after
@@ -51,9 +51,7 @@ def seat_view(table: Table, now: datetime, batch: Batch | None = None) -> dict[s
             "points": their_points,
             "done": theirs.done,
             "skipped": theirs.skipped,
-            "gone": bool(
-                partner and not theirs.done and presence.gone_since(table.task, partner.seat.player)
-            ),
+            "gone": bool(partner and not theirs.done and partner.gone_since),
         },
         "result": seat.finished_at
         and {
@@ -73,6 +71,12 @@ def next_change(table: Table, now: datetime) -> datetime | None:
         return None
     coming = [at for span, at in table.script.items() if span in hand.marks and at > table.seconds(now)]
     return table.me.seat.round.started_at + timedelta(seconds=min(coming)) if coming else None
+
+
+def concerns_partner(table: Table, span: Span | None) -> bool:
+    """Whether a move on this span can have changed the partner's view or their wait."""
+    theirs = table.partner.hand if table.partner else rules.Hand()
+    return span is None or theirs.done or span in theirs.marks
 
 
 def _marks(mine: Mapping[Span, float], theirs: Mapping[Span, float]) -> list[dict[str, Any]]:

@@ -1,15 +1,24 @@
 """Sets of five rounds and winning streaks. Each seat carries them on from the player's last."""
 
+import json
 from typing import NamedTuple
 
 from django.db.models import QuerySet
 
+from corpora import sql
 from corpora.models import Item, Player, Task
 from game.models import Seat
 from game.rules import Outcome
 
 # One round at each level, the shortest sentences first.
 SIZE = Item.LEVELS
+
+_LAST_SEAT = """
+SELECT set_outcomes, streak FROM game_seat s
+WHERE player_id = %s AND finished_at IS NOT NULL
+    AND (SELECT task_id FROM corpora_item WHERE id = s.item_id) = %s
+ORDER BY finished_at DESC, id DESC LIMIT 1
+"""
 
 
 class Form(NamedTuple):
@@ -19,10 +28,9 @@ class Form(NamedTuple):
 
 def form_of(task: Task, player: Player) -> Form:
     """How the player stands before their next round."""
-    last = finished_seats(task, player).only("set_outcomes", "streak").first()
-    if last is None:
-        return Form([], 0)
-    return Form(last.set_outcomes if len(last.set_outcomes) < SIZE else [], last.streak)
+    for outcomes, streak in sql.rows(_LAST_SEAT, player.pk, task.pk):
+        return Form(played if len(played := json.loads(outcomes)) < SIZE else [], streak)
+    return Form([], 0)
 
 
 def finished_seats(task: Task, player: Player) -> QuerySet[Seat]:

@@ -1,27 +1,60 @@
 """A round as the database has it, from one player's side."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
-from corpora.models import Item, Player, Task
+from corpora import sql
+from corpora.models import Item, Player, Sentence, Task
 from game import rules
-from game.models import Move, Seat
+from game.models import Round, Seat
 from game.rules import Action, Hand, Refusal
 from spans.span import Span, scored_from_rows
+
+_SEAT, _PLAYER, _ROUND = sql.Columns(Seat, "s"), sql.Columns(Player, "p"), sql.Columns(Round, "r")
+_ITEM, _SENTENCE = sql.Columns(Item, "i"), sql.Columns(Sentence, "t", without=("parse", "extra"))
+_SETTING = f"""
+SELECT {_ROUND}, {_ITEM}, {_SENTENCE}
+FROM game_round r JOIN corpora_item i ON i.id = r.item_id JOIN corpora_sentence t ON t.id = i.sentence_id
+WHERE r.id = %s AND i.task_id + 0 = %s
+"""
+_SEATS = f"""
+SELECT here.connection, here.seen_at, {_SEAT}, {_PLAYER}
+FROM game_seat s JOIN corpora_player p ON p.id = s.player_id
+LEFT JOIN game_presence here ON here.task_id = %s AND here.player_id = s.player_id
+WHERE s.round_id = %s
+"""
+_MOVES = 'SELECT seat_id, client_id, action, start, "end", label, at FROM game_move WHERE seat_id IN (%s, %s)'
 
 
 def board_of(task: Task, item: Item) -> rules.Board:
     return rules.Board(len(item.sentence.tokens), task.labels, task.overlap)
 
 
+def rules_of(task: Task) -> rules.Board:
+    """A board for spans that are known to fit their sentence, which then need not be read."""
+    return rules.Board(0, task.labels, task.overlap)
+
+
+def load_round(task: Task, round_id: int) -> Round:
+    """With its item and sentence. What a round uses of these never changes, so it may be kept."""
+    for values in map(iter, sql.rows(_SETTING, round_id, task.pk)):
+        round = _ROUND.take(values)
+        round.item = _ITEM.take(values)
+        round.item.sentence = _SENTENCE.take(values)
+        return round
+    raise _no_seat()
+
+
 @dataclass
 class Side:
     seat: Seat
-    moves: dict[str, rules.Move]  # By client id, in order.
+    gone_since: datetime | None
+    moves: dict[str, rules.Move] = field(default_factory=dict)  # By client id, in order.
+    hand: Hand = field(default_factory=Hand)
 
-    @property
-    def hand(self) -> Hand:
-        return Hand.after(self.moves.values())
+    def add(self, client_id: str, move: rules.Move) -> None:
+        self.moves[client_id] = move
+        self.hand.play(move)
 
 
 @dataclass
@@ -31,17 +64,19 @@ class Table:
     partner: Side | None
 
     @classmethod
-    def load(cls, task: Task, player: Player, round_id: int) -> "Table":
-        seats = Seat.objects.filter(round=round_id, item__task=task).select_related(
-            "round", "player", "item__sentence"
-        )
-        sides = {seat.pk: Side(seat, {}) for seat in seats.defer("item__sentence__parse", "item__gold")}
+    def load(cls, task: Task, player: Player, round: Round) -> "Table":
+        sides: dict[int, Side] = {}
+        for connection, seen_at, *columns in sql.rows(_SEATS, task.pk, round.pk):
+            seat = _SEAT.take(values := iter(columns))
+            seat.player, seat.round, seat.item = _PLAYER.take(values), round, round.item
+            sides[seat.pk] = Side(seat, sql.moment(seen_at) if connection == "" else None)
         me = next((side for side in sides.values() if side.seat.player_id == player.pk), None)
         if me is None:
-            raise Refusal("unknown-round", "You have no seat in that round.")
-        for move in Move.objects.filter(seat__in=sides).order_by("pk"):
-            span = None if move.start is None or move.end is None else Span(move.start, move.end, move.label)
-            sides[move.seat_id].moves[move.client_id] = rules.Move(Action(move.action), span, move.at)
+            raise _no_seat()
+        moves = sql.rows(f"{_MOVES} ORDER BY id", min(sides), max(sides))
+        for seat_id, client_id, action, start, end, label, at in moves:
+            span = None if start is None else Span(start, end, label)
+            sides[seat_id].add(client_id, rules.Move(Action(action), span, at))
         return cls(task, me, next((side for side in sides.values() if side is not me), None))
 
     @property
@@ -63,3 +98,7 @@ class Table:
     def turned(self) -> "Table | None":
         """The same round from the partner's side."""
         return Table(self.task, self.partner, self.me) if self.partner else None
+
+
+def _no_seat() -> Refusal:
+    return Refusal("unknown-round", "You have no seat in that round.")

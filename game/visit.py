@@ -2,18 +2,21 @@
 
 import random
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
 
-from corpora import batches
+from corpora import batches, sql
 from corpora.access import Entry, Visitor
 from corpora.models import Player, Task
 from game import dealing, finishing, moves, presence, protocol
-from game.seat_view import next_change, seat_view
-from game.table import Table
+from game.models import Round
+from game.seat_view import concerns_partner, next_change, seat_view
+from game.table import Table, load_round
+
+_TASK = sql.Columns(Task, "t", without=("guidelines",))
 
 
 @dataclass
@@ -27,7 +30,7 @@ class Reply:
 
 @dataclass
 class Visit:
-    """Holds only what the socket is watching. The game's state is always read from the database."""
+    """Holds only which round the socket is watching. Its seats and moves are always read afresh."""
 
     task: Task
     player: Player
@@ -35,6 +38,7 @@ class Visit:
     visitor: Visitor = field(default_factory=lambda: Visitor(AnonymousUser()))
     connection: str = field(default_factory=lambda: uuid.uuid4().hex)
     _round_id: int | None = None
+    _round: Round | None = None
     _partner_id: int | None = None
     _wants_round: bool = False
     _room: str = ""
@@ -56,11 +60,12 @@ class Visit:
                 self.open(now)
                 return self._deal(now)
             case protocol.Look(round_id):
-                return self._show(finishing.look(self.task, self.player, round_id, now), now)
+                return self._look(round_id, now)
             case moves.MoveRequest():
-                return self._show(
-                    moves.make_move(self.task, self.player, request, now, self.visitor.batch), now
-                )
+                round = self._load(request.round_id)
+                table = moves.make_move(self.task, self.player, round, request, now, self.visitor.batch)
+                reply = self._show(table, now)
+                return reply if concerns_partner(table, request.span) else replace(reply, partner_id=None)
 
     def refresh(self, now: datetime) -> Reply:
         """Look again, because the partner moved or time passed."""
@@ -68,12 +73,12 @@ class Visit:
             return self._deal(now)
         if self._round_id is None:
             return Reply()
-        reply = self._show(finishing.look(self.task, self.player, self._round_id, now), now)
+        reply = self._look(self._round_id, now)
         reply.partner_id = None  # Or the two would wake each other for ever.
         return reply
 
     def _deal(self, now: datetime) -> Reply:
-        self.task.refresh_from_db()
+        self.task = _TASK.first("FROM corpora_task t WHERE id = %s", self.task.pk) or self.task
         # Asked at each deal, as a task can be paused or made private while a socket is open.
         entry = self.visitor.entry_to(self.task)
         if self.visitor.batch:
@@ -89,7 +94,7 @@ class Visit:
                 dealing.unfinished_round(self.task, self.player) if entry == Entry.CLOSED else None
             )
         if deal.round_id:
-            return self._show(finishing.look(self.task, self.player, deal.round_id, now), now)
+            return self._look(deal.round_id, now)
         self._round_id, self._partner_id = None, None
         self._wants_round = deal.wait_until is not None
         if deal.detour:
@@ -97,6 +102,14 @@ class Visit:
         if entry not in (Entry.PLAY, Entry.PREVIEW):
             return Reply({"type": "closed"})
         return Reply({"type": "searching" if deal.wait_until else "exhausted"}, deal.wait_until)
+
+    def _look(self, round_id: int, now: datetime) -> Reply:
+        return self._show(finishing.look(self.task, self.player, self._load(round_id), now), now)
+
+    def _load(self, round_id: int) -> Round:
+        if self._round is None or self._round.pk != round_id:
+            self._round = load_round(self.task, round_id)
+        return self._round
 
     def _show(self, table: Table, now: datetime) -> Reply:
         partner_id = table.partner.seat.player_id if table.partner else None

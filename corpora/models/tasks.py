@@ -116,8 +116,7 @@ _CHECK = Q(role="check", gold__isnull=False)
 class Items(models.QuerySet["Item"]):
     def live(self) -> "Items":
         """Those whose import has finished. A task takes one import at a time, so one id divides them."""
-        # The sum keeps a query planner from reading the table by id, where a better index is meant.
-        return self.alias(number=F("pk") + 0).filter(number__lte=F("task__last_live_item"))
+        return self.filter(pk__lte=F("task__last_live_item"))
 
     def in_play(self) -> "Items":
         """Those that want a number of judgements. A check has no quota, as it has to test everyone."""

@@ -7,9 +7,9 @@ from enum import StrEnum
 from django.db import transaction
 from django.db.models import F, QuerySet, Sum
 
-from corpora import choosing, trust
+from corpora import trust
 from corpora.assignments import LEASE
-from corpora.models import Batch, Item, Player, Task, Trust
+from corpora.models import Batch, Player, Task, Trust
 from corpora.players import new_pseudonym
 from game import dealing
 from research.models import Study, Submission, Worker
@@ -61,8 +61,8 @@ def set_terms(submission: Submission) -> None:
     study, batch = submission.study, submission.batch
     is_first = not Batch.objects.filter(player=batch.player_id, state__in=Batch.ENDED).exists()
     if not batch.started_at:
-        checks = dealing.unseen_by(study.task, [batch.player]).checks()
-        batch.qualifying = checks[: study.qualifying].count() if is_first else 0
+        checks = dealing.unseen_by(study.task, [batch.player]).checks(study.qualifying)
+        batch.qualifying = len(checks) if is_first else 0
         batch.size = study.first_size if is_first else study.later_size
         submission.pay, submission.bonus = study.pay, study.bonus
     if not is_first:
@@ -88,7 +88,7 @@ def obstacle(submission: Submission, now: datetime) -> Obstacle | None:
     promised = active.aggregate(left=Sum(F("size") - F("done"), default=0))["left"]
     if promised >= task.judgements_remaining:
         return Obstacle.FULL
-    return None if _next_item(task, player) else Obstacle.ENOUGH
+    return None if dealing.unseen_by(task, [player]).wanting() else Obstacle.ENOUGH
 
 
 def start(token: str, now: datetime) -> Obstacle | None:
@@ -128,7 +128,3 @@ def committed(study: Study) -> Decimal:
 
 def _fits(study: Study, submission: Submission) -> bool:
     return committed(study) + submission.cost <= study.budget
-
-
-def _next_item(task: Task, player: Player) -> Item | None:
-    return choosing.wanting(task, dealing.unseen_by(task, [player]))

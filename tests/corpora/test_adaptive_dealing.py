@@ -68,7 +68,7 @@ def test_choosing_reads_an_index_in_order(policy, index, django_assert_num_queri
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE")
         with django_assert_num_queries(1) as made:
-            choosing.wanting(task, choosing.unjudged_by(task, [Player(pk=1)]))
+            choosing.Unseen(task, [Player(pk=1)]).wanting()
         cursor.execute(f"{connection.ops.explain_query_prefix()} {made[0]['sql']}")
         plan = str(cursor.fetchall())
     assert (index in plan, "TEMP B-TREE" in plan or "Sort" in plan) == (True, False), plan

@@ -11,7 +11,7 @@ RIGHT = "[[Alice] and [Bob]] left [home]"
 
 
 def hand(notation):
-    return Hand.after(Move(Action.MARK, span, 1) for span in marks(notation))
+    return Hand(dict.fromkeys(marks(notation), 1), moves=len(marks(notation)))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,109 @@
+"""Plain SQL for the path of a move and a deal, where the ORM would cost more than the database.
+
+Every statement must suit both SQLite and Postgres. Values are always passed as parameters.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from django.db import connection
+from django.db.models import BooleanField, DateTimeField, Field, JSONField, Model
+
+M = TypeVar("M", bound=Model)
+
+to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False, ensure_ascii=False).encode
+
+
+def rows(statement: str, *values: Any) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(statement, list(map(_stored, values)))
+        return list(cursor.fetchall())
+
+
+def first(statement: str, *values: Any) -> Any:
+    """The first value of the first row, or `None`."""
+    found = rows(statement, *values)
+    return found[0][0] if found else None
+
+
+def change(statement: str, *values: Any) -> int:
+    """Returns how many rows it changed."""
+    with connection.cursor() as cursor:
+        cursor.execute(statement, list(map(_stored, values)))
+        return int(cursor.rowcount)
+
+
+def lock(model: type[Model], pk: int) -> None:
+    """Hold a row until the transaction ends. On SQLite the transaction alone is the lock."""
+    if connection.vendor != "sqlite":
+        rows(f"SELECT 1 FROM {model._meta.db_table} WHERE id = %s FOR NO KEY UPDATE", pk)
+
+
+def create(row: M) -> M:
+    statement, names = _insertion(type(row))
+    row.pk = first(statement, *(getattr(row, name) for name in names))
+    row._state.adding = False
+    return row
+
+
+def update(row: Model, *names: str) -> None:
+    columns = ", ".join(f'"{name}" = %s' for name in names)
+    values = (getattr(row, name) for name in names)
+    change(f"UPDATE {row._meta.db_table} SET {columns} WHERE id = %s", *values, row.pk)
+
+
+def moment(value: datetime | None) -> datetime | None:
+    """SQLite gives UTC without saying so."""
+    return value.replace(tzinfo=UTC) if value and not value.tzinfo else value
+
+
+class Columns(Generic[M]):
+    """A model's columns for a SELECT, and the way back to an object. The others load if they are used."""
+
+    def __init__(self, model: type[M], alias: str, *, without: tuple[str, ...] = ()) -> None:
+        fields = [field for field in model._meta.concrete_fields if field.name not in without]
+        self._model, self._names = model, [field.attname for field in fields]
+        self._readers = list(map(_reader, fields))
+        self._list = ", ".join(f'{alias}."{field.column}"' for field in fields)
+
+    def __str__(self) -> str:
+        return self._list
+
+    def take(self, values: Iterator[Any]) -> M:
+        """From the next of a row's values."""
+        read = [
+            reader(value) if reader and value is not None else value
+            for reader, value in zip(self._readers, values, strict=False)
+        ]
+        return self._model.from_db("default", self._names, read)
+
+    def first(self, rest: str, *values: Any) -> M | None:
+        """`rest` is the statement from its FROM on."""
+        found = rows(f"SELECT {self} {rest} LIMIT 1", *values)
+        return self.take(iter(found[0])) if found else None
+
+
+def _reader(field: "Field[Any, Any]") -> Callable[[Any], Any] | None:
+    readers: dict[type, Callable[[Any], Any]] = {
+        JSONField: json.loads,
+        DateTimeField: moment,
+        BooleanField: bool,
+    }
+    return readers.get(type(field))
+
+
+def _stored(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return connection.ops.adapt_datetimefield_value(value)
+    return to_json(value) if isinstance(value, list) else value
+
+
+@cache
+def _insertion(model: type[Model]) -> tuple[str, list[str]]:
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    columns, slots = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
+    statement = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({slots}) RETURNING id"
+    return statement, [field.attname for field in fields]
