@@ -52,10 +52,13 @@ _NEVER_MODIFIERS = (
 )
 _COORDINATORS = _words("and or but ,")
 _JOINERS = _COORDINATORS | _words('- " “ ”')
-_MODIFIER_TAGS = _words("ADJ ADV NOUN PROPN NUM VERB")
 _TAKING_A_CLAUSE = _words(
     "say says said think thinks thought believe believes believed know knows knew argue argues argued "
     "so such suggest suggests suggested claim claims claimed insist insists insisted hope hopes hoped"
+)
+_NEEDING_NO_DETERMINER = _words(
+    "reason truth evidence information knowledge advice news belief doubt fear hope change experience failure "
+    "success policy practice theory"
 )
 _COMPOUNDS = {
     "question": _words("mark marks time paper papers master"),
@@ -185,9 +188,14 @@ def _lacks_a_determiner(phrase: _Phrase) -> bool:
     """As in "she said that reason would prevail"."""
     if phrase.word(phrase.start) != "that" or phrase.word(phrase.start - 1) in _PREPOSITIONS:
         return False
-    if parse := phrase.sentence.parse:
-        return parse.relation(phrase.start) != "det"
-    return phrase.word(phrase.start - 1) in _TAKING_A_CLAUSE
+    # Parsers miss this one. "She said that decision was wrong" differs: that noun needs a determiner.
+    if (
+        phrase.word(phrase.start - 1) in _TAKING_A_CLAUSE
+        and phrase.word(phrase.head) in _NEEDING_NO_DETERMINER
+    ):
+        return True
+    parse = phrase.sentence.parse
+    return parse is not None and parse.relation(phrase.start) != "det"
 
 
 def _is_modifier(phrase: _Phrase) -> bool:

@@ -50,12 +50,24 @@ def _proposals(tree: Tree, anaphor: tuple[int, int] | None) -> Iterator[Constitu
     """Those that follow the tree come first, so that a span is described by the head that fits it best."""
     pauses = _pauses(tree)
     for head in tree.predicates:
-        ends = [head + 1, *(tree.extents[child][1] for child in tree.dependents[head] if child > head)]
-        yield from _clauses(tree, head, ends[-_MOST_ENDS:])
+        ends = [
+            head + 1,
+            *(
+                tree.extents[child][1]
+                for child in tree.dependents[head]
+                if child > head and tree.roles[child] != "coordinator"
+            ),
+        ]
+        yield from _clauses(head, _starts(tree, head), ends[-_MOST_ENDS:])
     for head in tree.predicates:
         after, beyond = bisect_right(pauses, head), bisect_right(pauses, tree.extents[head][1])
         ends = pauses[after:beyond][:_PAUSES_WITHIN] + pauses[beyond:][:_PAUSES_BEYOND] + pauses[-1:]
-        yield from _clauses(tree, head, ends)
+        yield from _clauses(head, _starts(tree, head), ends)
+    for head in tree.predicates:
+        if subjects := tree.having(head, "subject"):
+            before = pauses[: bisect_right(pauses, min(subjects[0], head))]
+            starts = [tree.trimmed(pause, head + 1)[0] for pause in [0, *before][-_PAUSES_BEYOND:]]
+            yield from _clauses(head, starts, [tree.extents[head][1], pauses[-1]])
     for head, (start, end) in enumerate(tree.extents):
         if tree.parse.pos[head] == "NOUN" and tree.roles[head] != "modifier" and not tree.is_predicate(head):
             while start < head and tree.parse.relation(start) == "case":
@@ -63,16 +75,22 @@ def _proposals(tree: Tree, anaphor: tuple[int, int] | None) -> Iterator[Constitu
             yield Constituent(start, end, head, NOUN_PHRASE)
     length = len(tree.tokens)
     stretches = [(0, anaphor[0]), (anaphor[1], length)] if anaphor else [(0, length)]
+    # For a clause whose verb the parser took for a noun.
+    openings = [0, *(at + 1 for at in range(length) if tree.is_pause(at) or tree.words[at] == "that")]
+    stretches += [(start, pauses[-1]) for start in openings[-_MOST_STARTS:]]
     yield from (_stretch(tree, start, end) for start, end in stretches if any(tree.is_word[start:end]))
 
 
-def _clauses(tree: Tree, head: int, ends: list[int]) -> Iterator[Constituent]:
+def _clauses(head: int, starts: list[int], ends: list[int]) -> Iterator[Constituent]:
+    return (Constituent(start, end, head, CLAUSE) for start in starts for end in ends if end > head)
+
+
+def _starts(tree: Tree, head: int) -> list[int]:
     before = [tree.extents[child][0] for child in tree.dependents[head] if child < head]
     starts = {*before[:1], *before[-_MOST_STARTS:], head}
     if tree.parse.pos[head] not in ("VERB", "AUX") and (copulas := tree.having(head, "auxiliary")):
         starts = {start for start in starts if start <= copulas[-1]}
-    for start in sorted(starts):
-        yield from (Constituent(start, end, head, CLAUSE) for end in ends if end > head)
+    return sorted(starts)
 
 
 def _pauses(tree: Tree) -> list[int]:
@@ -80,7 +98,8 @@ def _pauses(tree: Tree) -> list[int]:
     length = len(tree.tokens)
     stops = {at for at in range(length) if not tree.is_word[at] and tree.tokens[at] not in _JOINERS}
     stops |= {tree.extents[at][0] for at in range(length) if tree.roles[at] in _OPENING_A_PAUSE}
-    return sorted({core(tree.tokens, 0, stop)[1] for stop in stops | {length} if stop})
+    ends = {tree.trimmed(0, stop)[1] for stop in stops if stop}
+    return sorted({end for end in ends if tree.parse.pos[end - 1] != "CCONJ"} | {tree.trimmed(0, length)[1]})
 
 
 def _stretch(tree: Tree, start: int, end: int) -> Constituent:

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from shellnouns.ranker import nouns
 from shellnouns.ranker.tree import Tree
 
+_SINGLING_OUT = frozenset({"first", "second", "third", "last", "next", "only", "enough"})
 _MARKERS = frozenset({"that", "to", "whether"})
 
 
@@ -17,14 +19,28 @@ class Cataphor(NamedTuple):
 def cataphors(tree: Tree) -> Iterator[Cataphor]:
     """Each noun with a clause that spells it out: "N that X", "N to X", "N (of) whether X", "N is that X"."""
     for head in tree.predicates:
-        noun = _shell_of(tree, head)
-        if noun is not None and noun < head and tree.parse.pos[noun] == "NOUN":
-            start, end = tree.extents[head]
-            if start > noun:
-                yield Cataphor(tree.words[noun], start, end)
+        if (noun := shell_of(tree, head)) is not None:
+            yield Cataphor(tree.words[noun], *tree.extents[head])
 
 
-def _shell_of(tree: Tree, head: int) -> int | None:
+def shell_of(tree: Tree, head: int) -> int | None:
+    """The noun whose content the clause is, if any."""
+    noun = _governing_word(tree, head)
+    if noun is None or noun >= tree.extents[head][0] or tree.parse.pos[noun] != "NOUN":
+        return None
+    return noun if tree.form(head) != "infinitive" or _takes_an_infinitive(tree, noun) else None
+
+
+def _takes_an_infinitive(tree: Tree, noun: int) -> bool:
+    """Not so in "in order to X" or "the first woman to X", where the clause is no content of the noun."""
+    if tree.words[noun - 1 : noun + 1] == ["in", "order"]:
+        return False
+    return nouns.kind_of(tree.words[noun]) != nouns.OTHER or not any(
+        tree.words[child] in _SINGLING_OUT or tree.tag(child) == "JJS" for child in tree.dependents[noun]
+    )
+
+
+def _governing_word(tree: Tree, head: int) -> int | None:
     role, parent, markers = tree.roles[head], tree.parse.heads[head], tree.markers(head)
     if role == "relative":
         return parent if "why" in markers else None

@@ -6,9 +6,11 @@ from dataclasses import asdict, dataclass, replace
 from os import PathLike
 from pathlib import Path
 
-from shellnouns.ranker import features, storage
+from shellnouns.ranker import storage
 from shellnouns.ranker.cases import Candidate, Case, Place
 from shellnouns.ranker.constituents import constituents
+from shellnouns.ranker.content import content
+from shellnouns.ranker.context import Discourse
 from shellnouns.ranker.fitting import Weights, score
 from shellnouns.ranker.priors import CATAPHORIC_FIT
 from shellnouns.ranker.tree import Tree
@@ -43,14 +45,14 @@ class Ranker:
 
     def options(self, case: Case, trees: list[Tree]) -> dict[Place, dict[str, float]]:
         """Every candidate with its features."""
-        discourse = features.Discourse(trees, case.anaphor, case.noun)
+        discourse = Discourse(trees, case.anaphor, case.noun)
         options = {}
         for index, tree in enumerate(trees):
             for span in constituents(tree, case.anaphor[1:] if index == case.anaphor.sentence else None):
-                content = dict.fromkeys(features.content(tree, span, case.noun), 1.0)
+                own = dict.fromkeys(content(tree, span, case.noun), 1.0)
                 context = dict.fromkeys(discourse.context(index, span), 1.0)
-                fit = {CATAPHORIC_FIT: score(self.cataphoric, content)}
-                options[Place(index, span.start, span.end)] = content | context | fit
+                fit = {CATAPHORIC_FIT: score(self.cataphoric, own)}
+                options[Place(index, span.start, span.end)] = own | context | fit
         return options
 
     def save(self, folder: str | PathLike[str]) -> None:

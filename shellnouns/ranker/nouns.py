@@ -1,6 +1,6 @@
-"""What the ranker knows of nouns before any training."""
+"""What the ranker knows of words before any training."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 PRONOUN, OTHER = "pronoun", "other"
 
@@ -31,6 +31,11 @@ _ENDINGS = """
     ications ication ations ation itions ition sions sion ments ment ances ance ences ence ions ion ings ing
     ied ies als al ure ed es s e y
 """
+_REPORTING = """
+    according add admit announce argue assert assume believe claim conclude contend declare demonstrate
+    explain feel felt guess hypothesize imply indicate insist know knew mean meant note observe predict
+    propose report reveal said say says show shown speculate state suggest suppose tell think told wrote
+"""
 _IRREGULAR = {
     "chose": "choice",
     "choose": "choice",
@@ -49,6 +54,10 @@ _IRREGULAR = {
 }
 
 
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def singular(noun: str) -> str:
     noun = noun.lower()
     if noun in _KIND_OF or not noun.endswith("s") or noun.endswith(("ss", "is", "us")):
@@ -58,6 +67,16 @@ def singular(noun: str) -> str:
 
 def kind_of(noun: str) -> str:
     return _KIND_OF.get(singular(noun), OTHER)
+
+
+def reports(word: str) -> bool:
+    """Whether the word introduces what somebody says or thinks."""
+    return stem(word) in _reporting_stems()
+
+
+@cache
+def _reporting_stems() -> frozenset[str]:
+    return frozenset(map(stem, _REPORTING.split()))
 
 
 def are_related(word: str, noun: str) -> bool:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from shellnouns.ranker import features
 from shellnouns.ranker.cases import Case
 from shellnouns.ranker.constituents import constituents
+from shellnouns.ranker.content import content
 from shellnouns.ranker.equivalence import core
 from shellnouns.ranker.fitting import Choice, fit
 from shellnouns.ranker.mining import cataphors
@@ -13,7 +13,7 @@ from shellnouns.ranker.model import Ranker, load, trees_of, with_trees
 from spans import Sentence
 
 # The starting ranker has seen hundreds of examples, so a handful should not overturn it.
-_FIRM = 5.0
+_FIRM = 10.0
 
 
 def train(
@@ -46,9 +46,9 @@ def _mined(texts: Iterable[Sentence]) -> Iterator[Choice]:
         for noun, start, end in cataphors(tree):
             spans = constituents(tree)
             cores = [core(tree.tokens, span.start, span.end) for span in spans]
-            if (content := core(tree.tokens, start, end)) in cores:
-                options = [dict.fromkeys(features.content(tree, span, noun), 1.0) for span in spans]
-                yield Choice(options, cores.index(content))
+            if (clause := core(tree.tokens, start, end)) in cores:
+                options = [dict.fromkeys(content(tree, span, noun), 1.0) for span in spans]
+                yield Choice(options, cores.index(clause))
 
 
 def _settled(ranker: Ranker, cases: Iterable[Case]) -> Iterator[Choice]:

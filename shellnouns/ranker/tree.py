@@ -1,5 +1,6 @@
 """A sentence's clauses, described alike for Universal Dependencies and for spaCy's English labels."""
 
+import re
 from functools import cached_property
 
 from shellnouns.ranker.equivalence import is_punctuation
@@ -26,6 +27,17 @@ _ROLES = {
     "root": "root",
 }
 _ROLE_OF = {relation: role for role, relations in _ROLES.items() for relation in relations.split()}
+_KINDS_OF_MARK = {
+    "comma": ",",
+    "stop": ". ! ? ... …",
+    "colon": ":",
+    "break": "; -- — –",
+    "bracket": "( [",
+    "closing bracket": ") ]",
+    "quote": '" “ ” ‘',
+}
+MARKS = {mark: kind for kind, marks in _KINDS_OF_MARK.items() for mark in marks.split()}
+_CITATION = re.compile(r"\[[\d ,–-]+\]|\([^()]*[^\W\d][^()]*\b(?:1[5-9]|20)\d\d[a-z]?\b[^()]*\)")
 _ASKING = frozenset({"whether", "why", "how", "what", "who", "where"})
 
 
@@ -35,22 +47,30 @@ class Tree:
         self.parse = sentence.parse
         self.tokens = sentence.tokens
         self.words = [token.lower() for token in sentence.tokens]
-        self.is_word = [not is_punctuation(token) for token in sentence.tokens]
+        cited = _citations(sentence.tokens)
+        self.is_word = [not is_punctuation(token) and at not in cited for at, token in enumerate(self.tokens)]
         self.roles = [self._role(token) for token in range(len(self.tokens))]
-        # Parsers hang punctuation almost anywhere, so it never counts as a dependent.
+        # Parsers hang punctuation and citations almost anywhere, so these never count as dependents.
+        self.extents = [self.trimmed(first, last + 1) for first, last in self.parse.edges]
         self.dependents = [
-            [child for child in children if self.is_word[child] or self.parse.children[child]]
+            [child for child in children if self.is_word[self.extents[child][0]]]
             for children in self.parse.children
         ]
 
-    @cached_property
-    def extents(self) -> list[tuple[int, int]]:
-        """The half-open range of each token's subtree, less the punctuation that hangs at its edges."""
-        extents = [(token, token + 1) for token in range(len(self.tokens))]
-        for token in sorted(range(len(extents)), key=self.parse.depths.__getitem__, reverse=True):
-            starts, ends = zip(*(extents[t] for t in (token, *self.dependents[token])), strict=True)
-            extents[token] = (min(starts), max(ends))
-        return extents
+    def trimmed(self, start: int, end: int) -> tuple[int, int]:
+        """The range without punctuation or citations at its edges, unless it holds nothing else."""
+        first = next((at for at in range(start, end) if self.is_word[at]), None)
+        if first is None:
+            return start, end
+        return first, next(at for at in reversed(range(first, end)) if self.is_word[at]) + 1
+
+    def depth(self, head: int) -> int:
+        """How many clauses lie above this one. Conjuncts count as level with each other."""
+        depth, token = 0, head
+        while (parent := self.parse.heads[token]) != ROOT:
+            depth += self.roles[token] != "conjunct" and self.is_predicate(parent)
+            token = parent
+        return depth
 
     @cached_property
     def predicates(self) -> list[int]:
@@ -60,7 +80,7 @@ class Tree:
 
     @cached_property
     def is_question(self) -> bool:
-        return any("?" in token for token in self.tokens[-2:])
+        return any("?" in token for token in self.tokens[self.trimmed(0, len(self.tokens))[1] - 1 :])
 
     def is_predicate(self, token: int) -> bool:
         if self.roles[token] in ("auxiliary", "marker", "modifier") or not self.is_word[token]:
@@ -68,6 +88,9 @@ class Tree:
         if self.parse.pos[token] in ("VERB", "AUX"):
             return self.parse.relation(token) != "prep"
         return bool(self.having(token, "subject") or self._copulas(token))
+
+    def is_pause(self, position: int) -> bool:
+        return 0 <= position < len(self.tokens) and self.tokens[position] in MARKS
 
     def having(self, head: int, role: str) -> list[int]:
         return [child for child in self.dependents[head] if self.roles[child] == role]
@@ -125,3 +148,14 @@ class Tree:
         if self.words[token] in ("not", "n't", "n’t"):
             return "auxiliary"
         return _ROLE_OF.get(self.parse.relation(token), "aside")
+
+
+def _citations(tokens: list[str]) -> set[int]:
+    """The tokens of "[12]" and "(Okafor, 2019)"."""
+    cited: set[int] = set()
+    opened = 0
+    for at, token in enumerate(tokens):
+        opened = at if token.startswith(("(", "[")) else opened
+        if token.endswith((")", "]")) and _CITATION.fullmatch(" ".join(tokens[opened : at + 1])):
+            cited.update(range(opened, at + 1))
+    return cited

@@ -18,7 +18,8 @@ def rebuild(
     # With both kinds of tree, it learns to use a file's Universal Dependencies as well as spaCy's parse.
     ranker = build([treebank, treebank.as_spacy_reads()])
     ranker.save(SHIPPED)
-    typer.echo(f"{len(treebank.cases)} cases; over both kinds of tree it learned from {ranker.learned_from}")
+    typer.echo(f"{len(treebank.cases)} anaphors and {len(treebank.clauses)} other clauses.")
+    typer.echo(f"Over both kinds of tree it learned from {ranker.learned_from}.")
 
 
 typer.run(rebuild)

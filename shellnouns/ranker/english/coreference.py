@@ -1,8 +1,7 @@
-"""Cases from a CoNLL-U treebank's coreference: each clause that the next mention of its entity refers to."""
+"""Cases from a CoNLL-U treebank's coreference."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import pairwise
+from itertools import zip_longest
 from pathlib import Path
 
 from shellnouns.ranker.cases import Case, Place
@@ -12,23 +11,48 @@ from spans.formats.conllu import misc
 
 _SENTENCES_BEFORE = 8
 _SENTENCES_AFTER = 1
+# Shorter ones are mostly titles and quoted words.
+_SHORTEST_CLAUSE = 4
 
 
-def cases_in(document: Path) -> Iterator[Case]:
+def cases_in(document: Path) -> tuple[list[Case], list[Case]]:
+    """The clauses that a later phrase refers to, and then the other clauses that are mentions.
+
+    The second kind teach only where such a mention begins and ends: each is its sentence and a bare "this".
+    """
     sentences = list(formats.read(document))
+    anaphoric, others = [], []
     for chain in _chains(document):
-        for antecedent, anaphor in pairwise(chain):
-            if not _is_clause(sentences, antecedent) or _is_clause(sentences, anaphor):
+        phrases = [mention for mention in chain if not _is_clause(sentences, mention)]
+        for clause, following in zip_longest(chain, chain[1:]):
+            if clause in phrases:
                 continue
-            first = max(0, anaphor.sentence - _SENTENCES_BEFORE)
-            nested = anaphor.sentence == antecedent.sentence and anaphor.start < antecedent.end
-            if antecedent.sentence >= first and not nested:
-                yield Case(
-                    sentences[first : anaphor.sentence + _SENTENCES_AFTER + 1],
-                    anaphor._replace(sentence=anaphor.sentence - first),
-                    sentences[anaphor.sentence].tokens[_head(sentences, anaphor)].lower(),
-                    antecedent._replace(sentence=antecedent.sentence - first),
-                )
+            if following in phrases and _is_within_reach(clause, following):
+                anaphoric.append(_case(sentences, clause, following))
+            elif clause.end - clause.start >= _SHORTEST_CLAUSE:
+                noun = _noun(sentences, phrases[0]) if phrases else "thing"
+                pair = [sentences[clause.sentence], Sentence(["this"])]
+                others.append(Case(pair, Place(1, 0, 1), noun, clause._replace(sentence=0)))
+    return anaphoric, others
+
+
+def _is_within_reach(antecedent: Place, anaphor: Place) -> bool:
+    distance = anaphor.sentence - antecedent.sentence
+    return distance <= _SENTENCES_BEFORE if distance else antecedent.end <= anaphor.start
+
+
+def _case(sentences: list[Sentence], antecedent: Place, anaphor: Place) -> Case:
+    first = max(0, anaphor.sentence - _SENTENCES_BEFORE)
+    return Case(
+        sentences[first : anaphor.sentence + _SENTENCES_AFTER + 1],
+        anaphor._replace(sentence=anaphor.sentence - first),
+        _noun(sentences, anaphor),
+        antecedent._replace(sentence=antecedent.sentence - first),
+    )
+
+
+def _noun(sentences: list[Sentence], mention: Place) -> str:
+    return sentences[mention.sentence].tokens[_head(sentences, mention)].lower()
 
 
 def _chains(document: Path) -> list[list[Place]]:

@@ -1,0 +1,264 @@
+import json
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.antecedents import hits, previous_sentence
+from shellnouns import ranker
+from shellnouns.ranker import Case, Place, Ranker, shown
+from shellnouns.ranker.case_file import read_cases
+from shellnouns.ranker.english.building import Treebank
+from shellnouns.ranker.equivalence import core
+from shellnouns.ranker.fitting import Choice, fit
+from shellnouns.ranker.mining import cataphors
+from shellnouns.ranker.model import trees_of
+from spans import InputError, Parse, Sentence, from_brackets, language
+from spans.formats import Source
+from tests.support.corpus import parsed, write_lines
+
+SHIPPED = ranker.load()
+
+
+def case(*texts):
+    """Brackets mark the anaphor, as `[this fact]A`, and the antecedent."""
+    sentences, places = [], {}
+    for index, text in enumerate(texts):
+        tokens, spans = from_brackets(text)
+        sentences.append(Sentence(tokens))
+        places |= {span.label: Place(index, span.start, span.end) for span in spans}
+    anaphor = places["A"]
+    return Case(sentences, anaphor, sentences[anaphor.sentence].tokens[anaphor.end - 1], places.get(""))
+
+
+def record(case, **fields):
+    sentences = [sentence.tokens for sentence in case.sentences]
+    return {"sentences": sentences, "anaphor": case.anaphor, "antecedent": case.antecedent} | fields
+
+
+def best(model, case):
+    return Place(*next(model.rank([case]))[0][:3])
+
+
+WELLS = case("The survey showed [that most wells had run dry] .", "[This fact]A alarmed the mayor .")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("“ But that it rained ! ”", "it rained"),
+        ("To leave , and so to rest .", "leave , and so to rest"),
+        ("and that .", "that"),
+        ("... !", "... !"),
+    ],
+)
+def test_core(text, expected):
+    tokens = text.split()
+    assert tokens[slice(*core(tokens, 0, len(tokens)))] == expected.split()
+
+
+VOCABULARY = 'that to And so , . ( ) [ ] 7 " $ % ? not said rain fact whether which'
+WORDS = st.sampled_from(VOCABULARY.split())
+
+
+@given(st.lists(WORDS, max_size=6), st.lists(WORDS, max_size=6))
+def test_a_core_is_stable_and_ignores_what_the_rule_names(before, after):
+    tokens = [*before, "rain", *after]
+    start, end = core(tokens, 0, len(tokens))
+    assert start <= len(before) < end
+    assert core(tokens, start, end) == (start, end)
+    assert core(["“", "But", *tokens, "”"], 0, len(tokens) + 3) == (start + 2, end + 2)
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        WELLS,
+        case("On Monday , the owner decided [to close the terrace] .", "Guests resented [this decision]A ."),
+        case("[Who will pay for the roof ?]", "The hall is old and cold .", "We avoid [this question]A ."),
+        case("It was a dry year .", "[The pumps often fail] , and for [this reason]A we keep spares ."),
+        case("However , [salt slows the growth of barley] ( Okafor , 2019 ) .", "[This effect]A is small ."),
+    ],
+)
+def test_the_shipped_ranker_resolves_plain_cases(english_model, example):
+    assert example.is_answered_by(best(SHIPPED, replace(example, antecedent=None)))
+
+
+def test_that_x_is_kept_over_x_and_the_case_is_left_unparsed(english_model):
+    assert best(SHIPPED, WELLS) == Place(0, 3, 9)
+    assert all(sentence.parse is None for sentence in WELLS.sentences)
+
+
+def test_universal_dependencies_need_no_parser(monkeypatch):
+    monkeypatch.setattr(language, "installed_model", lambda code: None)
+    sentences = [
+        parsed(
+            "Ann/PROPN/nsubj/2 claims/VERB/root/0 that/SCONJ/mark/7 the/DET/det/5 soup/NOUN/nsubj/7 "
+            "is/AUX/cop/7 cold/ADJ/ccomp/2 ./PUNCT/punct/2"
+        ),
+        parsed("This/DET/det/2 claim/NOUN/nsubj/3 hurts/VERB/root/0"),
+    ]
+    assert best(SHIPPED, Case(sentences, Place(1, 0, 2), "claim")) == Place(0, 2, 7)
+    with pytest.raises(InputError, match="spacy download"):
+        best(SHIPPED, WELLS)
+
+
+@st.composite
+def any_tree(draw):
+    tokens = draw(st.lists(WORDS, min_size=1, max_size=14))
+    order = draw(st.permutations(range(len(tokens))))
+    heads = {token: draw(st.sampled_from([*order[:at], -1])) for at, token in enumerate(order)}
+
+    def column(values):
+        return [draw(st.sampled_from(values.split())) for _ in tokens]
+
+    deps = column("nsubj ccomp xcomp conj cc mark aux cop acl acl:relcl advcl obj case punct det pcomp odd")
+    parse = Parse([heads[token] for token in range(len(tokens))], deps, column("VERB NOUN AUX ADP CCONJ"))
+    return Sentence(tokens, parse=parse)
+
+
+@given(st.lists(any_tree(), min_size=1, max_size=3), st.data())
+def test_any_trees_give_a_distinct_ordered_distribution_over_every_sentence(sentences, data):
+    here = data.draw(st.integers(0, len(sentences) - 1))
+    start = data.draw(st.integers(0, len(sentences[here].tokens) - 1))
+    (candidates,) = SHIPPED.rank([Case(sentences, Place(here, start, start + 1), "fact")])
+    scores = [candidate.score for candidate in candidates]
+    assert scores == sorted(scores, reverse=True)
+    assert sum(scores) == pytest.approx(1)
+    assert all(0 <= c.start < c.end <= len(sentences[c.sentence].tokens) for c in candidates)
+    cores = {(c.sentence, core(sentences[c.sentence].tokens, c.start, c.end)) for c in candidates}
+    assert len(cores) == len(candidates)
+    for index in range(len(sentences)):
+        within = [candidate for candidate in candidates if candidate.sentence == index]
+        assert within
+        assert shown(reversed(candidates), index)[0].score == within[0].score
+        assert shown(candidates, index) == within[:10]
+    if len(own := shown(candidates, here)) > 1:
+        assert not any(candidate.start <= start < candidate.end for candidate in own)
+
+
+@pytest.mark.parametrize(
+    ("text", "noun"),
+    [
+        ("We regret the fact [that the well is dry] .", "fact"),
+        ("Her decision [to sell the farm] surprised us .", "decision"),
+        ("They raised the question of [whether the dam would hold] .", "question"),
+        ("The trouble is [that nobody came] .", "trouble"),
+        ("We met the man that sold the farm .", None),
+        ("She left in order to catch the train .", None),
+        ("He was the first pilot to cross the lake .", None),
+    ],
+)
+def test_mining(english_model, text, noun):
+    tokens, spans = from_brackets(text)
+    (tree,) = trees_of([Sentence(tokens)])
+    assert list(cataphors(tree)) == [(noun, span.start, span.end) for span in spans]
+
+
+def test_fitting_finds_the_log_odds_and_leaves_unseen_weights():
+    choices = [Choice([{"red": 1.0}, {}], right) for right in (0, 0, 0, 1)]
+    assert fit(choices, {"blue": 2.0}, 1e-6) == pytest.approx({"red": 1.0986, "blue": 2.0}, abs=1e-3)
+
+
+def test_mined_uses_teach_which_clause_a_new_noun_takes(english_model):
+    example = case("She said that she was tired and wanted to sleep .", "[This hankering]A grew .")
+
+    def choice_after(text):
+        trained = ranker.train([Sentence(text.split())] * 20, start=Ranker({}, {"cataphoric fit": 1}, {}))
+        assert trained.learned_from == {"mined": 20, "settled": 0}
+        return example.sentences[0].tokens[best(trained, example).start]
+
+    assert choice_after("He had an urge to swim .") == "to"
+    assert choice_after("He had a hunch that it was late .") != "to"
+
+
+def test_one_settled_case_nudges_and_many_overturn(english_model):
+    whole = replace(WELLS, sentences=list(language.with_parses(map(replace, WELLS.sentences), "en")))
+    phrase = replace(whole, antecedent=Place(0, 4, 6))
+    nudged = ranker.train(
+        [], [phrase, replace(whole, antecedent=None), replace(whole, antecedent=Place(0, 1, 5))]
+    )
+    assert nudged.learned_from == {"mined": 0, "settled": 1}
+    assert nudged.anaphoric != SHIPPED.anaphoric
+    assert best(nudged, whole) == best(SHIPPED, whole)
+    assert best(ranker.train([], [phrase] * 60), whole) == phrase.antecedent
+
+
+def test_a_saved_ranker_is_checked_when_loaded(tmp_path):
+    with pytest.raises(InputError, match="not a saved ranker"):
+        ranker.load(tmp_path)
+    SHIPPED.save(tmp_path)
+    assert ranker.load(tmp_path) == SHIPPED
+    file = tmp_path / "ranker.json"
+    saved = json.loads(file.read_text())
+    for text, cause in [
+        (json.dumps(saved | {"format": 99}), "format 99"),
+        (json.dumps(saved | {"anaphoric": {"x": float("nan")}}), "damaged"),
+        (json.dumps(saved)[:50], "damaged"),
+    ]:
+        file.write_text(text)
+        with pytest.raises(InputError, match=cause):
+            ranker.load(tmp_path)
+    with pytest.raises(InputError, match="is a file"):
+        SHIPPED.save(file)
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"sentences": ["It rained ."]}, "each a list of tokens"),
+        ({"sentences": [["a"], []]}, 'in sentence 1, "tokens" is empty'),
+        ({"spaces": [[True]]}, "each of the 2 sentences"),
+        ({"anaphor": None}, '"anaphor" is missing'),
+        ({"anaphor": [1, True, 2]}, "three whole numbers"),
+        ({"anaphor": [-1, 0, 2]}, "numbered 0 to 1"),
+        ({"anaphor": [1, 2, 2]}, "end after that"),
+        ({"antecedent": [0, 2, 99]}, "past its sentence's 10 tokens"),
+        ({"noun": 3}, '"noun" must be a string'),
+    ],
+)
+def test_a_bad_case_is_named_with_its_line(tmp_path, fields, cause):
+    file = write_lines(tmp_path / "cases.jsonl", [record(WELLS), record(WELLS, **fields)])
+    with pytest.raises(InputError, match=rf"cases\.jsonl, line 2: .*{cause}"):
+        list(read_cases(Source(file), answered=True))
+
+
+def test_a_treebank_gives_cases_less_those_held_out(tmp_path):
+    rows = [
+        "1 It it PRON PRP _ 2 expl _ Entity=(1-event",
+        "2 rained rain VERB VBD _ 0 root _ Entity=1)",
+        "",
+        "1 That that PRON DT _ 2 nsubj _ Entity=(1-event)",
+        "2 helped help VERB VBD _ 0 root _ _",
+    ]
+    (tmp_path / "rain.conllu").write_text("\n".join(row.replace(" ", "\t") for row in rows) + "\n")
+    (found,) = Treebank.read(tmp_path, []).cases
+    assert (found.anaphor, found.noun, found.antecedent) == ((1, 0, 1), "that", (0, 0, 2))
+    rest = Treebank.read(tmp_path, [found])
+    assert (rest.cases, [sentence.tokens for sentence in rest.texts]) == ([], [["That", "helped"]])
+
+
+def test_the_benchmark_scores_by_cores():
+    cases = [case("But [it rained] .", "[This fact]A"), case("[It froze] .", "Yes .", "[This fact]A"), WELLS]
+    assert hits(previous_sentence, cases) == [(True, True, True), (True, True, False), (False, False, False)]
+
+
+def test_the_commands_train_and_rank_without_reading_the_answer(english_model, site):
+    (site.folder / "text.txt").write_text("We regret the fact that the well is dry.")
+    write_lines(site.folder / "settled", [record(WELLS)])
+    done = site.run("train-ranker", "text.txt", "--cases", "settled", "-o", "model")
+    assert "Mined uses: 1. Settled cases: 1." in done.stderr
+
+    given = json.loads(json.dumps([record(WELLS, note="é"), record(WELLS, antecedent="unknown")]))
+    write_lines(site.folder / "cases", given)
+    lines = list(map(json.loads, site.run("antecedents", "cases", "--model", "model").stdout.splitlines()))
+    first, second = (line.pop("candidates") for line in lines)
+    assert lines == given
+    assert first == second
+    assert first[0][:3] == [0, 3, 9]
+
+    write_lines(site.folder / "cases", [record(WELLS), {}])
+    assert "cases, line 2" in site.run("antecedents", "cases", "-o", "out", status=1).stderr
+    assert not (site.folder / "out").exists()
+    assert not (site.folder / "home").exists()
