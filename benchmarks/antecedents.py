@@ -13,10 +13,8 @@ from shellnouns.ranker import Candidate, Case, Ranker, shown
 from shellnouns.ranker.case_file import read_cases
 from shellnouns.ranker.constituents import CLAUSE, constituents
 from shellnouns.ranker.english.building import Treebank, build
-from shellnouns.ranker.fitting import Weights
 from shellnouns.ranker.model import with_trees
 from shellnouns.ranker.priors import CATAPHORIC_FIT
-from spans import InputError
 from spans.formats import Source
 from tileattack.cli.terminal import AsJson
 
@@ -46,10 +44,11 @@ def longest_clauses(cases: list[Case]) -> Iterable[list[Candidate]]:
 
 
 def systems(trained: Ranker) -> dict[str, System]:
-    only_mined: Weights = {CATAPHORIC_FIT: 1, "in a later sentence": -50, "beyond 1 sentences": -50}
+    elsewhere = dict.fromkeys(["in the same sentence", "in a later sentence", "beyond 1 sentences"], -50.0)
     return {
         "ranker": trained.rank,
-        "mined uses alone": replace(trained, anaphoric=only_mined | {"in the same sentence": -50}).rank,
+        "without the mined score": replace(trained, cataphoric={}).rank,
+        "the mined score alone": replace(trained, anaphoric=elsewhere | {CATAPHORIC_FIT: 1.0}).rank,
         "longest clauses": longest_clauses,
         "previous sentence": previous_sentence,
     }
@@ -99,8 +98,6 @@ def main(
     as_json: AsJson = False,
 ) -> None:
     cases = [case for _, case in read_cases(Source(file), answered=True)]
-    if not cases:
-        raise InputError(f"{file} holds no cases")
     results = {name: shares(hits(system, cases)) for name, system in systems(ranker.load(model)).items()}
     _show(f"{len(cases)} cases", results)
     _, seconds = reporting.cpu_seconds(lambda: list(ranker.load(model).rank(cases)))

@@ -14,12 +14,15 @@ Record = dict[str, Any]
 
 def read_cases(source: Source, *, answered: bool = False) -> Iterator[tuple[Record, Case]]:
     """Each record as it was written, with its case. Only if `answered` is "antecedent" read, and needed."""
+    case = None
     for line, record in json_records(source):
         try:
             case = _case(record, answered)
         except InputError as error:
             raise source.error(error, line) from None
         yield record, case
+    if case is None:
+        raise source.error("the file holds no cases")
 
 
 def _case(record: Record, answered: bool) -> Case:

@@ -77,7 +77,7 @@ def test_a_core_is_stable_and_ignores_what_the_rule_names(before, after):
         WELLS,
         case("On Monday , the owner decided [to close the terrace] .", "Guests resented [this decision]A ."),
         case("[Who will pay for the roof ?]", "The hall is old and cold .", "We avoid [this question]A ."),
-        case("It was a dry year .", "[The pumps often fail] , and for [this reason]A we keep spares ."),
+        case("It was a dry year .", "[The old pumps break every week] , and [this problem]A costs money ."),
         case("However , [salt slows the growth of barley] ( Okafor , 2019 ) .", "[This effect]A is small ."),
     ],
 )
@@ -222,6 +222,11 @@ def test_a_bad_case_is_named_with_its_line(tmp_path, fields, cause):
     file = write_lines(tmp_path / "cases.jsonl", [record(WELLS), record(WELLS, **fields)])
     with pytest.raises(InputError, match=rf"cases\.jsonl, line 2: .*{cause}"):
         list(read_cases(Source(file), answered=True))
+
+
+def test_an_empty_file_is_refused(tmp_path):
+    with pytest.raises(InputError, match="holds no cases"):
+        list(read_cases(Source(write_lines(tmp_path / "cases.jsonl", []))))
 
 
 def test_a_treebank_gives_cases_less_those_held_out(tmp_path):
