@@ -11,12 +11,16 @@ import numpy as np
 from aggregation.arrays import Floats, total_by
 from aggregation.result import Silver
 from aggregation.span_model.boundaries import WIDTHS
+from aggregation.span_model.candidates import Candidates
 from aggregation.span_model.context import Context, read_cues
-from aggregation.span_model.decision import Candidates, decide
+from aggregation.span_model.decision import decide
+from aggregation.span_model.doubt import expected_errors
 from aggregation.span_model.evidence import Block, Names, blocks, usable
 from aggregation.span_model.inference import Beliefs, e_step
 from aggregation.span_model.labels import infer_labels
 from aggregation.span_model.rates import Counts, Rates
+from aggregation.span_model.reweighing import reweighed
+from aggregation.span_model.trials import run_trials
 from spans import Sentence, Span
 from spans.span import ScoredSpans
 
@@ -30,7 +34,7 @@ def aggregate(sentences: Sequence[Sentence], seed: int) -> Silver:
     spans = [{} if usable(sentence) else _detectors_alone(sentence) for sentence in sentences]
     doubt: Floats = np.array([sum(1 - score for score in kept.values()) for kept in spans], dtype=float)
     if any(len(block.sentence) for block in evidence):
-        doubt += _fill_in(spans, evidence, names)
+        doubt += _fill_in(spans, sentences, evidence, names)
     for place, sentence in enumerate(sentences):
         if sentence.role == "check" and sentence.gold is not None:
             known = sentence.gold if any(names.labels) else map(Span.unlabelled, sentence.gold)
@@ -38,7 +42,9 @@ def aggregate(sentences: Sequence[Sentence], seed: int) -> Silver:
     return Silver(sentences, spans, doubt.round(_DIGITS).tolist())
 
 
-def _fill_in(spans: list[ScoredSpans], evidence: list[Block], names: Names) -> Floats:
+def _fill_in(
+    spans: list[ScoredSpans], sentences: Sequence[Sentence], evidence: list[Block], names: Names
+) -> Floats:
     """Fit the model and write each judged sentence's spans. Returns the doubt."""
     mark_widths = np.sum([total_by(block.width, block.votes, WIDTHS) for block in evidence], axis=0) + 0.1
     mark_widths /= sum(block.length @ block.judges for block in evidence)
@@ -64,23 +70,20 @@ def _fill_in(spans: list[ScoredSpans], evidence: list[Block], names: Names) -> F
     labels = infer_labels(
         evidence, cues, truth, slips, len(names.labels), len(names.detectors) + len(names.players)
     )
-    candidates, crowd = Candidates.of(evidence), np.concatenate([belief.crowd for belief in beliefs])
-    probability, kept = decide(candidates, crowd, context.log_odds, context.opinions, labels)
+    trials = run_trials(sentences, evidence, names, rates, context.log_odds)
+    every = np.concatenate([np.arange(len(truth)), trials.source])
+    candidates, labels = Candidates.of(evidence, trials.blocks), labels[every]
+    crowd = np.concatenate([*(belief.crowd for belief in beliefs), trials.crowd])
+    odds = reweighed(candidates, crowd, context.log_odds[every], (row[every] for row in context.features))
+    probability, kept = decide(candidates, odds, labels)
+    label = labels.argmax(axis=1)
 
     label_names = list(names.labels)
-    columns = (
-        candidates.sentence,
-        candidates.start,
-        candidates.end,
-        labels.argmax(axis=1),
-        probability.round(_DIGITS),
-    )
-    for place, start, end, label, score in zip(*(column[kept].tolist() for column in columns), strict=True):
-        spans[place][Span(start, end, label_names[label])] = score
-    doubt = total_by(candidates.sentence, np.where(kept, 1 - probability, probability), len(spans))
-    for block, belief in zip(evidence, beliefs, strict=True):
-        doubt[block.sentences] += belief.unseen
-    return doubt
+    columns = (candidates.sentence, candidates.start, candidates.end, label, probability.round(_DIGITS))
+    shown = kept & ~candidates.in_trial
+    for place, start, end, code, score in zip(*(column[shown].tolist() for column in columns), strict=True):
+        spans[place][Span(start, end, label_names[code])] = score
+    return expected_errors(candidates, rates, probability, kept, label, len(spans))
 
 
 def _names(sentences: Sequence[Sentence]) -> Names:

@@ -17,8 +17,8 @@ from aggregation.span_model.regression import Cases, logistic
 
 _CUE_CASES = 5
 _PRECISION = 15.0
-# No detector is believed beyond this, and a span that it did not propose counts as this unlikely.
-_SUREST = 0.97
+# No detector is believed beyond these scores. A span that it did not propose gets the lower.
+_SCORE_RANGE = 0.03, 0.999
 
 
 class Cue:
@@ -54,14 +54,19 @@ class Context:
         scores = np.concatenate([block.scores for block in blocks]).T
         # Shared out, so that at the start the detectors together count as one whose scores are right.
         share = self._proposed / np.maximum((~np.isnan(scores)).sum(axis=0), 1)
-        self.opinions = share * np.nan_to_num(logit(np.clip(scores, 1 - _SUREST, _SUREST)))
-        fixed = [*self.opinions, self._proposed, ~self._proposed]
+        opinions = share * np.nan_to_num(logit(np.clip(scores, *_SCORE_RANGE)))
+        fixed = [*opinions, self._proposed, ~self._proposed]
         self._design = np.zeros((len(self._cues) + len(fixed), len(self._width)), dtype=np.float32)
         self._design[len(self._cues) :] = fixed
         self._centre = np.zeros(len(self._design))
         self._centre[len(self._cues) :][: len(scores)] = 1
         self._weights: Floats = self._centre
-        self.log_odds: Floats = self.opinions.sum(axis=0)
+        self.log_odds: Floats = opinions.sum(axis=0)
+
+    @property
+    def features(self) -> Floats:
+        """(cues and detectors, candidates)."""
+        return self._design[:-2]
 
     def m_step(self, truth: Floats) -> None:
         cases, found = self._teaches, truth * self._teaches

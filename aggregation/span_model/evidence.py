@@ -42,6 +42,7 @@ class Block:
     sentence: Ints  # (candidates,)
     start: Ints
     end: Ints
+    head: Ints  # The highest token; -1 without a parse.
     width: Ints  # The class.
     votes: Floats
     proposed: Bools  # By a detector, at any score.
@@ -174,6 +175,7 @@ def _block(places: list[int], sentences: list[Sentence], names: Names) -> Block:
         sentence=owner,
         start=start,
         end=end,
+        head=head,
         width=boundaries.width_class(end - start).astype(np.int32),
         votes=votes,
         gold_label=gold_label,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, logit
 
-from aggregation.arrays import Floats, total_by
+from aggregation.arrays import Floats, Ints, total_by
 from aggregation.span_model.boundaries import (
     BAND_OF_WIDTH,
     BANDS,
@@ -33,15 +33,12 @@ class Beliefs:
     exact_claim: Floats  # (marks,)
     slip_claim: Floats  # (links,)
     crowd: Floats  # (candidates,): the log odds that the marks and the width give
-    unseen: Floats  # (sentences,): true spans that are expected to be no candidate
 
     @classmethod
     def initial(cls, block: Block) -> "Beliefs":
         support = np.clip(block.votes / block.judges[block.sentence], 0.02, 0.98)
         slip_claim = np.zeros(len(block.link_mark), dtype=np.float32)
-        return cls(
-            10 * np.exp(logit(support))[block.marked], slip_claim, logit(support), np.zeros(len(block.length))
-        )
+        return cls(10 * np.exp(logit(support))[block.marked], slip_claim, logit(support))
 
 
 @dataclass(frozen=True)
@@ -64,14 +61,6 @@ def e_step(block: Block, beliefs: Beliefs, rates: Rates, context: Floats, counts
     players = block.players
     rates = replace(rates, outcomes=rates.outcomes[players], strays=rates.strays[players])
 
-    def over_judges(by_player_and_band: Floats) -> Floats:
-        """For each candidate, the sum over its sentence's judges."""
-        sums = [
-            total_by(block.judged, column[block.judge], len(block.length)) for column in by_player_and_band.T
-        ]
-        for_each: Floats = np.array(sums)[band, block.sentence]
-        return for_each
-
     # How much likelier each mark is as an exact mark, or as a slip, than as a stray beside a miss.
     missed = rates.outcomes[..., MISSED]
     against_miss = (rates.outcomes / missed[..., None]).ravel()
@@ -88,9 +77,11 @@ def e_step(block: Block, beliefs: Beliefs, rates: Rates, context: Floats, counts
     # The prior of a detector's span is all in the context. Any other has to be one that the detectors missed.
     detected = block.has_detector[block.sentence]
     base = np.log(rates.true_widths[block.width] * np.where(detected, rates.unproposed, 1)) * ~block.proposed
-    weight = np.maximum(1 / (1 + CORRELATION * (block.judges - 1)), LEAST_WEIGHT)[block.sentence]
-    easy_silence = np.log(1 - HARD_SHARE) + over_judges(np.log(missed))
-    hard_silence = np.log(HARD_SHARE) + over_judges(np.log(missed / (missed + HARD_NOTICE * (1 - missed))))
+    # Beside a detector, tempered marks would let EM learn the detector's opinion back from itself.
+    tempered = tempering(block.judges)[block.sentence]
+    weight = np.where(detected, 1, tempered)
+    silences = _silences(block, missed)
+    easy_silence, hard_silence = (silence[block.sentence, band] for silence in silences)
     exact_claim = beliefs.exact_claim
     slip_claim: Floats = beliefs.slip_claim.astype(np.float64)
     for _ in range(SWEEPS):
@@ -116,16 +107,15 @@ def e_step(block: Block, beliefs: Beliefs, rates: Rates, context: Floats, counts
         slip_claim = _damped(slip_claim, slip_ratio / np.maximum(floor - slip, 1))
 
     beliefs.exact_claim, beliefs.slip_claim = exact_claim, slip_claim.astype(np.float32)
-    beliefs.crowd = weight * crowd
+    beliefs.crowd = tempered * crowd
     checked = block.is_check[block.sentence]
-    truth = np.where(checked, block.gold_label >= 0, expit(beliefs.crowd + context))
+    truth = np.where(checked, block.gold_label >= 0, expit(weight * crowd + context))
     explained = slip / (1 + in_slot)[link_slot]
 
     # A true span that nobody marked exactly is no candidate, yet it was missed. Seen ones stand for those.
-    nobody = np.minimum(np.exp(over_judges(np.log1p(-rates.outcomes[..., EXACT]))), 0.8)
+    nobody = np.exp(judges_total(block, np.log1p(-rates.outcomes[..., EXACT])))[block.sentence, band]
+    nobody = np.minimum(nobody, 0.8)
     unseen = np.where(checked | block.proposed, 0, truth * nobody / (1 - nobody))
-    # However careless its judges, a short sentence cannot hide many.
-    beliefs.unseen = np.minimum(total_by(block.sentence, unseen, len(block.length)), block.length / 3)
 
     teaches = block.teaches[block.sentence]
     found, lost, false = truth * teaches, unseen * teaches, (1 - truth) * teaches
@@ -135,6 +125,9 @@ def e_step(block: Block, beliefs: Beliefs, rates: Rates, context: Floats, counts
     outcomes += total_by(link_cell, slipped * is_easy[slot_candidate][link_slot], rates.outcomes.size)
     outcomes = outcomes.reshape(rates.outcomes.shape)
     offered = total_by(block.sentence * BANDS + band, (found + lost) * is_easy, len(block.length) * BANDS)
+    # On a check sentence the spans that are no candidate are known, and count against its judges.
+    unmarked = block.unmarked_gold @ np.eye(BANDS)[BAND_OF_WIDTH]
+    offered += (unmarked * expit(silences[0] - silences[1])).ravel()
     faced = np.zeros((len(rates.strays), BANDS))
     np.add.at(faced, block.judge, offered.reshape(-1, BANDS)[block.judged])
     outcomes[..., MISSED] = np.maximum(faced - outcomes.sum(axis=2), 0)
@@ -152,6 +145,30 @@ def e_step(block: Block, beliefs: Beliefs, rates: Rates, context: Floats, counts
     counts.echoes += [echoes.sum(), (false * block.proposed) @ block.judges[block.sentence]]
     counts.unproposed += [(found + lost) @ (detected & ~block.proposed), (found + lost) @ detected]
     return Posterior(truth, explained)
+
+
+def tempering(judges: Ints) -> Floats:
+    return np.maximum(1 / (1 + CORRELATION * (judges - 1)), LEAST_WEIGHT)
+
+
+def judges_total(block: Block, by_player_and_band: Floats) -> Floats:
+    """(sentences, bands): the sum over each sentence's judges."""
+    sums = [total_by(block.judged, column[block.judge], len(block.length)) for column in by_player_and_band.T]
+    return np.array(sums).T
+
+
+def noticed_if_hard(missed: Floats) -> Floats:
+    """By what factor a hard span is noticed less often than an easy one."""
+    return HARD_NOTICE / (missed + HARD_NOTICE * (1 - missed))
+
+
+def _silences(block: Block, missed: Floats) -> tuple[Floats, Floats]:
+    """(sentences, bands): the log chance that a true span is easy, or hard, and that all miss it."""
+    missed_if_hard = 1 - (1 - missed) * noticed_if_hard(missed)
+    return (
+        np.log(1 - HARD_SHARE) + judges_total(block, np.log(missed)),
+        np.log(HARD_SHARE) + judges_total(block, np.log(missed_if_hard)),
+    )
 
 
 def _damped(old: Floats, new: Floats) -> Floats:

@@ -18,7 +18,7 @@ class Cases(NamedTuple):
     weight: Floats
 
 
-def logistic(cases: Cases, centre: Floats, precision: float, start: Floats, steps: int) -> Floats:
+def logistic(cases: Cases, centre: Floats, precision: float | Floats, start: Floats, steps: int) -> Floats:
     """The coefficients, after so many steps from `start`."""
     chunks = [
         Cases(*(part[..., first : first + _CHUNK] for part in cases))
@@ -26,7 +26,7 @@ def logistic(cases: Cases, centre: Floats, precision: float, start: Floats, step
     ]
 
     def cost(coefficients: Floats) -> float:
-        total = precision * float(((coefficients - centre) ** 2).sum()) / 2
+        total = float((precision * (coefficients - centre) ** 2).sum()) / 2
         for features, target, offset, weight in chunks:
             odds = coefficients @ features + offset
             total -= float(weight @ (log_expit(odds) - (1 - target) * odds))
