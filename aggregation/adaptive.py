@@ -1,21 +1,35 @@
-"""Which item should get the next judgement, when it needs no more, and what more of them would buy."""
+"""Which item should get the next judgement, when it needs no more, and what more of them would buy.
+
+`docs/adaptive.md` gives the reasoning and the measured error of the estimates.
+"""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import chain
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from aggregation.span_model.evidence import usable
+from aggregation.arrays import Floats, codes, total_by, unroll
 from spans import Sentence
 from spans.span import ScoredSpans
 
 UNJUDGED = 1000.0
-# A claim sets priority = min(priority, FIRST_CLAIMED) * AFTER_CLAIM.
+# A claim sets priority = min(priority, FIRST_CLAIMED) * AFTER_CLAIM. So an item that was unjudged falls to
+# about where a first judgement usually leaves one.
 FIRST_CLAIMED, AFTER_CLAIM = 0.04, 0.5
 DEFAULT_CONFIDENCE = 0.95
+# A lone judgement cannot show that its player overlooked something.
+LEAST_JUDGEMENTS = 2
 
-_REMOVED = 0.25
+# More players find missing spans, but seldom overturn a wrong one: only this share of those can be mended.
+_MENDABLE = 0.4
+# So that an item with no doubt still has a priority, and can fall from it.
+_LEAST_ERRORS = 1e-3
 _POINTS = 40
+# The forecast takes together the items whose priorities differ by less than this, in logs.
+_ALIKE = 0.05
+
+Amount = TypeVar("Amount", float, Floats)
 
 
 class Standing(NamedTuple):
@@ -23,13 +37,13 @@ class Standing(NamedTuple):
 
     tokens: int
     judgements: int
-    doubt: float
-    spans: int
-    expected_right: float
+    doubt: float  # Spans that are expected to be wrong or missing.
+    spans: int  # Those that were kept.
+    expected_right: float  # The sum of their probabilities.
 
     @classmethod
     def of(cls, sentence: Sentence, silver_spans: ScoredSpans, doubt: float) -> "Standing":
-        judgements = len(usable(sentence))
+        judgements = len(sentence.annotations)
         return cls(len(sentence.tokens), judgements, doubt, len(silver_spans), sum(silver_spans.values()))
 
 
@@ -45,7 +59,9 @@ def priority(standing: Standing) -> float:
     """The errors that the next judgement should remove, for each token read."""
     if not standing.judgements:
         return UNJUDGED
-    return min(_REMOVED * (standing.doubt + 0.01) / max(standing.tokens, 1), UNJUDGED / 2)
+    wrong = min(standing.spans - standing.expected_right, standing.doubt)
+    mendable = standing.doubt - (1 - _MENDABLE) * wrong + _LEAST_ERRORS
+    return min(_share_mended(standing.judgements) * mendable / max(standing.tokens, 1), UNJUDGED / 2)
 
 
 def after_claim(priority: float) -> float:
@@ -53,23 +69,106 @@ def after_claim(priority: float) -> float:
 
 
 def is_confident(standing: Standing, confidence: float) -> bool:
-    """At 0.95, whether fewer than five errors are expected for each hundred spans."""
-    return standing.judgements >= 2 and standing.doubt < (1 - confidence) * max(standing.spans, 1)
+    """At 0.95, whether the item's estimated F1 is above 95. At 1, never. An empty item counts as one span."""
+    estimate = _f1(max(standing.expected_right, 1), standing.doubt)
+    return standing.judgements >= LEAST_JUDGEMENTS and estimate > 100 * confidence
 
 
 def forecast(standings: Iterable[Standing], *, most: int, adaptive: bool) -> list[Point]:
-    """The F1 now, and then after more and more judgements. Empty until an item has been judged."""
-    tokens, judgements, doubt, spans, _ = np.array(list(standings), dtype=float).reshape(-1, 5).T
-    judged = judgements > 0
+    """The F1 now, and then after more and more judgements. Empty until an item has been judged.
+
+    The first point covers the judged items, and every later one all items. So while some are unjudged, the
+    second point gives each of them one judgement, and may be lower than the first. No item is retired.
+    """
+    columns = np.fromiter(chain.from_iterable(standings), dtype=float).reshape(-1, len(Standing._fields))
+    judged = columns[:, 1] > 0
     if not judged.any():
         return []
-    doubt = np.where(judged, doubt, tokens * doubt[judged].sum() / tokens[judged].sum())
-    total = 2 * max(spans[judged].sum(), 1) * tokens.sum() / tokens[judged].sum()
-    points = [Point(0, 0, float(100 * max(1 - doubt.sum() / total, 0)))]
-    for count in range(1, min(most, _POINTS) + 1):
-        if (short := judgements < count).any():
-            doubt = np.where(short & (count > 1), doubt * (1 - _REMOVED), doubt)
-            bought, read, _ = points[-1]
-            f1 = float(100 * max(1 - doubt.sum() / total, 0))
-            points.append(Point(bought + int(short.sum()), read + int(tokens[short].sum()), f1))
-    return points
+    tokens, judgements, doubt, spans, right = columns[judged].T
+    wrong = np.minimum(spans - right, doubt)
+    items = _Items(np.ones(len(tokens)), tokens, judgements, right, doubt - wrong, wrong)
+    points = [Point(0, 0, items.f1)]
+    if not judged.all() and most > 0:
+        first = items.judged_once(count=int((~judged).sum()), tokens=columns[~judged, 0].sum())
+        items = _Items(*map(np.concatenate, zip(items, first, strict=True)))
+        points.append(Point(int(first.size.sum()), int(first.tokens.sum()), items.f1))
+    return points + _further(items.grouped(), points[-1], most, adaptive)
+
+
+class _Items(NamedTuple):
+    """Each row holds the totals of `size` items that have as many judgements."""
+
+    size: Floats
+    tokens: Floats
+    judgements: Floats
+    right: Floats
+    missing: Floats
+    wrong: Floats
+
+    @property
+    def mendable(self) -> Floats:
+        return self.missing + _MENDABLE * self.wrong
+
+    @property
+    def f1(self) -> float:
+        return _f1(float(self.right.sum()), float(self.missing.sum() + self.wrong.sum()))
+
+    def judged_once(self, count: int, tokens: float) -> "_Items":
+        """One row for new items, which should be as these were after their first judgement."""
+        growth = 1 / _share_left(self.judgements) - 1
+        unfound = min(float(self.missing @ growth), float(self.right.sum()))
+        right, missing = self.right.sum() - unfound, self.missing.sum() + unfound
+        wrong = self.wrong @ (1 + _MENDABLE * growth)
+        scale = tokens / max(self.tokens.sum(), 1)
+        return _Items(*np.array([[count, tokens, 1, scale * right, scale * missing, scale * wrong]]).T)
+
+    def grouped(self) -> "_Items":
+        level = np.log((self.mendable + _LEAST_ERRORS) / np.maximum(self.tokens, 1)) // _ALIKE
+        group = codes(((level - level.min()) * (self.judgements.max() + 1) + self.judgements).astype(int))
+        totals = _Items(*(total_by(group, column, 0) for column in self))
+        return totals._replace(judgements=totals.judgements / np.bincount(group))
+
+
+def _further(items: _Items, start: Point, most: int, adaptive: bool) -> list[Point]:
+    """Lay out every judgement that could still be bought, in the order in which the policy would deal it."""
+    row, step = unroll(np.maximum(most - items.judgements, 0).astype(int))
+    if not len(row):
+        return []
+    before = items.judgements[row] + step
+    mended = _share_left(before) / _share_left(items.judgements)[row] * _share_mended(before)
+    found, removed = mended * items.missing[row], mended * items.mendable[row]
+    order = np.argsort(-removed / np.maximum(items.tokens[row], 1) if adaptive else before, kind="stable")
+
+    def running(amounts: Floats) -> Floats:
+        return np.concatenate([[0], np.cumsum(amounts[order])])
+
+    bought = running(items.size[row])
+    # Without priorities, the items with as many judgements come in no particular order.
+    known = np.arange(len(bought)) if adaptive else np.flatnonzero(np.diff([-1, *before[order], -1]))
+    # Closer at the start, where the curve bends.
+    stops = np.unique(np.ceil(bought[-1] * np.linspace(0, 1, _POINTS + 1)[1:] ** 2))
+    tokens, found, removed = (
+        np.interp(stops, bought[known], running(amounts)[known])
+        for amounts in (items.tokens[row], found, removed)
+    )
+    right, errors = items.right.sum() + found, items.missing.sum() + items.wrong.sum() - removed
+    return [
+        Point(start.judgements + int(stop), start.tokens + round(read), _f1(*counts))
+        for stop, read, *counts in np.array([stops, tokens, right, errors]).T.tolist()
+    ]
+
+
+def _share_mended(judgements: Amount) -> Amount:
+    """By the next judgement, of the errors that can be: 0.3 after one, and 0.15 after four."""
+    return 0.9 / (judgements + 2)
+
+
+def _share_left(judgements: Floats) -> Floats:
+    """Of the mendable errors that the first judgement left, once there are so many."""
+    left = np.cumprod([1, *(1 - _share_mended(np.arange(1.0, judgements.max())))])
+    shares: Floats = left[judgements.astype(int) - 1]
+    return shares
+
+
+def _f1(right: float, errors: float) -> float:
+    return 100 * 2 * right / (2 * right + errors) if errors > 0 else 100.0

@@ -1,6 +1,6 @@
 """The default method: a Dawid-Skene model of what each player does with a true span.
 
-`docs/aggregation.md` gives the maths. It has no random step and needs no parse, gold or tuning.
+`docs/aggregation.md` gives the maths. It is deterministic, and needs no parse, gold or tuning.
 """
 
 from collections import defaultdict

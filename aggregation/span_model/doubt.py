@@ -13,8 +13,8 @@ from aggregation.span_model.rates import Rates
 from aggregation.span_model.trials import TRIALS_A_CHECK
 
 # Missing spans for each rejected one, unseen one, wrong one and usual one, until the checks say otherwise.
-_MISSING_FOR_EACH = np.array([1, 1, 0.3, 0.02])
-_PRIOR_MISSES, _DENSITY_SPANS = 4, 3
+_MISSING_FOR_EACH = np.array([1, 1, 0.6, 0.04])
+_PRIOR_MISSES, _DENSITY_SPANS = 1.5, 3
 _MOST_HIDDEN = 1 / 3  # Spans a token.
 _STEPS = 30
 
@@ -28,7 +28,8 @@ def expected_errors(
     size = max(sentences, int(places.max()) + 1)
 
     def in_each(values: Floats | Bools) -> Floats:
-        return total_by(candidates.sentence, values, size)[places]
+        totals: Floats = total_by(candidates.sentence, values, size)[places]
+        return totals
 
     is_calibrated = (candidates.in_trial & kept).any()
     right = probability if is_calibrated else expit(SLOPE * logit(np.clip(probability, 1e-4, 1 - 1e-4)))

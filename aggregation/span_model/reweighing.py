@@ -1,6 +1,6 @@
 """What the check sentences' gold says that the model's log odds get wrong."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy.special import expit
@@ -41,7 +41,7 @@ def corrected(odds: Floats, parts: Sequence[Part], is_right: Bools, known: Bools
     return sum((weight * part for weight, (part, _) in zip(weights, parts, strict=True)), odds)
 
 
-def _beside_detectors(candidates: Candidates, crowd: Floats, context: Floats) -> Iterator[Part]:
+def _beside_detectors(candidates: Candidates, crowd: Floats, context: Floats) -> list[Part]:
     """EM cannot tell a detector's false span from a true one that is hard to notice, but gold can."""
     blocks, support = candidates.blocks, candidates.support
     proposed = np.concatenate([block.proposed for block in blocks])
@@ -50,19 +50,10 @@ def _beside_detectors(candidates: Candidates, crowd: Floats, context: Floats) ->
     beliefs = np.split(expit((crowd + context) / 2), np.cumsum([len(b.sentence) for b in blocks])[:-1])
     rivals = np.concatenate([_rivals(*pair) for pair in zip(blocks, beliefs, strict=True)], axis=1)
     width = np.log(candidates.end - candidates.start)
-    for part in (
-        crowd,
-        crowd / tempering(judges),
-        context,
-        proposed,
-        ~proposed,
-        support == 0,
-        width,
-        *rivals,
-    ):
-        yield part, _LOOSE
-    for part in (support * judges, (1 - support) * judges):
-        yield part, 4 * _LOOSE
+    of_the_odds: list[Floats | Bools] = [crowd, crowd / tempering(judges), context]
+    of_the_span: list[Floats | Bools] = [proposed, ~proposed, support == 0, width, *rivals]
+    counts = [support * judges, (1 - support) * judges]
+    return [(part, _LOOSE) for part in of_the_odds + of_the_span] + [(part, 4 * _LOOSE) for part in counts]
 
 
 def _rivals(block: Block, belief: Floats) -> Floats:
