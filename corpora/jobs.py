@@ -6,13 +6,14 @@ no harm. The work itself must be safe to repeat.
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any, TypeAlias
 
 from celery import current_app
-from django.db import DatabaseError, connection, transaction
+from django.db import Error, InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
@@ -38,6 +39,10 @@ QUEUES: dict[str, str] = {
 _MOST_WORKERS_WOKEN = 32
 
 logger = logging.getLogger(__name__)
+
+
+class _GivenUp(Exception):
+    """The job was taken for dead, and is now another worker's."""
 
 
 def no_progress(done: int, total: int) -> None:
@@ -82,7 +87,9 @@ def requeue_stalled(now: datetime) -> None:
     """Recover from a dead worker or a lost message."""
     stalled = Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=now - STALLED_AFTER)
     if stalled.exists():
-        error = f"the worker stopped {MAX_ATTEMPTS} times during this job; it may have run out of memory"
+        error = (
+            f"the worker stopped {MAX_ATTEMPTS} times in this job, perhaps for want of memory or a database"
+        )
         stalled.filter(stalls__gte=MAX_ATTEMPTS - 1).update(state=Job.State.FAILED, error=error)
         stalled.update(state=Job.State.QUEUED, stalls=F("stalls") + 1)
     for kind in set(Job.objects.filter(state=Job.State.QUEUED).values_list("kind", flat=True).distinct()):
@@ -93,32 +100,45 @@ def _run(job: Job, work: Work, watcher: Progress) -> None:
     # Once the job has been given to another worker, this one's reports match no row.
     ours = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, attempts=job.attempts)
 
+    given_up, started = threading.Event(), time.monotonic()
+
     def progress(done: int, total: int) -> None:
+        if given_up.is_set():
+            raise _GivenUp
         job.done, job.total = done, total
         watcher(done, total)
 
     try:
-        with _heartbeat(job, ours):
+        with _heartbeat(job, ours, given_up):
             result = work(job, progress)
+    except _GivenUp:
+        logger.warning("Job %s (%s) was left to another worker", job.pk, job.kind)
     except InputError as error:
         ours.update(state=Job.State.FAILED, error=str(error))
+    except (InterfaceError, OperationalError) as error:
+        # No fault of the job's. Its heartbeat has stopped, so it will be queued again.
+        logger.warning("Job %s (%s) lost the database: %s", job.pk, job.kind, error)
+        connection.close()
     except Exception as error:
         logger.exception("Job %s (%s) failed", job.pk, job.kind)
         ours.update(state=Job.State.FAILED, error=f"{type(error).__name__}: {error}")
     else:
         ours.update(state=Job.State.DONE, result=result, done=job.total, total=job.total)
+        fields = {"job": job.pk, "kind": job.kind, "ms": round(1000 * (time.monotonic() - started))}
+        logger.info("job done", extra={"fields": fields})
 
 
 @contextmanager
-def _heartbeat(job: Job, row: QuerySet[Job]) -> Iterator[None]:
+def _heartbeat(job: Job, row: QuerySet[Job], given_up: threading.Event) -> Iterator[None]:
     """Report life and progress from a thread, so that one long step does not look like a death."""
     stop = threading.Event()
 
     def beat() -> None:
         while not stop.wait(HEARTBEAT_SECONDS):
             try:
-                row.update(heartbeat_at=timezone.now(), done=job.done, total=job.total)
-            except DatabaseError:
+                if not row.update(heartbeat_at=timezone.now(), done=job.done, total=job.total):
+                    given_up.set()
+            except Error:
                 connection.close()
         connection.close()
 

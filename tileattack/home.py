@@ -7,6 +7,8 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_data_path
 
+SECRET_KEY_FILE = "secret-key"
+
 
 def home_folder() -> Path:
     given = os.environ.get("TILEATTACK_HOME")
@@ -17,7 +19,7 @@ def home_folder() -> Path:
 
 def own_secret_key(home: Path) -> str:
     """Made on first use, and readable by its owner alone."""
-    file = home / "secret-key"
+    file = home / SECRET_KEY_FILE
     with FileLock(home / "secret-key.lock"):
         file.touch(mode=0o600)
         if not file.read_text():

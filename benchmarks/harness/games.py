@@ -21,7 +21,7 @@ def stock(site: Installation, sentences: int, judgements: int = 0) -> None:
     chance, file = random.Random(0), site.folder / "corpus.jsonl"
     names = [f"simulated-{number}" for number in range(max(WANTED, judgements // 200))]
     with file.open("w") as lines:
-        for number, text in enumerate(islice(cycle(_texts().values()), sentences)):
+        for number, text in enumerate(islice(cycle(texts().values()), sentences)):
             judges = chance.sample(names, max(0, min(WANTED, judgements - number * WANTED)))
             marks = {name: sorted(_marks(text["tokens"], chance)) for name in judges}
             lines.write(
@@ -71,7 +71,7 @@ def audit(site: Installation, ledger: Ledger) -> dict[str, int]:
 
 
 @cache
-def _texts() -> dict[tuple[str, ...], dict[str, Any]]:
+def texts() -> dict[tuple[str, ...], dict[str, Any]]:
     lines = map(json.loads, (ROOT / "corpora/demo/demo.jsonl").read_text(encoding="utf-8").splitlines())
     return {
         tuple(line["tokens"]): line
@@ -82,7 +82,7 @@ def _texts() -> dict[tuple[str, ...], dict[str, Any]]:
 
 def _marks(tokens: list[str], chance: random.Random) -> list[list[Any]]:
     """Mostly the detector's spans, so that marks are matched as in real play; else single tokens."""
-    found = _texts()[tuple(tokens)]["detectors"]["compact"]
+    found = texts()[tuple(tokens)]["detectors"]["compact"]
     likely = [(start, end) for start, end, _, score in found if score >= 0.5 and chance.random() < 0.8]
     guesses = [(start, start + 1) for start in chance.sample(range(len(tokens)), MARKS)]
     return [[start, end, ""] for start, end in list(dict.fromkeys(likely + guesses))[:MARKS]]

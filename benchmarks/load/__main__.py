@@ -17,7 +17,7 @@ import typer
 from benchmarks import reporting
 from benchmarks.harness import games
 from benchmarks.harness.sites import installation
-from benchmarks.load import echo, play
+from benchmarks.load import echo, play, potato
 from spans import InputError
 from tileattack.cli.terminal import AsJson, say
 from tileattack.web.server import allow_many_sockets
@@ -35,9 +35,12 @@ def main(
     leaderboards: Annotated[bool, typer.Option("--leaderboards", help="Fetch one after each round.")] = False,
     sentences: Annotated[int, typer.Option(min=0, help="Stored in the task; at least enough to play.")] = 0,
     judgements: Annotated[int, typer.Option(min=0, help="Stored in the task beforehand.")] = 0,
+    with_potato: Annotated[bool, typer.Option("--potato", help="Measure that peer afterwards.")] = False,
     as_json: AsJson = False,
 ) -> None:
     allow_many_sockets()
+    if with_potato:
+        potato.program()
     rounds = 3 + int(seconds / pace / games.MARKS)
     sentences = max(sentences, judgements // games.WANTED + 100 + players * rounds // 2)
     # Every player comes from loopback.
@@ -59,6 +62,8 @@ def main(
             record |= {"web_processes": len(site.webs), "sentences": sentences, "judgements": judgements}
             record |= games.audit(site, measured.ledger) | _figures(measured, players, seconds)
         record["cpu_ms_per_echo"] = echo.measure(Path(folder), -(-players // len(site.webs)), pace)
+        if with_potato:
+            record["potato_cpu_ms_per_sentence"] = potato.measure(Path(folder, "potato"), sentences)
     record["echoes_per_move"] = record["cpu_ms_per_move"] / record["cpu_ms_per_echo"]
     reporting.show(["Figure", "Value"], record.items())
     reporting.finish(record, as_json)

@@ -9,14 +9,29 @@ from typing import Annotated
 import typer
 
 from spans import InputError
-from tileattack.cli import antecedents, conversion, detection, judgements, production, reporting, site
+from tileattack.cli import (
+    antecedents,
+    backups,
+    conversion,
+    detection,
+    judgements,
+    production,
+    reporting,
+    site,
+)
 from tileattack.cli.terminal import say
 
 Commands = dict[str, Callable[..., None]]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-SITE_COMMANDS: Commands = {"serve": site.serve, "import": site.import_, "export": site.export}
+SITE_COMMANDS: Commands = {
+    "serve": site.serve,
+    "import": site.import_,
+    "export": site.export,
+    "backup": backups.backup,
+    "restore": backups.restore,
+}
 PRODUCTION_COMMANDS: Commands = {
     "prepare": production.prepare,
     "web": production.web,
