@@ -9,7 +9,7 @@ import re
 from datetime import UTC, datetime
 
 _SECRETS = [
-    (re.compile(r"(/(?:work|first-admin)/)[^/\s'\"]+"), r"\1…"),
+    (re.compile(r"(?<!File \")(/(?:work|first-admin)/)[^/\s'\"]+"), r"\1…"),
     (re.compile(r"(/reset/)[^/\s]+/[^/\s'\"]+"), r"\1…"),
     (re.compile(r"\?[^\s'\"]*=[^\s'\"]*"), "?…"),
     (re.compile(r"\b(pass|key|workerId|PROLIFIC_PID|password|token)=[^\s'\"&]+", re.IGNORECASE), r"\1=…"),

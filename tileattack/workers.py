@@ -1,6 +1,7 @@
 """A Celery worker and beat, the same whether `serve` or a process manager runs them."""
 
 import os
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,9 @@ _PULSE_SECONDS = 5
 def run_worker(queues: str, threads: int = THREADS) -> None:
     if "celery" not in queues.split(",") and hasattr(os, "nice"):
         os.nice(10)  # Players come before files, detection and training.
+    # Messages are JSON, so the warning about root and pickles does not apply.
+    os.environ["C_FORCE_ROOT"] = "1"
+    warnings.filterwarnings("ignore", "You're running the worker")
     app.steps["consumer"].add(Pulse)
     options = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--prefetch-multiplier=0"]
     app.worker_main(

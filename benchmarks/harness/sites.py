@@ -67,12 +67,12 @@ class Installation:
             cursor.execute(sql)
             return list(cursor.fetchall()) if cursor.description else []
 
-    def start(self, webs: int = 2) -> None:
+    def start(self, webs: int = 2, *, background: bool = True) -> None:
         if self.services:
             self.run(*compose_command("prepare")[1:])
             for _ in range(webs):
                 self._start_web(compose_command("web")[1:], is_production=True)
-            self.background = {name: self.start_background(name) for name in BACKGROUND}
+            self.background = {name: self.start_background(name) for name in BACKGROUND if background}
         else:
             self._start_web(["serve"], is_production=False)
         for process in (*self.webs, *self.background.values()):

@@ -11,6 +11,7 @@ import shutil
 import sysconfig
 from itertools import cycle, islice
 from pathlib import Path
+from typing import Any
 
 import requests
 
@@ -76,7 +77,7 @@ class _Annotator:
         self._read(self._session.get(f"{url}/annotate"))
 
     def annotate(self) -> None:
-        tokens, spans, start = self._texts[int(self._shown)], [], 0
+        tokens, spans, start = self._texts[int(self._shown)], list[Any](), 0
         for token in tokens[: games.MARKS]:
             spans.append(
                 {
@@ -89,7 +90,7 @@ class _Annotator:
                 }
             )
             start += len(token) + 1
-        sentence = {"instance_id": self._shown}
+        sentence: dict[str, Any] = {"instance_id": self._shown}
         self._session.post(
             f"{self._url}/updateinstance", json=sentence | {"annotations": {}, "span_annotations": spans}
         )
@@ -102,7 +103,7 @@ class _Annotator:
             raise InputError(f"Potato did not save the spans: {saved}")
 
     def _read(self, page: requests.Response) -> None:
-        found = re.search(r'name="instance_id" value="(\d+)"', page.text)
+        found = re.search(r'name="instance_id"[^>]* value="(\d+)"', page.text)
         if not found or found[1] in self._done:
             raise InputError(f"Potato showed no new sentence (status {page.status_code})")
         self._shown = found[1]

@@ -22,7 +22,7 @@ def production(folder, **settings):
 class Playing:
     """On leaving, each finishes their round, and what they were told is held against the database."""
 
-    def __init__(self, site, count=4, seconds_a_move=0.1):
+    def __init__(self, site, count=4, seconds_a_move=0.05):
         self.site, self.ledger, self._pace = site, Ledger(), seconds_a_move
         self.players = [Player(site.doors, games.SLUG, self.ledger, seed) for seed in range(count)]
         self._rounds, self._stopping, self._error = [0] * count, False, None
@@ -40,6 +40,10 @@ class Playing:
             assert games.audit(self.site, self.ledger) == SOUND
             assert self.ledger.votes
             assert not self.ledger.refusals
+
+    def moves_on(self):
+        before = len(self.ledger.acknowledged)
+        self._wait(lambda: len(self.ledger.acknowledged) > before + len(self.players))
 
     def goes_on(self):
         """Wait until everyone has finished another round."""
@@ -69,7 +73,8 @@ class Playing:
 
 
 def is_aggregated(site):
-    """Whether the published run has read every vote."""
+    """Whether the published run has read every vote. The task's rest between runs is cut short."""
+    site.query("UPDATE corpora_task SET aggregate_after = '2000-01-01'")
     return site.query(
         "SELECT 1 FROM corpora_task t JOIN corpora_run r ON r.id = t.published_run_id "
         f"WHERE t.slug = '{games.SLUG}' AND r.revision = t.revision"

@@ -11,6 +11,7 @@ import pytest
 from benchmarks.harness import games
 from benchmarks.harness.players import Ledger, Player
 from benchmarks.harness.processes import eventually
+from tests.support.backups import check_a_backup_in_mid_game
 from tests.support.deployment import SOUND, Playing, is_aggregated, production
 
 WAITING = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
@@ -96,10 +97,8 @@ def test_redis_restarts(site):
         redis.kill()
         assert readiness(site.doors[0]) == (200, {"database": True, "redis": False})
         assert "tileattack_session" in site.doors[0].new_guest(games.SLUG)["Cookie"]
-        moves = len(crowd.ledger.acknowledged)
-        eventually(lambda: len(crowd.ledger.acknowledged) > moves)
+        crowd.moves_on()
         redis.start().ready()
-        crowd.goes_on()
     assert crowd.ledger.dropped == 0
     eventually(lambda: is_aggregated(site))
     assert all(process.is_running for process in site.background.values())
@@ -120,10 +119,10 @@ async def hear_a_ring_each_way(site):
         for socket in (ann, bo):
             await socket.send(json.dumps({"type": "play", "room": "ours"}))
         views = [await until(socket, lambda message: message["type"] == "round") for socket in (ann, bo)]
-        done = json.dumps({"type": "done", "id": "d", "round": views[0]["id"]})
-        await ann.send(done)
+        done = {"type": "done", "round": views[0]["id"]}
+        await ann.send(json.dumps(done | {"id": "ann"}))
         await until(bo, lambda view: view["opponent"]["done"])
-        await bo.send(done)
+        await bo.send(json.dumps(done | {"id": "bo"}))
         await until(ann, lambda view: view["result"])
 
 
@@ -194,7 +193,7 @@ def test_a_worker_is_killed_with_a_run_half_written(site):
             [(job,)] = site.query("SELECT id FROM corpora_job WHERE kind = 'aggregate' AND state = 'running'")
             worker.kill()
             lock.rollback()
-            crowd.goes_on()
+            crowd.moves_on()
             assert (rows, site.query(published)) == (500, [(before, size)])
     # As if the 20 silent seconds had passed.
     site.query(f"UPDATE corpora_job SET heartbeat_at = now() - interval '1 minute' WHERE id = {job}")
@@ -207,11 +206,15 @@ def test_a_worker_is_killed_with_a_run_half_written(site):
     assert [(size,)] == site.query("SELECT count(DISTINCT item_id) FROM corpora_judgement")
 
 
+def test_a_backup_disturbs_no_game(site):
+    check_a_backup_in_mid_game(site)
+
+
 def test_beat_is_killed_and_then_doubled(site):
     beat = site.background["beat"]
     with Playing(site) as crowd:
         beat.kill()
-        crowd.goes_on()
+        crowd.moves_on()
         beat.start()
         site.background["second beat"] = site.start_background("beat").ready()
         crowd.goes_on()

@@ -1,7 +1,6 @@
 """Keep the workers running for as long as the server does."""
 
 import logging
-import os
 import subprocess
 import sys
 import threading
@@ -37,8 +36,6 @@ def _supervise(queues: str, stop: threading.Event) -> None:
             # -P: a folder called "game" or "spans" where the user stands must not shadow ours.
             [sys.executable, "-P", "-m", "tileattack.embedded.worker", queues],
             stdin=subprocess.PIPE,
-            # Messages are JSON, so the warning about root and pickles does not apply.
-            env=os.environ | {"C_FORCE_ROOT": "1", "PYTHONWARNINGS": "ignore:You're running the worker"},
             start_new_session=True,  # Ctrl-C is for the server, which then stops the worker.
         ) as worker:
             while worker.poll() is None and not stop.wait(0.2):
