@@ -46,7 +46,9 @@ def postgres(*arguments: str) -> Iterator[Service]:
             folder,
         ]
         log = Path(folder, "log")
-        with Process([*command, *arguments], log, lambda: _accepts(url), signal.SIGQUIT, **options) as process:
+        with Process(
+            [*command, *arguments], log, lambda: _accepts(url), signal.SIGQUIT, **options
+        ) as process:
             yield Service(url, process.ready())
 
 

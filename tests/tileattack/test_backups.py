@@ -11,8 +11,8 @@ import pytest
 from benchmarks.harness import games
 from benchmarks.harness.sites import installation
 from tests.support import services
-from tests.support.client import Client
 from tests.support.backups import check_a_backup_in_mid_game, contents
+from tests.support.client import Client
 from tests.support.site import Site
 from tests.tileattack.keep_database import RELEASES, lived_in
 
@@ -50,9 +50,6 @@ def original(new_site):
 def test_an_older_embedded_site_moves_to_postgres_with_identical_exports(original, new_site):
     with new_site("postgres") as moved:
         moved.run("restore", original.backup)
-        assert moved.export("tale") == original.exported
-        assert "holds data" in moved.run("restore", original.backup, status=1).stderr
-
         piped = subprocess.run([*moved.program, "backup", "-"], env=moved.environment, capture_output=True)
         (moved.folder / "again.zip").write_bytes(piped.stdout)
         (tables, files), (moved_tables, moved_files) = (
@@ -63,6 +60,8 @@ def test_an_older_embedded_site_moves_to_postgres_with_identical_exports(origina
         ours = [name for name in tables if not name.startswith(("axes", "auth_permission", "django_content"))]
         assert {name: moved_tables[name] for name in ours} == {name: tables[name] for name in ours}
         assert (moved_files, any("snapshots/" in name for name in files)) == (files, True)
+        assert moved.export("tale") == original.exported
+        assert "holds data" in moved.run("restore", original.backup, status=1).stderr
 
         # A guest keeps their history, and no id is used twice.
         guest, guest.url = original.guest, moved.start().url

@@ -230,6 +230,6 @@ def test_beat_is_killed_and_then_doubled(site):
 
 def test_after_all_that_every_log_is_json_and_every_process_stops_when_asked(site):
     for process in (*site.webs, *site.background.values()):
-        assert process.stop() == 0, process.output
         for line in process.output.splitlines():
             assert json.loads(line).keys() >= {"time", "level", "message"}, line
+        assert process.stop() == 0, process.output
