@@ -3,7 +3,6 @@
 import hashlib
 import heapq
 import random
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -28,6 +27,7 @@ CHECK_SENTENCES = 100
 # How often the silver is made afresh, while one more judgement a sentence is bought.
 RUNS_A_JUDGEMENT = 8
 POLICIES = ("adaptive", "even")
+CACHE = user_cache_path("tileattack", appauthor=False) / "detectors"
 
 
 class Replay:
@@ -126,27 +126,20 @@ def main(
             f"{crowd} needs more than {checks} sentences with gold and annotations; see --checks"
         )
     sentences = language.with_fitting_parses([replace(s, detectors={}) for s in sentences], lang)
-    unseen, alone = set(range(len(sentences))), {}
+    unseen = set(range(len(sentences)))
     if train and dev:
-        folder = cache or user_cache_path("tileattack", appauthor=False) / "detectors"
-        trained, tuned = (Fingerprints.of(formats.read(file)) for file in (train, dev))
-        unseen = {
-            place for place in unseen if sentences[place] not in trained and sentences[place] not in tuned
-        }
-        voted_on = [sentence for sentence in sentences if sentence not in trained]
+        learned, tuned = (Fingerprints.of(formats.read(file)) for file in (train, dev))
+        unseen -= {place for place, s in enumerate(sentences) if s in learned or s in tuned}
+        voted_on = [sentence for sentence in sentences if sentence not in learned]
         for name in kind or detectors.KINDS:
-            detector = _detector(name, train, dev, lang, folder)
+            detector = _detector(name, train, dev, lang, cache or CACHE)
             found = detector.detect([replace(s, gold=None) for s in voted_on], HIGH_RECALL)
             for sentence, spans in zip(voted_on, found, strict=True):
                 sentence.detectors[name] = spans
-            alone[name] = [
-                {span: score for span, score in s.detectors.get(name, {}).items() if score >= 0.5}
-                for s in sentences
-            ]
     elif train or dev:
         raise InputError("--train and --dev go together")
 
-    replays = [_measure(sentences, seed, checks, confidence, unseen, alone) for seed in range(seeds)]
+    replays = [_measure(sentences, seed, checks, confidence, unseen) for seed in range(seeds)]
     results = _mean(replays) | {
         "by_seed": [{policy: replay[policy] for policy in POLICIES} for replay in replays],
         "checks": checks,
@@ -157,26 +150,22 @@ def main(
 
 
 def _detector(kind: str, train: Path, dev: Path, lang: str, cache: Path) -> detectors.Detector:
-    folder = cache_folder(cache, train, dev, lang) / kind
+    folder = _cache_folder(cache, train, dev, lang) / kind
     if not folder.exists():
         terminal.say(f"Training {kind}, to be kept in {folder}")
         detectors.train(kind, formats.read(train), formats.read(dev), language=lang).save(folder)
     return detectors.load(folder)
 
 
-def cache_folder(cache: Path, train: Path, dev: Path, lang: str) -> Path:
+def _cache_folder(cache: Path, train: Path, dev: Path, lang: str) -> Path:
     digests = (hashlib.sha256(file.read_bytes()).hexdigest()[:12] for file in (train, dev))
     return cache / "-".join([lang, *digests])
 
 
 def _measure(
-    crowd: list[Sentence],
-    seed: int,
-    checks: int,
-    confidence: float,
-    unseen: set[int],
-    alone: dict[str, list[ScoredSpans]],
+    crowd: list[Sentence], seed: int, checks: int, confidence: float, unseen: set[int]
 ) -> dict[str, Any]:
+    """One seed's figures. `unseen` holds the places of the sentences that are in neither training file."""
     items = Replay(crowd, seed, checks).items
 
     def f1(found: list[ScoredSpans], places: list[int] = items) -> float:
@@ -206,21 +195,26 @@ def _measure(
             for name, figure in figures.items():
                 results.setdefault(name, {}).setdefault(policy, {})[str(budget)] = figure
 
-    players = [replace(sentence, gold=None, role="evaluation", detectors={}) for sentence in crowd]
+    blind = [replace(sentence, gold=None, role="evaluation") for sentence in crowd]
+    players = [replace(sentence, detectors={}) for sentence in blind]
     is_parsed = all(sentence.parse for sentence in crowd)
-    each = {name: f1(found) for name, found in alone.items()}
+    kinds = sorted({kind for sentence in crowd for kind in sentence.detectors})
     return results | {
         "madge": f1(aggregation.aggregate(players, "madge", seed=seed).spans) if is_parsed else None,
-        "detectors": f1(aggregation.aggregate(_unjudged(crowd)).spans) if alone else None,
-        "each_detector": each,
+        "detectors": f1(_without_players(blind, kinds)) if kinds else None,
+        "each_detector": {kind: f1(_without_players(blind, [kind])) for kind in kinds},
     }
 
 
-def _unjudged(crowd: list[Sentence]) -> Iterator[Sentence]:
-    return (replace(sentence, gold=None, role="evaluation", annotations={}) for sentence in crowd)
+def _without_players(crowd: list[Sentence], kinds: list[str]) -> list[ScoredSpans]:
+    return aggregation.aggregate(
+        replace(s, annotations={}, detectors={kind: s.detectors[kind] for kind in kinds if s.detectors})
+        for s in crowd
+    ).spans
 
 
 def _foreseen(curve: list[adaptive.Point], tokens: int) -> float:
+    """The F1 that the curve promises for so many more tokens read."""
     return float(np.interp(tokens, [point.tokens for point in curve], [point.f1 for point in curve]))
 
 

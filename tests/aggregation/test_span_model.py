@@ -142,6 +142,24 @@ def test_check_sentences_correct_a_crowd_that_is_wrong_together():
     assert overconfidence(checked) < 0.04 < overconfidence(crowd)
 
 
+def test_check_sentences_expose_a_detectors_habit():
+    """It is sure of every last token, which is never a mention."""
+    crowd = judged(toy_sentences(200), 1)
+    for sentence in crowd:
+        last = Span(len(sentence.tokens) - 1, len(sentence.tokens))
+        sentence.detectors["d"] = dict.fromkeys([*sentence.gold, last], 0.99)
+    checked = [replace(sentence, role="check") for sentence in crowd[:50]] + crowd[50:]
+    assert f1(crowd[50:], aggregate(checked).spans[50:]) > 97 > 90 > f1(crowd)
+
+
+def test_a_check_that_nobody_marked_anything_on_counts_against_its_judges():
+    def doubt(gold):
+        check = record("a b c d", players=["a b c d"] * 2) | {"role": "check", "gold": gold}
+        return aggregate([record("e f g h", players=["[e] f g h"] * 2), *[check] * 5]).doubt[0]
+
+    assert doubt([[0, 1], [2, 3]]) > 2 * doubt([])
+
+
 def test_doubt_is_higher_where_players_differ():
     lines = [
         record("a b c d", players=["[a b] c [d]"] * 3),
