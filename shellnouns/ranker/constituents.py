@@ -49,16 +49,20 @@ def constituents(tree: Tree, anaphor: tuple[int, int] | None = None) -> list[Con
 def _proposals(tree: Tree, anaphor: tuple[int, int] | None) -> Iterator[Constituent]:
     """Those that follow the tree come first, so that a span is described by the head that fits it best."""
     pauses = _pauses(tree)
+    yield from _clauses_of_the_tree(tree)
+    yield from _clauses_between_pauses(tree, pauses)
+    yield from _noun_phrases(tree)
+    yield from _stretches(tree, anaphor, pauses[-1])
+
+
+def _clauses_of_the_tree(tree: Tree) -> Iterator[Constituent]:
     for head in tree.predicates:
-        ends = [
-            head + 1,
-            *(
-                tree.extents[child][1]
-                for child in tree.dependents[head]
-                if child > head and tree.roles[child] != "coordinator"
-            ),
-        ]
+        later = (child for child in tree.dependents[head] if child > head)
+        ends = [head + 1, *(tree.extents[child][1] for child in later if tree.roles[child] != "coordinator")]
         yield from _clauses(head, _starts(tree, head), ends[-_MOST_ENDS:])
+
+
+def _clauses_between_pauses(tree: Tree, pauses: list[int]) -> Iterator[Constituent]:
     for head in tree.predicates:
         after, beyond = bisect_right(pauses, head), bisect_right(pauses, tree.extents[head][1])
         ends = pauses[after:beyond][:_PAUSES_WITHIN] + pauses[beyond:][:_PAUSES_BEYOND] + pauses[-1:]
@@ -68,17 +72,23 @@ def _proposals(tree: Tree, anaphor: tuple[int, int] | None) -> Iterator[Constitu
             before = pauses[: bisect_right(pauses, min(subjects[0], head))]
             starts = [tree.trimmed(pause, head + 1)[0] for pause in [0, *before][-_PAUSES_BEYOND:]]
             yield from _clauses(head, starts, [tree.extents[head][1], pauses[-1]])
+
+
+def _noun_phrases(tree: Tree) -> Iterator[Constituent]:
     for head, (start, end) in enumerate(tree.extents):
         if tree.parse.pos[head] == "NOUN" and tree.roles[head] != "modifier" and not tree.is_predicate(head):
             while start < head and tree.parse.relation(start) == "case":
                 start += 1
             yield Constituent(start, end, head, NOUN_PHRASE)
+
+
+def _stretches(tree: Tree, anaphor: tuple[int, int] | None, last_pause: int) -> Iterator[Constituent]:
+    """Runs of words that need no verb, for a clause whose verb the parser took for a noun."""
     length = len(tree.tokens)
     stretches = [(0, anaphor[0]), (anaphor[1], length)] if anaphor else [(0, length)]
-    # For a clause whose verb the parser took for a noun.
     openings = [0, *(at + 1 for at in range(length) if tree.is_pause(at) or tree.words[at] == "that")]
-    stretches += [(start, pauses[-1]) for start in openings[-_MOST_STARTS:]]
-    yield from (_stretch(tree, start, end) for start, end in stretches if any(tree.is_word[start:end]))
+    stretches += [(start, last_pause) for start in openings[-_MOST_STARTS:]]
+    return (_stretch(tree, start, end) for start, end in stretches if any(tree.is_word[start:end]))
 
 
 def _clauses(head: int, starts: list[int], ends: list[int]) -> Iterator[Constituent]:
