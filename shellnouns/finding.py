@@ -57,8 +57,8 @@ _TAKING_A_CLAUSE = _words(
     "so such suggest suggests suggested claim claims claimed insist insists insisted hope hopes hoped"
 )
 _NEEDING_NO_DETERMINER = _words(
-    "reason truth evidence information knowledge advice news belief doubt fear hope change experience failure "
-    "success policy practice theory"
+    "reason truth evidence information knowledge advice news belief doubt fear hope change experience "
+    "failure success policy practice theory"
 )
 _COMPOUNDS = {
     "question": _words("mark marks time paper papers master"),
