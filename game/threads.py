@@ -1,41 +1,102 @@
-"""The sockets' database threads. Channels would use one, where a slow query stalls everyone."""
+"""Where sockets use the database. Channels would use one thread, on which a slow query stalls everyone."""
 
 import asyncio
+import threading
+import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
-from typing import TypeVar
+from functools import cache, partial
+from queue import SimpleQueue
+from typing import Any, TypeAlias, TypeVar
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.utils import timezone
 from psycopg2.errors import QueryCanceled
 
 T = TypeVar("T")
+Work: TypeAlias = Callable[[datetime], T]
 
 # Less than a client waits before it reconnects and asks again, so that one stuck round holds one thread.
 _TIMEOUTS = "SET statement_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s'"
-
-_threads = ThreadPoolExecutor(settings.GAME_THREADS, thread_name_prefix="game")
+_LONGEST_BATCH_SECONDS = 0.05
 
 
 class DatabaseAway(Exception):
     """It is down or too slow. The request may or may not have been committed, and is safe to send again."""
 
 
-async def in_thread(work: Callable[[datetime], T]) -> T:
-    return await asyncio.get_running_loop().run_in_executor(_threads, _attempt, work)
-
-
-def _attempt(work: Callable[[datetime], T], *, again: bool = True) -> T:
+async def in_thread(work: Work[T]) -> T:
+    """Returns only once the work is committed."""
     try:
-        if connection.connection is None and connection.vendor == "postgresql":
+        result: T = await asyncio.wrap_future(_submitter()(work))
+    except (InterfaceError, OperationalError) as error:
+        raise DatabaseAway(str(error).strip().partition("\n")[0]) from error
+    return result
+
+
+@cache
+def _submitter() -> Callable[[Work[Any]], Future[Any]]:
+    if connection.vendor == "sqlite":
+        return SharedCommits().submit
+    return partial(ThreadPoolExecutor(settings.GAME_THREADS, thread_name_prefix="game").submit, _on_postgres)
+
+
+def _on_postgres(work: Work[T], *, again: bool = True) -> T:
+    try:
+        if connection.connection is None:
             with connection.cursor() as cursor:
                 cursor.execute(_TIMEOUTS)
         return work(timezone.now())
     except (InterfaceError, OperationalError) as error:
         connection.close()
-        # A connection may have outlived its server. Trying again costs less than testing it before each move.
+        # A connection may outlive its server. Trying again costs less than testing it before each move.
         if again and not isinstance(error.__cause__, QueryCanceled):
-            return _attempt(work, again=False)
-        raise DatabaseAway(str(error).strip().partition("\n")[0]) from error
+            return _on_postgres(work, again=False)
+        raise
+
+
+class SharedCommits:
+    """SQLite has one writer, and those who wait for it poll, so more threads would only get in the way.
+
+    One thread does all that is waiting in one transaction, which shares the lock and the flush to disk.
+    """
+
+    def __init__(self) -> None:
+        self._waiting: SimpleQueue[tuple[Work[Any], Future[Any]]] = SimpleQueue()
+        threading.Thread(target=self._serve, name="game", daemon=True).start()
+
+    def submit(self, work: Work[T]) -> Future[T]:
+        future = Future[T]()
+        future.set_running_or_notify_cancel()  # It cannot be taken back.
+        self._waiting.put((work, future))
+        return future
+
+    def _serve(self) -> None:
+        while True:
+            work, first = self._waiting.get()
+            futures = [first]
+            try:
+                with transaction.atomic():
+                    deadline = time.monotonic() + _LONGEST_BATCH_SECONDS
+                    outcomes = [self._try(work)]
+                    while not self._waiting.empty() and time.monotonic() < deadline:
+                        work, future = self._waiting.get()
+                        futures.append(future)
+                        outcomes.append(self._try(work))
+            except Exception as error:  # noqa: BLE001 - nothing was committed, and each caller is told
+                connection.close()
+                outcomes = [error] * len(futures)
+            for future, outcome in zip(futures, outcomes, strict=True):
+                (future.set_exception if isinstance(outcome, Exception) else future.set_result)(outcome)
+
+    @staticmethod
+    def _try(work: Work[Any]) -> Any:
+        try:
+            with transaction.atomic():
+                return work(timezone.now())
+        except OperationalError:
+            raise  # On a full disk, SQLite may have undone the whole transaction.
+        except Exception as error:  # noqa: BLE001 - it is for this one caller
+            return error

@@ -41,8 +41,9 @@ async def think(player: Player, seconds: float) -> None:
     await asyncio.sleep(seconds * player.chance.uniform(0.5, 1.5))
 
 
-async def play_round(player: Player, seconds_a_move: float, marks: int = MARKS) -> None:
+async def play_round(player: Player, seconds_a_move: float, *, short: bool = False) -> None:
     await player.deal()
+    marks = player.view["id"] % (MARKS + 1) if short else MARKS  # The same for both partners.
     for span in marks_of(player)[:marks]:
         await think(player, seconds_a_move)
         await player.move("mark", span)

@@ -41,7 +41,7 @@ def main(
     allow_many_sockets()
     if with_potato:
         potato.program()
-    rounds = 3 + int(seconds / pace / games.MARKS)
+    rounds = 4 + int(seconds / pace / games.MARKS)
     sentences = max(sentences, judgements // games.WANTED + 100 + players * rounds // 2)
     # Every player comes from loopback.
     limits = {f"TILEATTACK_{name}_PER_ADDRESS": str(2 * players + 100) for name in ("GUESTS", "SOCKETS")}

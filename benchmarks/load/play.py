@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 import psutil
@@ -34,15 +34,23 @@ async def run(site: Installation, count: int, seconds: float, pace: float, leade
     measured = Measured(ledger := Ledger())
     players = [Player(site.doors, games.SLUG, ledger, seed) for seed in range(count)]
 
-    async def stage(name: str, spread: float, act: Callable[[Player], Awaitable[None]]) -> None:
-        async def in_turn(player: Player) -> None:
+    async def in_turn(spread: float, act: Callable[[Player], Awaitable[None]]) -> None:
+        async def one(player: Player) -> None:
             await asyncio.sleep(player.chance.uniform(0, spread))
             await act(player)
 
+        await asyncio.gather(*map(one, players))
+
+    @contextmanager
+    def priced(name: str) -> Iterator[None]:
         before = _cpu(site)
-        await asyncio.gather(*map(in_turn, players))
-        await asyncio.sleep(_SETTLE_SECONDS)  # For what the last request set off.
+        yield
         measured.cpu[name] = {part: spent - before[part] for part, spent in _cpu(site).items()}
+
+    async def stage(name: str, spread: float, act: Callable[[Player], Awaitable[None]]) -> None:
+        with priced(name):
+            await in_turn(spread, act)
+            await asyncio.sleep(_SETTLE_SECONDS)  # For what the last request set off.
 
     async def mark(player: Player) -> None:
         for number, span in enumerate(games.marks_of(player)):
@@ -56,14 +64,13 @@ async def run(site: Installation, count: int, seconds: float, pace: float, leade
             ledger.refusals[f"leaderboard {page.status}"] += 1
 
     async def play_on(player: Player) -> None:
-        marks = player.chance.randint(0, games.MARKS)  # A short first round, to break step.
         with suppress(TimeoutError):
             async with asyncio.timeout_at(ends_at):
+                await games.play_round(player, pace, short=True)  # To break step.
                 while True:
-                    await games.play_round(player, pace, marks)
-                    marks = games.MARKS
                     if leaderboards:
                         await read_leaderboard(player)
+                    await games.play_round(player, pace)
 
     await _warm_up(site, ledger, count)
     # Few players need no long stages, but must be close enough in time to meet.
@@ -75,9 +82,12 @@ async def run(site: Installation, count: int, seconds: float, pace: float, leade
     if leaderboards:
         await stage("leaderboard", stretched, read_leaderboard)
 
+    ends_at = asyncio.get_running_loop().time() + stretched + seconds
+    free_play = asyncio.create_task(in_turn(stretched, play_on))
+    await asyncio.sleep(stretched)  # Until everyone has begun.
     moves, deals, runs = len(ledger.move_seconds), len(ledger.deal_seconds), _last_run(site)
-    ends_at = asyncio.get_running_loop().time() + seconds
-    await stage("free", min(seconds / 2, stretched), play_on)
+    with priced("free"):
+        await free_play
     measured.move_seconds, measured.deal_seconds = ledger.move_seconds[moves:], ledger.deal_seconds[deals:]
     measured.runs, measured.megabytes = _last_run(site) - runs, _megabytes(site)
     await asyncio.gather(*(player.leave() for player in players))

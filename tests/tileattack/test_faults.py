@@ -16,6 +16,10 @@ from tests.support.deployment import SOUND, Playing, is_aggregated, production
 
 WAITING = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
 PAGE_THREADS = 3
+QUEUE_A_JOB = """
+from corpora import jobs, models
+jobs.enqueue("export", models.Task.objects.get(slug="demo"), choices={"format": "jsonl"})
+"""
 
 
 @pytest.fixture(scope="module")
@@ -97,10 +101,12 @@ def test_redis_restarts(site):
         redis.kill()
         assert readiness(site.doors[0]) == (200, {"database": True, "redis": False})
         assert "tileattack_session" in site.doors[0].new_guest(games.SLUG)["Cookie"]
+        site.run("manage", "shell", "-c", QUEUE_A_JOB)  # As a page would. It must not wait for Redis.
         crowd.moves_on()
         redis.start().ready()
     assert crowd.ledger.dropped == 0
     eventually(lambda: is_aggregated(site))
+    eventually(lambda: site.query("SELECT 1 FROM corpora_job WHERE state = 'done' AND kind = 'export'"))
     assert all(process.is_running for process in site.background.values())
     # Both web processes hear rings again, and not only what their players' pings find.
     asyncio.run(asyncio.wait_for(hear_a_ring_each_way(site), 60))
@@ -226,6 +232,12 @@ def test_beat_is_killed_and_then_doubled(site):
         "SELECT 1 FROM game_standing b WHERE period = 0 "
         "AND points <> (SELECT sum(settled_points) FROM game_seat WHERE player_id = b.player_id)"
     )
+
+
+def test_the_audit_notices_a_loss(site):
+    [(move_id,)] = site.query("SELECT min(client_id) FROM game_move WHERE action = 'done'")
+    told = Ledger(acknowledged={move_id, "never stored"}, votes={move_id: [[0, 99, ""]]})
+    assert games.audit(site, told) == {"lost": 1, "lost_judgements": 1, "doubled": 0}
 
 
 def test_after_all_that_every_log_is_json_and_every_process_stops_when_asked(site):

@@ -1,0 +1,14 @@
+import json
+import subprocess
+import sys
+
+from benchmarks.harness.sites import ROOT
+
+
+def test_the_benchmark_runs_by_itself():
+    command = [sys.executable, "-m", "benchmarks.load", "--players", "4", "--pace", "0.2", "--seconds", "5"]
+    done = subprocess.run([*command, "--leaderboards", "--json"], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    figures = json.loads(done.stdout.splitlines()[-1])
+    assert [figures[name] for name in ("lost", "doubled", "dropped", "refused")] == [0, 0, 0, 0]
+    assert figures["cpu_ms_per_move"] > figures["cpu_ms_per_echo"] > 0
