@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
-from functools import cache, partial
+from functools import cache
 from queue import SimpleQueue
 from typing import Any, TypeAlias, TypeVar
 
@@ -20,6 +20,7 @@ Work: TypeAlias = Callable[[datetime], T]
 
 # Less than a client waits before it reconnects and asks again, so that one stuck round holds one thread.
 _TIMEOUTS = "SET statement_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s'"
+_DEALING_THREADS = 2
 _LONGEST_BATCH_SECONDS = 0.05
 
 
@@ -27,20 +28,22 @@ class DatabaseAway(Exception):
     """It is down or too slow. The request may or may not have been committed, and is safe to send again."""
 
 
-async def in_thread(work: Work[T]) -> T:
+async def in_thread(work: Work[T], *, deals: bool = False) -> T:
     """Returns only once the work is committed."""
     try:
-        result: T = await asyncio.wrap_future(_submitter()(work))
+        result: T = await asyncio.wrap_future(_submitter(deals and connection.vendor != "sqlite")(work))
     except (InterfaceError, OperationalError) as error:
         raise DatabaseAway(str(error).strip().partition("\n")[0]) from error
     return result
 
 
 @cache
-def _submitter() -> Callable[[Work[Any]], Future[Any]]:
+def _submitter(deals: bool) -> Callable[[Work[Any]], Future[Any]]:
     if connection.vendor == "sqlite":
         return SharedCommits().submit
-    return partial(ThreadPoolExecutor(settings.GAME_THREADS, thread_name_prefix="game").submit, _on_postgres)
+    # A task's deals wait in line for one lock. On threads of their own, they keep no move waiting.
+    threads = ThreadPoolExecutor(_DEALING_THREADS if deals else settings.GAME_THREADS, "game")
+    return lambda work: threads.submit(_on_postgres, work)
 
 
 def _on_postgres(work: Work[T], *, again: bool = True) -> T:
