@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 import detectors
 from corpora import jobs, totals
@@ -51,7 +51,8 @@ def plan(task: Task, batches: Batches | None = None) -> str:
 
 
 def start(group: str) -> None:
-    jobs.wake_workers(Job.Kind.DETECT, Job.objects.filter(group=group).count())
+    for kind, count in Job.objects.filter(group=group).values_list("kind").annotate(Count("pk")):
+        jobs.wake_workers(kind, count)
 
 
 def catch_up() -> None:

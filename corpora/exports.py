@@ -11,7 +11,7 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from corpora import jobs, runs
+from corpora import jobs, kinds, runs
 from corpora.loading import LoadedItem, load_items
 from corpora.models import Decision, Job, Task
 from spans import InputError, Sentence, formats
@@ -38,6 +38,20 @@ class Choices:
         return formats.request_for(
             self.format, self.layer or ("spans" if has_silver else "gold"), self.label, notices
         )
+
+
+def checked(task: Task, choices: Choices) -> Choices:
+    """With the format's own name. Raises `InputError` unless the task can be written so."""
+    format, kind = choices.request(True, Notices()).format, kinds.named(task.kind)
+    if kind and format not in kind.FORMATS:
+        raise InputError(f"this kind of task is written as {', '.join(kind.FORMATS)}, not as {format}")
+    return replace(choices, format=format)
+
+
+def write(task: Task, choices: Choices, notices: Notices, progress: jobs.Progress) -> Iterator[bytes]:
+    if kind := kinds.named(task.kind):
+        return kind.write(task, runs.pin_published(task, timezone.now()), checked(task, choices))
+    return pieces(task, *prepare(task, choices, notices), progress)
 
 
 def prepare(task: Task, choices: Choices, notices: Notices) -> tuple[Iterator[Sentence], Request]:
@@ -76,16 +90,15 @@ def _overrule(sentence: Sentence, decision: Decision) -> None:
 
 
 def write_for_download(task: Task, job: Job, progress: jobs.Progress) -> dict[str, Any]:
-    choices, notices = Choices(**job.arguments["choices"]), Notices()
+    choices, notices = checked(task, Choices(**job.arguments["choices"])), Notices()
     if job.arguments.get("refresh"):
         runs.refresh(task)
-    sentences, request = prepare(task, choices, notices)
     draft = file_of(job).with_name(uuid.uuid4().hex)
     draft.parent.mkdir(exist_ok=True)
     with draft.open("wb") as file:
-        file.writelines(pieces(task, sentences, request, progress))
+        file.writelines(write(task, choices, notices, progress))
     size = draft.replace(file_of(job)).stat().st_size
-    return {"name": file_name(task, request.format), "size": size, "notices": list(notices)}
+    return {"name": file_name(task, choices.format), "size": size, "notices": list(notices)}
 
 
 def pieces(

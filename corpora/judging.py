@@ -6,7 +6,7 @@ from datetime import datetime
 from corpora import assignments, batches, sql, totals, trust
 from corpora.loading import as_played
 from corpora.models import Batch, Decision, Item, Judgement, Player, Task, Trust
-from spans.span import Span, in_order
+from spans.span import Span, in_order, spans_from_rows
 
 Marker = Callable[[Collection[Span], Collection[Span]], trust.Mark]
 
@@ -39,7 +39,8 @@ def submit(
     is_exam = bool(batch and batches.count_in(batch, now, is_check=item.is_check))
     if item.is_check:
         decision = Decision.objects.filter(standing_on=item).first()
-        mark = marker(spans, as_played(task, decision.spans if decision else item.gold or ()))
+        gold = decision.spans if decision else item.gold or ()
+        mark = marker(spans, as_played(task, gold) if task.is_game else spans_from_rows(gold))
         decides = bool(batch and not batch.is_qualifying)
         record = trust.count_in(task, player, mark, is_exam=is_exam, decides=decides)
         stored, stopped = True, record.state == Trust.State.STOPPED

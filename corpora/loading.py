@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 import spans
 from corpora.bulk import SIZE
-from corpora.models import Detection, Item, Judgement, Silver, Task
+from corpora.models import Detection, Item, Judgement, Sentence, Silver, Task
 from spans.span import in_order, scored_from_rows, spans_from_rows
 
 _SENTENCE_COLUMNS = ("document__name", "number", "text", "tokens", "offsets", "parse", "extra")
@@ -57,6 +57,20 @@ def sentences_of(
         for pk, sentence in page.items():
             sentence.gold = as_played(task, silver.get(pk, sentence.gold or []))
             yield pk, sentence
+
+
+def texts_of(rows: QuerySet[Sentence]) -> Iterator[tuple[int, spans.Sentence]]:
+    """Each stored sentence's id and text, in corpus order, with nothing that an item adds to it."""
+    last = 0
+    while page := list(rows.filter(pk__gt=last).order_by("pk").values_list("pk", *_SENTENCE_COLUMNS)[:SIZE]):
+        last = page[-1][0]
+        yield from ((row[0], _sentence(None, "evaluation", *row[1:])) for row in page)
+
+
+def stored_sentences(task: Task) -> QuerySet[Sentence]:
+    return Sentence.objects.filter(
+        document__corpus=task.corpus_id, document__source__finished_at__isnull=False
+    )
 
 
 def as_played(task: Task, rows: Iterable[Sequence[Any]]) -> list[spans.Span]:

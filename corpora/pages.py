@@ -27,7 +27,7 @@ class PlayerRequest(HttpRequest):
     query: str
 
 
-def player_page(view: View) -> View:
+def player_page(view: View, kind: str | None = Task.Kind.SPANS) -> View:
     """The view gets the task for its slug. A private task and one that does not exist give the same answer.
 
     A worker's page may be framed, and needs no CSRF token: it has no cookie that a stranger could ride on.
@@ -36,6 +36,8 @@ def player_page(view: View) -> View:
     @wraps(view)
     def guarded(request: PlayerRequest, slug: str, **arguments: Any) -> HttpResponse:
         task = get_object_or_404(Task.objects.select_related("corpus"), slug=slug)
+        if kind and task.kind != kind:
+            raise Http404
         if access.opens(task, request.GET.get("key", "")):
             request.session[access.key_in_session(task)] = task.key
         visitor = Visitor.of(request, task)

@@ -5,18 +5,16 @@ Each run sets it. Between runs a claim lowers it, so that players who arrive tog
 """
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from django.db import connection
 from django.db.models import Case, Expression, F, Value, When
 
 from corpora import totals
 from corpora.bulk import short_transaction
+from corpora.loading import LoadedItem
 from corpora.models import Item, Task
 from spans.batches import batched
-
-if TYPE_CHECKING:
-    from aggregation.adaptive import Standing
+from spans.span import ScoredSpans
 
 # Claims that the run did not read lower the priority again. An item that has since lost votes is left alone.
 _SET = """
@@ -39,18 +37,19 @@ def after_losing_a_vote() -> Expression:
     return Case(When(claims=1, then=Value(Item.UNJUDGED)), default=Value(FIRST_CLAIMED))
 
 
-def set_from_run(task: Task, standings: Iterable[tuple[int, int, "Standing"]]) -> None:
-    """Each is an item's id, how many of its judgements the run read, and what the run made of it."""
+def set_from_run(task: Task, results: Iterable[tuple[LoadedItem, ScoredSpans, float]]) -> None:
+    """Each is an item as the run read it, with its silver and its doubt."""
     from aggregation import adaptive
 
-    def row(item_id: int, read: int, standing: "Standing") -> list[float]:
+    def row(each: LoadedItem, silver: ScoredSpans, doubt: float) -> list[float]:
+        standing, read = adaptive.Standing.of(each.sentence, silver, doubt), len(each.judgement_ids)
         is_confident = adaptive.is_confident(standing, task.confidence)
         wants_more = not is_confident and read < task.judgements_wanted
         priority = adaptive.priority(standing) if wants_more else 0.0
-        return [priority, adaptive.AFTER_CLAIM, read, is_confident, item_id, read]
+        return [priority, adaptive.AFTER_CLAIM, read, is_confident, each.item_id, read]
 
-    for some in batched(standings):
-        items = Item.objects.filter(pk__in=[item_id for item_id, _, _ in some])
+    for some in batched(results):
+        items = Item.objects.filter(pk__in=[each.item_id for each, _, _ in some])
         with short_transaction(), totals.changing(task, items), connection.cursor() as cursor:
             if Task.objects.filter(pk=task.pk, policy=Task.Policy.ADAPTIVE).exists():
                 cursor.executemany(_SET, [row(*each) for each in some])
@@ -62,4 +61,4 @@ def reconsider(task: Task) -> None:
     if not task.is_adaptive:
         Item.objects.filter(task=task, confident=True).update(confident=False)
     totals.recount(task)
-    totals.add(task, votes=task.is_adaptive)
+    totals.add(task, votes=task.is_adaptive or not task.is_game)

@@ -10,10 +10,10 @@ from struct import Struct
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from corpora import jobs, priorities
+from corpora import jobs, kinds, priorities
 from corpora.adjudication import sharpest_doubt
 from corpora.bulk import delete_gently, short_transaction
-from corpora.loading import load_items
+from corpora.loading import LoadedItem, load_items
 from corpora.models import Item, Job, Run, Silver, Task
 from spans.batches import batched
 from spans.span import scored_to_rows
@@ -30,23 +30,21 @@ _STEP = Struct("<q")
 
 def aggregate(task: Task, progress: jobs.Progress = jobs.no_progress) -> Run | None:
     """Make and publish a run. Without judgements there is none."""
-    import aggregation  # With NumPy and SciPy, it would add half a second to every command.
-    from aggregation.adaptive import Standing
-
     started = timezone.now()
     task.refresh_from_db()
     judged = Item.objects.live().filter(task=task, judged__gt=0)
     if not judged.exists():
         return None
     loaded = [each for each in load_items(task, among=judged) if each.judgement_ids]
-    silver = aggregation.aggregate([each.sentence for each in loaded], aggregation.DEFAULT, seed=SEED)
+    kind = kinds.named(task.kind)
+    silver = kind.aggregate(task, loaded) if kind else _aggregate_spans(loaded)
     run = Run.objects.create(
         task=task,
-        method=aggregation.DEFAULT,
-        parameters={"seed": SEED},
+        method=silver.method,
+        parameters=silver.parameters,
         revision=task.revision,
         judgement_ids=_pack(pk for each in loaded for pk in each.judgement_ids.values()),
-        annotators={name: asdict(rates) for name, rates in silver.annotators.items()},
+        annotators=silver.annotators,
         pinned_until=timezone.now() + PIN,
     )
     rows = (
@@ -65,12 +63,10 @@ def aggregate(task: Task, progress: jobs.Progress = jobs.no_progress) -> Run | N
         with short_transaction():
             Silver.objects.bulk_create(batch)
         progress(done := done + len(batch), len(loaded))
-    if task.is_adaptive:
-        standings = (
-            (each.item_id, len(each.judgement_ids), Standing.of(each.sentence, spans, doubt))
-            for each, spans, doubt in zip(loaded, silver.spans, silver.doubt, strict=True)
-        )
-        priorities.set_from_run(task, standings)
+    if kind:
+        kind.after_run(task, run)
+    elif task.is_adaptive:
+        priorities.set_from_run(task, zip(loaded, silver.spans, silver.doubt, strict=True))
     _publish(run, started)
     return run
 
@@ -110,6 +106,14 @@ def prune(now: datetime) -> None:
     for run in Run.objects.filter(published_by=None, snapshots=None, pinned_until__lt=now).only("pk"):
         delete_gently(Silver.objects.filter(run=run))
         run.delete()
+
+
+def _aggregate_spans(loaded: list[LoadedItem]) -> kinds.Aggregated:
+    import aggregation  # With NumPy and SciPy, it would add half a second to every command.
+
+    silver = aggregation.aggregate([each.sentence for each in loaded], aggregation.DEFAULT, seed=SEED)
+    rates = {name: asdict(rates) for name, rates in silver.annotators.items()}
+    return kinds.Aggregated(aggregation.DEFAULT, {"seed": SEED}, rates, silver.spans, silver.doubt)
 
 
 def _due(now: datetime) -> QuerySet[Task]:

@@ -14,10 +14,12 @@ from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from corpora import exports, jobs, runs
+from corpora import exports, jobs, kinds, runs
 from corpora.loading import LoadedItem, load_items
 from corpora.models import Job, Run, Snapshot, Task
 from spans import InputError, Notices, Sentence
+
+_SETTINGS = ("kind", "labels", "overlap", "glints", "judgements_wanted", "policy", "trust_bar", "guidelines")
 
 
 def make(task: Task, job: Job, progress: jobs.Progress) -> dict[str, Any]:
@@ -27,9 +29,17 @@ def make(task: Task, job: Job, progress: jobs.Progress) -> dict[str, Any]:
     run = Run.objects.filter(pk=runs.pin_published(task, timezone.now()) or 0).first()
     if run is None:
         raise InputError("there is no silver to publish, as nobody has judged a sentence yet")
-    choices, notices, census = exports.Choices(**job.arguments["choices"]), Notices(), _Census()
-    request = choices.request(True, notices)
-    sentences = census.counting(exports.finished(_as_the_run_read(task, run), choices.threshold))
+    choices, notices, census = (
+        exports.checked(task, exports.Choices(**job.arguments["choices"])),
+        Notices(),
+        _Census(),
+    )
+    request, kind = choices.request(True, notices), kinds.named(task.kind)
+    if kind:
+        pieces = kind.write(task, run.pk, choices, set(runs.judgements_read(run)))
+    else:
+        sentences = census.counting(exports.finished(_as_the_run_read(task, run), choices.threshold))
+        pieces = exports.pieces(task, sentences, request, progress)
     name, path = (
         exports.file_name(task, request.format),
         Path(settings.SNAPSHOT_FOLDER, f"{uuid.uuid4().hex}.zip"),
@@ -38,20 +48,18 @@ def make(task: Task, job: Job, progress: jobs.Progress) -> dict[str, Any]:
     try:
         with ZipFile(path, "w", ZIP_DEFLATED) as archive:
             with archive.open(name, "w", force_zip64=True) as file:
-                file.writelines(exports.pieces(task, sentences, request, progress))
-            data = {
+                file.writelines(pieces)
+            sheet = _datasheet(task, run) | (kind.figures(task, run.pk) if kind else census.summary())
+            sheet |= {
                 "file": name,
                 "format": request.format,
                 "layer": request.layer,
-                "threshold": choices.threshold,
+                "notices": list(notices),
             }
-            sheet = (
-                _datasheet(task, run, census)
-                | data
-                | {"licence": job.arguments["licence"], "notices": list(notices)}
-            )
+            sheet |= {"threshold": choices.threshold, "licence": job.arguments["licence"]}
+            template = kind.DATASHEET if kind else "research/datasheet.md"
             archive.writestr("datasheet.json", json.dumps(sheet, ensure_ascii=False, indent=1) + "\n")
-            archive.writestr("DATASHEET.md", render_to_string("research/datasheet.md", {"sheet": sheet}))
+            archive.writestr("DATASHEET.md", render_to_string(template, {"sheet": sheet}))
         with path.open("rb") as stored:
             digest = hashlib.file_digest(stored, "sha256").hexdigest()
         described = {"file": path.name, "sha256": digest, "size": path.stat().st_size, "datasheet": sheet}
@@ -107,36 +115,27 @@ class _Census:
             doc = sentence.doc
             yield sentence
 
+    def summary(self) -> dict[str, Any]:
+        from aggregation.evaluation import agreement_of
 
-def _datasheet(task: Task, run: Run, census: _Census) -> dict[str, Any]:
-    from aggregation.evaluation import agreement_of
+        people = {
+            "annotators": len(self.names["annotators"]),
+            "excluded_annotators": len(self.names["excluded"]),
+        }
+        return {
+            "counts": {name: int(count) for name, count in self.counts.items()} | people,
+            "detectors": sorted(self.names["detectors"]),
+            "parsers": sorted(self.names["parsers"]),
+            "agreement": agreement_of(self.shared),
+        }
 
-    people = {
-        "annotators": len(census.names["annotators"]),
-        "excluded_annotators": len(census.names["excluded"]),
-    }
+
+def _datasheet(task: Task, run: Run) -> dict[str, Any]:
     return {
         "title": task.title,
         "made_at": timezone.now().isoformat(timespec="seconds"),
         "language": task.corpus.language,
-        "task": {
-            name: getattr(task, name)
-            for name in (
-                "labels",
-                "overlap",
-                "glints",
-                "judgements_wanted",
-                "policy",
-                "trust_bar",
-                "guidelines",
-            )
-        },
-        "counts": {name: int(count) for name, count in census.counts.items()} | people,
+        "task": {name: getattr(task, name) for name in _SETTINGS},
         "run": {"id": run.pk, "method": run.method, "parameters": run.parameters},
-        "detectors": sorted(census.names["detectors"]),
-        "parsers": sorted(census.names["parsers"]),
-        "agreement": agreement_of(census.shared),
-        "versions": {
-            package: version(package) for package in ("tileattack", "numpy", "scipy", "spacy", "torch")
-        },
+        "versions": {name: version(name) for name in ("tileattack", "numpy", "scipy", "spacy", "torch")},
     }

@@ -1,6 +1,7 @@
 """The dashboard's and the evaluation's figures. A job works them out when a page finds them out of date."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from datetime import date, datetime, timedelta
 from typing import Any
@@ -9,7 +10,7 @@ from django.db.models import Count
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
-from corpora import jobs, runs
+from corpora import jobs, kinds, runs
 from corpora.bulk import short_transaction
 from corpora.loading import LoadedItem, as_played, load_items
 from corpora.models import Annotator, Item, Job, Judgement, Report, Task
@@ -46,7 +47,10 @@ def work_out(task: Task, kind: str, progress: jobs.Progress = jobs.no_progress) 
     started = timezone.now()
     task.refresh_from_db()
     read, run_id = basis(task, kind, started), runs.pin_published(task, started)
-    data = (_evaluation if kind == Report.Kind.EVALUATION else _dashboard)(task, run_id, progress)
+    if other := kinds.named(task.kind):
+        data = other.figures(task, run_id)
+    else:
+        data = (_evaluation if kind == Report.Kind.EVALUATION else _dashboard)(task, run_id, progress)
     now = timezone.now()
     made = {
         "basis": read,
@@ -164,11 +168,15 @@ class _Records:
                 mistakes=[(kind, count / wrong.total()) for kind, count in wrong.most_common(_MISTAKES_KEPT)],
             )
 
-        for some in batched(name for name in self._judged if name in player_ids):
-            with short_transaction():
-                Annotator.objects.bulk_create(
-                    map(record, some),
-                    update_conflicts=True,
-                    unique_fields=["task", "player"],
-                    update_fields=["judgements", "exact", "rates", "mistakes"],
-                )
+        save_annotators(record(name) for name in self._judged if name in player_ids)
+
+
+def save_annotators(records: Iterable[Annotator]) -> None:
+    for some in batched(records):
+        with short_transaction():
+            Annotator.objects.bulk_create(
+                some,
+                update_conflicts=True,
+                unique_fields=["task", "player"],
+                update_fields=["judgements", "exact", "rates", "mistakes"],
+            )

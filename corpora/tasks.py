@@ -11,6 +11,7 @@ from corpora import (
     exports,
     importing,
     jobs,
+    kinds,
     runs,
     snapshots,
     statistics,
@@ -26,6 +27,8 @@ def perform(job: Job, progress: jobs.Progress) -> dict[str, Any]:
     if job.kind == Job.Kind.IMPORT:
         return uploads.run_import(job, progress)
     assert job.task is not None
+    if job.kind in (Job.Kind.FIND, Job.Kind.RANKER) and (kind := kinds.named(job.task.kind)):
+        return kind.perform(job.task, job, progress)
     if job.kind == Job.Kind.DETECT:
         return detection.detect(job.task, job, progress)
     if job.kind == Job.Kind.EXPORT:

@@ -45,12 +45,16 @@ def count_in(
     record.possible += mark.possible
     is_due = decides if is_exam else is_known(record)
     if is_due and record.score is not None and record.score < task.trust_bar:
-        may_retry = task.second_chance and not record.lapses and not is_exam
-        record.state = Trust.State.RETRAINING if may_retry else Trust.State.STOPPED
-        record.lapses += 1
-        _leave_out(task, player)
+        _lapse(task, player, record, is_final=is_exam)
     record.save()
     return record
+
+
+def fail(task: Task, player: Player) -> None:
+    """For a test that a kind of task sets beside the overall score. The caller is as for `count_in`."""
+    if (record := _locked(task, player)).state == Trust.State.TRUSTED:
+        _lapse(task, player, record, is_final=False)
+        record.save()
 
 
 def retrained(task: Task, player: Player) -> None:
@@ -76,6 +80,13 @@ def restore(task: Task, player: Player) -> None:
 
 def _locked(task: Task, player: Player) -> Trust:
     return Trust.objects.select_for_update().get_or_create(task=task, player=player)[0]
+
+
+def _lapse(task: Task, player: Player, record: Trust, *, is_final: bool) -> None:
+    may_retry = task.second_chance and not record.lapses and not is_final
+    record.state = Trust.State.RETRAINING if may_retry else Trust.State.STOPPED
+    record.lapses += 1
+    _leave_out(task, player)
 
 
 def _leave_out(task: Task, player: Player) -> None:

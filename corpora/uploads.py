@@ -5,7 +5,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from django.conf import settings
 from corpora import detection, jobs
 from corpora.importing import TaskOptions, import_files
 from corpora.importing.survey import existing_task, survey
-from corpora.loading import load_items
+from corpora.loading import stored_sentences, texts_of
 from corpora.models import Job, Task
 from spans import InputError, Sentence, formats
 from spans.formats import Source, limits
@@ -93,6 +93,7 @@ def run_preview(job: Job) -> dict[str, Any]:
         "formats": list(Counter(formats.FORMATS[file.format].title for file in found.files.values()).items()),
         "counts": {name: getattr(found, name) for name in ("documents", "sentences", "gold", "judgements")},
         "sentences": [_shown(sentence) for sentence in found.first_sentences],
+        "language": found.language,
         "labels": sorted(found.labels),
         "notices": list(source.notices),
     }
@@ -124,8 +125,8 @@ def discard_forgotten(now: datetime) -> None:
 
 def _copy_texts(task: Task, folder: Path) -> None:
     """With their parses, but with nothing that answers the other task's question."""
-    loaded = (each.sentence for each in load_items(task) if each.sentence.role != "tutorial")
-    bare = (replace(s, gold=None, role="evaluation", annotations={}, detectors={}) for s in loaded)
+    texts = stored_sentences(task).exclude(items__role="tutorial") if task.is_game else stored_sentences(task)
+    bare = (sentence for _, sentence in texts_of(texts))
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / f"{task.slug}.jsonl").open("wb") as file:
         file.writelines(formats.write(bare, "jsonl"))

@@ -17,7 +17,7 @@ def admit(scope: dict[str, Any], now: datetime) -> Visit | None:
     request = ASGIRequest(scope | {"method": "GET"}, BytesIO())
     request.session = scope["session"]
     request.user = auth.get_user(request)
-    task = Task.objects.filter(slug=scope["url_route"]["kwargs"]["slug"]).first()
+    task = Task.objects.filter(slug=scope["url_route"]["kwargs"]["slug"], kind=Task.Kind.SPANS).first()
     visitor = task and Visitor.of(request, task)
     if not task or not visitor or visitor.entry_to(task) in (Entry.HIDDEN, Entry.ABROAD):
         return None

@@ -1,6 +1,7 @@
 """The player's pages, and the small requests that they make beside the websocket."""
 
 import secrets
+from functools import partial
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest, JsonResponse
@@ -24,13 +25,15 @@ _NEIGHBOURS = 2
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     tasks = Task.objects.filter(state=Task.State.OPEN, audience=Task.Audience.ANYONE).order_by("-pk")
-    return render(request, "game/home.html", {"tasks": tasks})
+    return render(request, "game/home.html", {"tasks": sorted(tasks, key=lambda task: not task.is_game)})
 
 
-@player_page
+@partial(player_page, kind=None)
 @require_safe
 @ensure_csrf_cookie
 def play(request: PlayerRequest, task: Task) -> HttpResponse:
+    if not task.is_game:
+        return redirect(reverse("answer", args=[task.slug], query=request.GET))
     room, player = protocol.as_code(request.GET.get("with")), player_of(request)
     if elsewhere := detour_page(request, task):
         return elsewhere

@@ -7,7 +7,7 @@ from typing import Any
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
 
@@ -43,7 +43,7 @@ site_owners_page = only_for(lambda user: user.is_superuser)
 
 
 def task_page(
-    *, owners_only: bool = False, anyone_posts: bool = False, even_archived: bool = False
+    *, owners_only: bool = False, anyone_posts: bool = False, even_archived: bool = False, kind: str = ""
 ) -> Callable[[View], View]:
     """The view gets the task for its slug. By default the team may read, and owners may change it."""
 
@@ -51,6 +51,8 @@ def task_page(
         @wraps(view)
         def guarded(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
             task = get_object_or_404(tasks_of(request.user).select_related("corpus"), slug=slug)
+            if kind and task.kind != kind:
+                raise Http404
             is_owner = role_in(task, request.user) == Membership.Role.OWNER
             may_change = is_owner and (even_archived or task.state != Task.State.ARCHIVED)
             changes = request.method not in ("GET", "HEAD") and not anyone_posts
@@ -62,6 +64,10 @@ def task_page(
         return console_page(guarded)
 
     return decorate
+
+
+game_page = partial(task_page, kind=Task.Kind.SPANS)
+shell_noun_page = partial(task_page, kind=Task.Kind.SHELL_NOUNS)
 
 
 def jobs_of(user: Any) -> QuerySet[Job]:

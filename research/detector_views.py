@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 
 from corpora import jobs, training
 from corpora.models import Detector, Job, Task
-from research.access import task_page
+from research.access import game_page
 from research.progress import progress_of
 from spans import InputError
 
@@ -53,7 +53,7 @@ class OpponentForm(forms.Form):
         self.fields["detector"] = forms.ChoiceField(choices=[("", best), *ready], required=False)
 
 
-@task_page()
+@game_page()
 def detectors(request: HttpRequest, task: Task) -> HttpResponse:
     train = TrainForm(request.POST if "train" in request.POST else None, task)
     opponent = OpponentForm(request.POST if "choose" in request.POST else None, task)

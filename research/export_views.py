@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterator
 from pathlib import Path
+from typing import Any
 
 from django import forms
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 
-from corpora import exports, jobs, snapshots
+from corpora import exports, jobs, kinds, snapshots
 from corpora.models import Job, Task
 from research.access import task_page
 from spans import formats
@@ -36,6 +37,16 @@ class PublishForm(forms.Form):
         help_text="For a snapshot’s datasheet, such as: CC BY 4.0; texts by their authors.",
     )
 
+    def __init__(self, data: Any, task: Task, licence: str) -> None:
+        super().__init__(data, initial={"licence": licence})
+        if kind := kinds.named(task.kind):
+            self.fields["format"] = forms.ChoiceField(
+                choices=[(n, formats.WRITABLE[n].title) for n in kind.FORMATS]
+            )
+            self.fields["threshold"].label = "Least confidence"
+            self.fields["threshold"].help_text = "Below it an anaphor has no antecedent. The paper keeps 0.5."
+            del self.fields["layer"]
+
     def clean_licence(self) -> str:
         if "snapshot" in self.data and not self.cleaned_data["licence"]:
             raise forms.ValidationError(
@@ -47,14 +58,12 @@ class PublishForm(forms.Form):
 @task_page(anyone_posts=True)
 def publish(request: HttpRequest, task: Task) -> HttpResponse:
     published = list(task.snapshots.order_by("-pk")[:20])
-    form = PublishForm(
-        request.POST or None, initial={"licence": published[0].datasheet["licence"] if published else ""}
-    )
+    form = PublishForm(request.POST or None, task, published[0].datasheet["licence"] if published else "")
     if form.is_valid():
         given = form.cleaned_data
         choices = {
             "format": given["format"],
-            "layer": given["layer"] or None,
+            "layer": given.get("layer") or None,
             "threshold": given["threshold"] or 0,
         }
         kind = Job.Kind.SNAPSHOT if "snapshot" in request.POST else Job.Kind.EXPORT

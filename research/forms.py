@@ -20,6 +20,7 @@ _KINDS = {
     "phrases": "Noun phrases, nested",
     "names": f"Named entities, flat: {_NAME_LABELS}",
     "own": "Spans with my own labels",
+    "shell-nouns": "What “this fact” and its like refer to (English)",
 }
 ROLE_NAMES = {
     "evaluation": "Evaluation: only ever scored against",
@@ -163,7 +164,11 @@ class SetUpForm(forms.Form):
         help_text="Players can open these at any time. Without them, they get general ones.",
     )
     judgements = forms.IntegerField(
-        label="Judgements for each sentence", initial=5, min_value=1, max_value=MAX_JUDGEMENTS
+        label="Judgements for each sentence",
+        required=False,
+        min_value=1,
+        max_value=MAX_JUDGEMENTS,
+        help_text="Left empty, it is five, or eight for each shell-noun question.",
     )
     audience = forms.ChoiceField(
         label="Who may play",
@@ -178,6 +183,7 @@ class SetUpForm(forms.Form):
         super().__init__(
             data, initial={"kind": "own" if self._found else "phrases", "labels": ", ".join(self._found)}
         )
+        self._language = job.result.get("language")
         asked = set(self.fields) if self._options.must_be_new else {"role"}
         if not job.result.get("counts", {}).get("gold"):
             asked.discard("role")
@@ -186,7 +192,10 @@ class SetUpForm(forms.Form):
     def clean(self) -> None:
         if "kind" not in self.cleaned_data:
             return
-        if self.cleaned_data["kind"] == "own" and not self._labels():
+        if self.cleaned_data["kind"] == Task.Kind.SHELL_NOUNS:
+            if self._language != "en":
+                self.add_error("kind", "A shell-noun task has to be in English.")
+        elif self.cleaned_data["kind"] == "own" and not self._labels():
             self.add_error("labels", "Name at least one label.")
         elif missing := sorted(set(self._found) - set(self._labels() or ())):
             self.add_error(
@@ -200,6 +209,7 @@ class SetUpForm(forms.Form):
             return options
         return replace(
             options,
+            kind=Task.Kind.SHELL_NOUNS if given["kind"] == Task.Kind.SHELL_NOUNS else Task.Kind.SPANS,
             labels=self._labels(),
             overlap=Task.Overlap.FLAT if given["kind"] == "names" else Task.Overlap.NESTED,
             guidelines=given["guidelines"],
@@ -208,8 +218,8 @@ class SetUpForm(forms.Form):
         )
 
     def _labels(self) -> list[str] | None:
-        written = {"phrases": "", "names": _NAME_LABELS, "own": self.cleaned_data.get("labels")}
-        return TaskOptions.split_labels(written[self.cleaned_data["kind"]])
+        written = {"names": _NAME_LABELS, "own": self.cleaned_data.get("labels")}
+        return TaskOptions.split_labels(written.get(self.cleaned_data["kind"]))
 
 
 def _free_slug(title: str) -> str:

@@ -1,6 +1,7 @@
 """A group of jobs as one progress bar."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -15,7 +16,7 @@ class GroupProgress:
     done: int
     total: int
     error: str
-    result: dict[str, list[str]]
+    result: dict[str, Any]
 
     @property
     def is_active(self) -> bool:
@@ -37,5 +38,5 @@ def progress_of(group: QuerySet[Job]) -> GroupProgress | None:
         done=sum(job.done for job in jobs),
         total=sum(job.total for job in jobs),
         error=next((job.error for job in jobs if job.error), ""),
-        result={"notices": list(notices)},
+        result={"notices": list(notices), "summary": jobs[-1].result.get("summary")},
     )

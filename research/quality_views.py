@@ -11,11 +11,12 @@ from django.views.decorators.http import require_POST
 from corpora import jobs, statistics, trust
 from corpora.models import Job, Report, Task, Trust
 from research import report
-from research.access import task_page
+from research.access import game_page, task_page
 from research.outlook import outlook
 from research.paging import page_of
 from research.progress import progress_of
 from research.settings_views import play_link
+from shellnouns import rating
 
 _JOBS_SHOWN = 5
 _ORDERS = {"exact": ("exact", "id"), "-exact": ("-exact", "-id"), "-judgements": ("-judgements", "-id")}
@@ -29,7 +30,7 @@ def dashboard(request: HttpRequest, task: Task) -> HttpResponse:
         task.jobs.filter(group__in=unfinished.filter(kind=Job.Kind.DETECT).values("group"))
     )
     others = list(unfinished.exclude(kind=Job.Kind.DETECT).order_by("-pk")[:_JOBS_SHOWN])
-    last_week = figures.data["last_week"] if figures else 0
+    last_week = figures.data.get("last_week", 0) if figures else 0
     context = {
         "task": task,
         "report": figures,
@@ -37,7 +38,8 @@ def dashboard(request: HttpRequest, task: Task) -> HttpResponse:
         "jobs": others,
         "active": any(job and job.is_active for job in [counting, detecting, *others]),
         "days_left": -(-7 * task.judgements_remaining // last_week) if last_week else None,
-        "outlook": figures and outlook(task, figures.data["forecast"], request.GET.get("goal", "")),
+        "outlook": figures and outlook(task, figures.data.get("forecast", []), request.GET.get("goal", "")),
+        "ratings": [] if task.is_game else rating.comparisons(task),
         "link": play_link(request, task),
     }
     return render(request, "research/dashboard.html", context)
@@ -56,14 +58,14 @@ def retry(request: HttpRequest, task: Task) -> HttpResponse:
     return redirect("dashboard", task.slug)
 
 
-@task_page()
+@game_page()
 def evaluation(request: HttpRequest, task: Task) -> HttpResponse:
     figures, job = statistics.latest(task, Report.Kind.EVALUATION, timezone.now())
     context = {"task": task, "report": figures, "job": job, "agreement": _agreement(task)}
     return render(request, "research/evaluation.html", context)
 
 
-@task_page()
+@game_page()
 def evaluation_file(request: HttpRequest, task: Task) -> HttpResponse:
     figures = get_object_or_404(task.reports, kind=Report.Kind.EVALUATION)
     page = report.as_html(task.title, figures.data, _agreement(task))

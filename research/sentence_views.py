@@ -15,14 +15,14 @@ from game import rules, settling
 from game.models import Move, Round
 from game.table import board_of
 from research import browsing
-from research.access import task_page
+from research.access import game_page
 from research.proposals import proposals
 from spans.span import Span, spans_from_rows
 
 _ROUNDS_SHOWN = 20
 
 
-@task_page()
+@game_page()
 def sentences(request: HttpRequest, task: Task) -> HttpResponse:
     form = browsing.SearchForm(request.GET)
     form.is_valid()
@@ -34,7 +34,7 @@ def sentences(request: HttpRequest, task: Task) -> HttpResponse:
     )
 
 
-@task_page()
+@game_page()
 def sentence(request: HttpRequest, task: Task, item_id: int) -> HttpResponse:
     item = _item(task, item_id)
     loaded = _loaded(task, item)
@@ -62,7 +62,7 @@ def sentence(request: HttpRequest, task: Task, item_id: int) -> HttpResponse:
     return render(request, "research/sentence.html", context)
 
 
-@task_page()
+@game_page()
 def replay(request: HttpRequest, task: Task, round_id: int) -> HttpResponse:
     round = get_object_or_404(Round.objects.select_related("item__sentence"), pk=round_id, item__task=task)
     seats = list(round.seats.select_related("player").order_by("pk"))
@@ -86,7 +86,7 @@ def replay(request: HttpRequest, task: Task, round_id: int) -> HttpResponse:
     )
 
 
-@task_page(owners_only=True)
+@game_page(owners_only=True)
 def adjudicate(request: HttpRequest, task: Task, item_id: int | None = None) -> HttpResponse:
     """Gold is not shown, so that it cannot steer the expert."""
     skipped = _number(request.GET.get("skipped"))
@@ -110,7 +110,7 @@ def adjudicate(request: HttpRequest, task: Task, item_id: int | None = None) -> 
     return render(request, "research/adjudicate.html", context)
 
 
-@task_page(owners_only=True)
+@game_page(owners_only=True)
 @require_POST
 def decide(request: HttpRequest, task: Task, item_id: int) -> HttpResponse:
     item, query = _item(task, item_id), {"skipped": _number(request.POST.get("skipped"))}

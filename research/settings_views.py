@@ -68,13 +68,29 @@ class TaskForm(forms.ModelForm):  # type: ignore[type-arg]
         widgets = {"guidelines": forms.Textarea(attrs={"rows": 6, "dir": "auto"})}
 
 
+class ShellNounTaskForm(TaskForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name in ("overlap", "glints", "policy", "confidence"):
+            del self.fields[name]
+        self.fields["judgements_wanted"].label = "Judgements for each question"
+
+    def clean_trust_bar(self) -> float:
+        if 0 < self.cleaned_data["trust_bar"] <= 0.5:
+            raise forms.ValidationError(
+                "Always choosing the previous sentence can get 0.5, so set more, or 0."
+            )
+        return float(self.cleaned_data["trust_bar"])
+
+
 class MemberForm(AccountForm):
     role = forms.ChoiceField(choices=Membership.Role.choices, initial=Membership.Role.RESEARCHER)
 
 
 @task_page(owners_only=True, even_archived=True)
 def task_settings(request: HttpRequest, task: Task) -> HttpResponse:
-    form = TaskForm(request.POST if "save" in request.POST else None, instance=Task.objects.get(pk=task.pk))
+    form_class = TaskForm if task.is_game else ShellNounTaskForm
+    form = form_class(request.POST if "save" in request.POST else None, instance=Task.objects.get(pk=task.pk))
     member = MemberForm(request.POST if "role" in request.POST or "remove" in request.POST else None)
     member.fields["role"].required = "remove" not in request.POST
     if form.is_valid():

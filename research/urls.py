@@ -9,6 +9,7 @@ from research import (
     upload_views,
     views,
 )
+from research.shell_nouns import views as shell_noun_views
 from research.studies import views as study_views
 
 task_pages = {
@@ -24,6 +25,10 @@ task_pages = {
     "rounds/<int:round_id>/": (sentence_views.replay, "replay"),
     "adjudicate/": (sentence_views.adjudicate, "adjudicate"),
     "detectors/": (detector_views.detectors, "detectors"),
+    "anaphors/": (shell_noun_views.anaphors, "anaphors"),
+    "anaphors/<int:anaphor_id>/": (shell_noun_views.anaphor_page, "anaphor"),
+    "method/": (shell_noun_views.method, "method"),
+    "rating/": (shell_noun_views.ratings, "ratings"),
     "studies/": (study_views.studies, "studies"),
     "studies/new/": (study_views.terms, "study-terms"),
     "studies/<int:study_id>/": (study_views.study_page, "study"),

@@ -6,8 +6,9 @@ The demo is shipped with its parses and detections, so that it plays at once and
 
 from pathlib import Path
 
+from corpora import kinds
 from corpora.importing import TaskOptions, import_files
-from corpora.models import Task
+from corpora.importing.survey import existing_task
 from spans.formats import Source
 
 SLUG = "demo"
@@ -15,6 +16,7 @@ FILE = Path(__file__).with_name("demo.jsonl")
 
 
 def ensure_demo() -> None:
-    if Task.objects.filter(slug=SLUG).exclude(state=Task.State.IMPORTING).exists():
-        return
-    import_files([Source(FILE)], TaskOptions(SLUG, title="Short stories and odd news"))
+    if not existing_task(options := TaskOptions(SLUG, title="Short stories and odd news")):
+        import_files([Source(FILE)], options)
+    for kind in kinds.registered():
+        kind.ensure_demo()

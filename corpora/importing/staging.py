@@ -9,13 +9,14 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 import detectors
-from corpora import detection, totals
+from corpora import detection, kinds, totals
 from corpora.bulk import delete_gently
 from corpora.importing.survey import Survey, TaskOptions, stored_files
-from corpora.models import Corpus, Detector, Document, Import, Membership, Player, Sentence, Task
+from corpora.models import Corpus, Detector, Document, Import, Job, Membership, Player, Sentence, Task
 from spans import InputError
 
 ABANDONED_AFTER = timedelta(seconds=15)
+_COLUMNS = ("kind", "audience", "guidelines", "overlap", "glints", "judgements_wanted")
 
 
 @dataclass
@@ -54,8 +55,8 @@ def keep_alive(staged: Import) -> None:
         raise InputError("the import stood still for so long that it was given up; try again")
 
 
-def finish(task: Task, staged: Import, written: Written) -> str:
-    """Show the items, and return the group of jobs that will parse and detect them."""
+def finish(task: Task, staged: Import, written: Written, role: str | None) -> str:
+    """Show the items, and return the group of jobs that will parse them and search them."""
     with transaction.atomic():
         keep_alive(staged)
         last = written.last_item
@@ -64,6 +65,9 @@ def finish(task: Task, staged: Import, written: Written) -> str:
         Import.objects.filter(pk=staged.pk).update(finished_at=timezone.now())
         Task.objects.filter(pk=task.pk, state=Task.State.IMPORTING).update(state=Task.State.OPEN)
         group = detection.plan(task, written.undetected)
+        if not task.is_game:
+            arguments = {"source": staged.pk, "role": role}
+            Job.objects.create(kind=Job.Kind.FIND, task=task, group=group, arguments=arguments)
         if written.judgements:
             totals.add(task, votes=True)
         return group
@@ -89,22 +93,18 @@ def discard(imports: QuerySet[Import]) -> None:
 
 
 def _new_task(options: TaskOptions, found: Survey) -> Task:
-    labels = options.labels or sorted(found.labels)
+    labels, kind = options.labels or sorted(found.labels), kinds.named(options.kind or Task.Kind.SPANS)
     # They know nested English noun phrases. On any other task their votes would be noise.
-    shipped = (
-        list(detectors.SHIPPED) if found.language == "en" and not labels and options.overlap != "flat" else []
-    )
+    seeks_phrases = found.language == "en" and not labels and options.overlap != "flat" and not kind
+    shipped = list(detectors.SHIPPED) if seeks_phrases else []
+    given = {name: value for name in _COLUMNS if (value := getattr(options, name)) is not None}
     task = Task.objects.create(
         slug=options.slug,
         title=options.title or options.slug,
         corpus=Corpus.objects.create(name=options.slug, language=found.language),
         labels=labels,
-        audience=options.audience or Task.Audience.ANYONE,
-        guidelines=options.guidelines or "",
-        overlap=options.overlap or Task.Overlap.NESTED,
-        glints=options.glints is not False,
-        judgements_wanted=options.judgements_wanted or Task().judgements_wanted,
         best_detector=next(iter([*shipped, *found.detectors]), ""),
+        **(kind.DEFAULTS if kind else {}) | given,
     )
     if options.owner_id:
         task.members.create(user_id=options.owner_id, role=Membership.Role.OWNER)

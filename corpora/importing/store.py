@@ -61,7 +61,7 @@ def import_files(
                     staging.keep_alive(staged)
                     writer.write(batch)
                 progress(imported.sentences, found.sentences)
-        imported.detection = staging.finish(task, staged, writer.written)
+        imported.detection = staging.finish(task, staged, writer.written, options.role)
     except BaseException:
         staging.discard(Import.objects.filter(pk=staged.pk))
         raise
@@ -91,8 +91,13 @@ class _Writer:
     def write(self, digested: list[tuple[spans.Sentence, int]]) -> None:
         batch = [sentence for sentence, _ in digested]
         document_ids = self._documents({sentence.doc: digest for sentence, digest in digested})
-        self._add_players(batch)
         sentence_ids = insert(Sentence, [_sentence_row(s, document_ids[s.doc]) for s in batch])
+        self._imported.sentences += len(batch)
+        if self._task.is_game:
+            self._write_items(batch, sentence_ids)
+
+    def _write_items(self, batch: list[spans.Sentence], sentence_ids: list[int]) -> None:
+        self._add_players(batch)
         item_rows = list(map(self._item_row, batch, sentence_ids))
         item_ids = insert(Item, item_rows)
         items, now = list(zip(item_ids, batch, strict=True)), timezone.now()
@@ -117,7 +122,6 @@ class _Writer:
         self.written.in_play += len(judged)
         self.written.judgements += len(judgements)
         self.written.collected += sum(min(count, self._task.judgements_wanted) for count in judged)
-        self._imported.sentences += len(batch)
         self._imported.gold += sum(len(sentence.gold or ()) for sentence in batch)
         self._imported.judgements += len(judgements)
 

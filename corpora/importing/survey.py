@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from django.contrib.auth.models import User
 
+from corpora import kinds
 from corpora.access import role_in
 from corpora.importing.repeats import Repeats
 from corpora.models import Import, Item, Membership, Task
@@ -43,6 +44,7 @@ class TaskOptions:
     # The account that asks. It owns a new task, and may add only to a task that it owns.
     owner_id: int | None = None
     must_be_new: bool = False
+    kind: str | None = None
 
     @staticmethod
     def split_labels(text: str | None) -> list[str] | None:
@@ -68,12 +70,17 @@ class TaskOptions:
             raise InputError(
                 f'"{self.audience}" is no audience; choose from {", ".join(Task.Audience.values)}'
             )
+        if self.kind is not None and self.kind not in Task.Kind.values:
+            raise InputError(f'"{self.kind}" is no kind of task; choose from {", ".join(Task.Kind.values)}')
+        if self.kind == Task.Kind.SHELL_NOUNS and (self.labels or self.language not in (None, "en")):
+            raise InputError("a shell-noun task is in English, and has no labels")
         if task is None:
             return
         self.check_rights(task)
         for name, asked, has in [
             ("language", self.language, task.corpus.language),
             ("labels", self.labels and sorted(self.labels), sorted(task.labels)),
+            ("kind", self.kind, task.kind),
             ("title", self.title, task.title),
             ("number of judgements", self.judgements_wanted, task.judgements_wanted),
             ("overlap", self.overlap, task.overlap),
@@ -143,6 +150,7 @@ def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -
     language = task.corpus.language if task else options.language or "en"
     stored = stored_files(task) if task else set()
     found, empty = Survey(language), []
+    kind = kinds.named(task.kind if task else options.kind or Task.Kind.SPANS)
     files = gather(replace(source, language=language) for source in sources)
     for source in files:
         format = formats.format_of(source)
@@ -152,6 +160,8 @@ def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -
             continue
         file, before = SurveyedFile(source, format, Repeats(source, task, options.owner_id)), found.sentences
         for sentence in file.repeats.watch(formats.FORMATS[format].read(source)):
+            if kind:
+                sentence = _text_alone(sentence, kind, source)
             found.add(sentence, _checked_labels(sentence, task.labels if task else options.labels, source))
         if found.sentences == before:
             empty.append(source)
@@ -167,6 +177,8 @@ def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -
     for source in empty:
         source.notice("a file without sentences is passed over")
     if task is None and options.language is None and cannot_be_english(found.sample):
+        if kind:
+            raise InputError("the text is not English, and a shell-noun task has to be")
         found.language = UNKNOWN
         files[0].notices.add(
             "the text is not English, so it gets no parser unless you name its language (--lang)"
@@ -197,6 +209,16 @@ def existing_task(options: TaskOptions) -> Task | None:
 def stored_files(task: Task) -> set[str]:
     finished = Import.objects.filter(corpus=task.corpus_id).exclude(finished_at=None)
     return {digest for files in finished.values_list("files", flat=True) for digest in files}
+
+
+def _text_alone(sentence: Sentence, kind: kinds.Kind, source: Source) -> Sentence:
+    try:
+        kind.check_line(sentence)
+    except InputError as error:
+        raise source.error(error, sentence.line) from None
+    if sentence.gold or sentence.annotations:
+        source.notice("this kind of task takes only the text, so the spans are not stored", sentence.line)
+    return replace(sentence, gold=None, annotations={}, detectors={}, spans=None)
 
 
 def _checked_labels(sentence: Sentence, allowed: list[str] | None, source: Source) -> set[str]:

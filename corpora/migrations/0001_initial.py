@@ -258,6 +258,8 @@ class Migration(migrations.Migration):
                             ("export", "Export"),
                             ("snapshot", "Snapshot"),
                             ("statistics", "Statistics"),
+                            ("find", "Find"),
+                            ("ranker", "Ranker"),
                         ],
                         max_length=16,
                     ),
@@ -523,6 +525,14 @@ class Migration(migrations.Migration):
                 ),
                 ("slug", models.SlugField(unique=True)),
                 ("title", models.CharField(max_length=200)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("spans", "Spans"), ("shell-nouns", "Shell Nouns")],
+                        default="spans",
+                        max_length=16,
+                    ),
+                ),
                 (
                     "state",
                     models.CharField(

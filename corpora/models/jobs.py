@@ -19,6 +19,8 @@ class Job(models.Model):
         EXPORT = "export"
         SNAPSHOT = "snapshot"
         STATISTICS = "statistics"
+        FIND = "find"
+        RANKER = "ranker"
 
     class State(models.TextChoices):
         QUEUED = "queued"

@@ -16,6 +16,10 @@ def new_key() -> str:
 
 
 class Task(models.Model):
+    class Kind(models.TextChoices):
+        SPANS = "spans"
+        SHELL_NOUNS = "shell-nouns"
+
     class State(models.TextChoices):
         IMPORTING = "importing"
         OPEN = "open"
@@ -42,6 +46,7 @@ class Task(models.Model):
 
     slug = models.SlugField(unique=True)
     title = models.CharField(max_length=200)
+    kind = models.CharField(max_length=16, choices=Kind, default=Kind.SPANS)
     corpus = models.ForeignKey(Corpus, models.PROTECT, related_name="tasks")
     state = models.CharField(max_length=16, choices=State, default=State.IMPORTING)
     audience = models.CharField(max_length=16, choices=Audience, default=Audience.ANYONE)
@@ -83,6 +88,15 @@ class Task(models.Model):
     @property
     def percent_complete(self) -> int:
         return 100 * self.judgements_collected // max(self.sentences_in_play * self.judgements_wanted, 1)
+
+    @property
+    def is_game(self) -> bool:
+        return self.kind == self.Kind.SPANS
+
+    @property
+    def unit(self) -> str:
+        """What the console calls an item."""
+        return "sentence" if self.is_game else "question"
 
     @property
     def is_adaptive(self) -> bool:

@@ -22,7 +22,13 @@ _MISTAKES = {
     "too-short": "Too short",
 }
 _METHODS = {"spans": "Span model", "madge": "Madge et al.", "majority": "Majority vote"}
-_JOBS = {"aggregate": "Aggregation", "statistics": "Working out the figures", "train": "Training"}
+_JOBS = {
+    "aggregate": "Aggregation",
+    "statistics": "Working out the figures",
+    "train": "Training",
+    "find": "Finding anaphors",
+    "ranker": "Training the ranker",
+}
 
 
 @register.filter

@@ -20,7 +20,7 @@ from research import export_views
 from research.access import jobs_of, uses_console
 from research.api.schemas import ExportIn, ImportIn, JobOut, JudgementOut, Page, Paging, RunOut, TaskOut
 from research.models import Token
-from spans import InputError, Notices
+from spans import InputError
 
 _READING = {"format", "encoding", "text_column", "level", "offsets"}
 
@@ -71,7 +71,9 @@ def start_import(
     options = TaskOptions(
         slug, given.title, given.language, labels, given.judgements, given.role, given.overlap
     )
-    options = replace(options, audience=given.audience, owner_id=request.user.pk, must_be_new=is_new)
+    options = replace(
+        options, kind=given.kind, audience=given.audience, owner_id=request.user.pk, must_be_new=is_new
+    )
     options.check(existing_task(options))
     upload = given.upload or uuid.uuid4().hex
     for file in files or ():
@@ -138,7 +140,7 @@ def list_judgements(request: HttpRequest, slug: str, paging: Query[Paging]) -> d
 def start_export(request: HttpRequest, slug: str, given: ExportIn) -> Any:
     """When the job is done, its file can be fetched for a day."""
     task, choices = _task(request, slug), exports.Choices(**given.dict(exclude={"refresh"}))
-    choices = replace(choices, format=choices.request(True, Notices()).format)
+    choices = exports.checked(task, choices)
     job = jobs.enqueue(
         Job.Kind.EXPORT, task, user_id=request.user.pk, choices=asdict(choices), refresh=given.refresh
     )

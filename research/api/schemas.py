@@ -21,11 +21,13 @@ class Page(Schema, Generic[T]):
 class TaskOut(Schema):
     slug: str
     title: str
+    kind: str
     state: str
     audience: str
     language: str = Field(alias="corpus.language")
     labels: list[str]
     judgements_wanted: int
+    policy: str
     sentences: int = Field(alias="sentences_in_play")
     judgements: int = Field(alias="judgements_stored")
     judgements_remaining: int
@@ -65,6 +67,7 @@ class ImportIn(Schema):
 
     upload: str | None = Field(None, description="Files that were sent in pieces, in place of `files`.")
     title: str | None = None
+    kind: str | None = None
     language: str | None = None
     labels: str | None = Field(None, description="Parted by commas.")
     judgements: int | None = None

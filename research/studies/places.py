@@ -9,11 +9,13 @@ from django.db.models import F, QuerySet, Sum
 
 from corpora import trust
 from corpora.assignments import LEASE
+from corpora.choosing import Unseen
 from corpora.models import Batch, Player, Task, Trust
 from corpora.players import new_pseudonym
 from game import dealing
 from research.models import Study, Submission, Worker
 from research.studies.platforms import Arrival
+from shellnouns import asking
 from spans import InputError
 
 HOLDING = (Batch.State.WORKING, *Batch.ENDED)
@@ -61,7 +63,7 @@ def set_terms(submission: Submission) -> None:
     study, batch = submission.study, submission.batch
     is_first = not Batch.objects.filter(player=batch.player_id, state__in=Batch.ENDED).exists()
     if not batch.started_at:
-        checks = dealing.unseen_by(study.task, [batch.player]).checks(study.qualifying)
+        checks = _unseen_by(study.task, batch.player).checks(study.qualifying)
         batch.qualifying = len(checks) if is_first else 0
         batch.size = study.first_size if is_first else study.later_size
         submission.pay, submission.bonus = study.pay, study.bonus
@@ -88,7 +90,7 @@ def obstacle(submission: Submission, now: datetime) -> Obstacle | None:
     promised = active.aggregate(left=Sum(F("size") - F("done"), default=0))["left"]
     if promised >= task.judgements_remaining:
         return Obstacle.FULL
-    return None if dealing.unseen_by(task, [player]).wanting() else Obstacle.ENOUGH
+    return None if _unseen_by(task, player).wanting() else Obstacle.ENOUGH
 
 
 def start(token: str, now: datetime) -> Obstacle | None:
@@ -128,3 +130,7 @@ def committed(study: Study) -> Decimal:
 
 def _fits(study: Study, submission: Submission) -> bool:
     return committed(study) + submission.cost <= study.budget
+
+
+def _unseen_by(task: Task, player: Player) -> Unseen:
+    return dealing.unseen_by(task, [player]) if task.is_game else asking.unseen_by(task, player)

@@ -53,11 +53,7 @@ def write(sentences: Iterable[Sentence], request: Request) -> Iterator[tuple[str
         marks = request.marks(document.sentences, map(request.spans_of, document.sentences))
         for number, mark in enumerate(marks, start=1):
             types.add(label := quote_label(mark.label).replace("_", "%5F", mark.label == "_") or _NO_LABEL)
-            # A span is cut at line ends, as brat does it.
-            gaps = re.finditer(r"[\r\n]+", mark.quote or "")
-            inner = "".join(f" {mark.start + gap.start()};{mark.start + gap.end()}" for gap in gaps)
-            quote = re.sub("[\r\n]+|[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", mark.quote or "")
-            lines.append(f"T{number}\t{label} {mark.start}{inner} {mark.end}\t{quote}\n")
+            lines.append(span_line(number, label, mark.start, mark.quote or ""))
         stem = stems.of(document.name)
         yield f"{stem}.ann", "".join(lines)
         yield f"{stem}.txt", document.text
@@ -68,6 +64,16 @@ def write(sentences: Iterable[Sentence], request: Request) -> Iterator[tuple[str
         "<OVERLAP> Arg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>",
     ]
     yield "annotation.conf", "\n".join([*rules, "[events]", "[attributes]", ""])
+
+
+def span_line(number: int, label: str, start: int, quote: str) -> str:
+    """A span is cut at line ends, as brat does it."""
+    inner = "".join(f" {start + gap.start()};{start + gap.end()}" for gap in re.finditer(r"[\r\n]+", quote))
+    return f"T{number}\t{label} {start}{inner} {start + len(quote)}\t{on_one_line(quote)}\n"
+
+
+def on_one_line(text: str) -> str:
+    return re.sub("[\r\n]+|[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text)
 
 
 def _marks(source: Source, text: str) -> list[Mark]:

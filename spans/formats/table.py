@@ -70,7 +70,7 @@ def read(source: Source) -> Iterator[Sentence]:
 
 def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
     """A row for each span, and one for a sentence that has none. `offset` is where the sentence starts."""
-    yield _line(_OUR_HEADER)
+    yield csv_line(_OUR_HEADER)
     doc, offset = None, 0
     for sentence in sentences:
         if sentence.doc != doc:
@@ -78,13 +78,14 @@ def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
         where = [sentence.doc, sentence.number, offset, sentence.text]
         marks = request.marks([sentence], [request.spans_of(sentence)])
         for mark in marks:
-            yield _line([*where, *mark[:3], mark.quote, mark.score if request.layer == "spans" else ""])
+            yield csv_line([*where, *mark[:3], mark.quote, mark.score if request.layer == "spans" else ""])
         if not marks:
-            yield _line([*where, *[""] * 5])
+            yield csv_line([*where, *[""] * 5])
         offset += len(sentence.text)
 
 
-def _line(cells: Iterable[object]) -> str:
+def csv_line(cells: Iterable[object]) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe first."""
     line = io.StringIO()
     csv.writer(line).writerow(f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in cells)
     return line.getvalue()

@@ -42,6 +42,8 @@ def _of_task(slug: str, progress: Progress) -> str:
         from research.report import as_html
 
         task = site.task_named(slug)
+        if not task.is_game:
+            raise InputError("a shell-noun task's report is its dashboard, and a snapshot holds the figures")
         runs.refresh(task)
         evaluation, dashboard = (
             statistics.work_out(task, kind, progress)

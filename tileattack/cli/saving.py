@@ -14,14 +14,20 @@ from tileattack.cli import terminal
 
 def save(sentences: Iterable[Sentence], request: Request, output: Path | None) -> None:
     format = formats.WRITABLE[request.format]
-    if output is None and sys.stdout.isatty() and (format.write_files or request.format == "docbin"):
-        raise InputError(f"{format.title} cannot be shown on a terminal; name a place with --output")
-    if not format.write_files or output is None or output.suffix.lower() == ".zip":
+    if not is_for_a_folder(request.format, output) or output is None or not format.write_files:
         terminal.deliver(formats.write_as(sentences, request), output)
     elif output.suffix == format.suffix and not output.is_dir():
-        _write_folder(format.write_files(_only_document(sentences, output), request), output.parent, output)
+        write_folder(format.write_files(_only_document(sentences, output), request), output.parent, output)
     else:
-        _write_folder(format.write_files(sentences, request), output)
+        write_folder(format.write_files(sentences, request), output)
+
+
+def is_for_a_folder(format: str, output: Path | None) -> bool:
+    """Raises `InputError` if a zip or another binary file would go to a terminal."""
+    chosen = formats.WRITABLE[format]
+    if output is None and sys.stdout.isatty() and (chosen.write_files or format == "docbin"):
+        raise InputError(f"{chosen.title} cannot be shown on a terminal; name a place with --output")
+    return bool(chosen.write_files and output and output.suffix.lower() != ".zip")
 
 
 def _only_document(sentences: Iterable[Sentence], output: Path) -> Iterator[Sentence]:
@@ -32,7 +38,7 @@ def _only_document(sentences: Iterable[Sentence], output: Path) -> Iterator[Sent
         yield replace(sentence, doc=output.stem)
 
 
-def _write_folder(files: Iterable[tuple[str, str]], folder: Path, named: Path | None = None) -> None:
+def write_folder(files: Iterable[tuple[str, str]], folder: Path, named: Path | None = None) -> None:
     """Only a file that was named is ever replaced, as the others may be someone's sources."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, but this format needs a folder or a .zip")

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
@@ -78,6 +79,7 @@ def import_(
     files: Files,
     slug: Slug,
     title: Annotated[str | None, typer.Option(help="The name that players see.")] = None,
+    kind: Annotated[str | None, typer.Option(help="What is asked: spans or shell-nouns.")] = None,
     labels: Annotated[str | None, typer.Option(help="Labels parted by commas, such as PER,LOC.")] = None,
     judgements: Annotated[
         int | None, typer.Option(help="Judgements wanted for a sentence; 5 at first.")
@@ -113,6 +115,7 @@ def import_(
         options = TaskOptions(
             slug, title, lang, TaskOptions.split_labels(labels), judgements, role, overlap, glints, audience
         )
+        options = replace(options, kind=kind)
         sources = terminal.sources(
             files,
             notices,
@@ -156,6 +159,8 @@ def _detect_here(group: str, notices: Notices) -> None:
                 jobs.requeue_stalled(datetime.now(UTC))
     if state and state.error:
         notices.add(f"the files are stored, but detection failed: {state.error}")
+    if state and state.result["summary"]:
+        say(state.result["summary"])
     for notice in state.result["notices"] if state else ():
         notices.add(notice)
 
@@ -171,13 +176,22 @@ def export(
 ) -> None:
     """Write every sentence of a task, with its judgements and its silver spans."""
     with terminal.noticed() as notices, database():
-        from corpora import exports, runs
+        from corpora import exports, jobs, kinds, runs
 
         task = task_named(slug)
         if refresh:
             with terminal.progress_bar("Aggregating") as progress:
                 runs.aggregate(task, progress)
-        saving.save(*exports.prepare(task, exports.Choices(to, layer, label, threshold), notices), output)
+        choices = exports.checked(task, exports.Choices(to, layer, label, threshold))
+        if (kind := kinds.named(task.kind)) is None:
+            saving.save(*exports.prepare(task, choices, notices), output)
+        elif saving.is_for_a_folder(choices.format, output):
+            assert output is not None
+            saving.write_folder(
+                kind.write_files(task, runs.pin_published(task, datetime.now(UTC)), choices), output
+            )
+        else:
+            terminal.deliver(exports.write(task, choices, notices, jobs.no_progress), output)
 
 
 def task_named(slug: str) -> "Task":

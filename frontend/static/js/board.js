@@ -149,6 +149,7 @@ export class Board {
     // A bracket takes the sentence's direction, or it would face the wrong way.
     if (/\p{L}/u.test(token)) tile.dir = "auto";
     if (!handlers) return tile;
+    tile.setAttribute("type", "button");
     tile.dataset.token = String(index);
     // The sentence is one stop for Tab; the arrows move within it.
     tile.tabIndex = index ? -1 : 0;

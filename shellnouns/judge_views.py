@@ -1,0 +1,71 @@
+"""A judge's page. It shows no vote, confidence or other rating, nor where the answers came from."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from shellnouns import forms, rating
+from shellnouns.answers import WINDOW
+from shellnouns.models import Judge, Rating, Sampled
+from shellnouns.passages import Passage
+from spans import InputError
+
+_MEANINGS = (
+    gettext_lazy("I would have chosen the same words."),
+    gettext_lazy("They are acceptable, and close to mine."),
+    gettext_lazy("They hold the answer only by implication."),
+    gettext_lazy("They have nothing to do with it."),
+)
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def rate(request: HttpRequest) -> HttpResponse:
+    if not (token := request.GET.get("pass", "")).isprintable():
+        raise Http404
+    judge = get_object_or_404(Judge.objects.select_related("task"), token=token)
+    sampled, context = rating.next_for(judge), dict[str, Any]()
+    passage = sampled and Passage.around(sampled.anaphor)
+    if request.method == "POST":
+        try:
+            if "undo" in request.POST:
+                if (last := judge.ratings.order_by("pk").last()) and str(last.pk) == request.POST["undo"]:
+                    last.delete()
+            elif sampled and passage and request.POST.get("sampled") == str(sampled.pk):
+                _store(judge, sampled, passage, request.POST.dict())
+            return redirect(request.get_full_path())
+        except InputError as error:
+            context = {"error": error, "grade": request.POST.get("grade")}
+    context |= {
+        "task": judge.task,
+        "is_worker": True,
+        "grades": [
+            (*choice, meaning) for choice, meaning in zip(Rating.Grade.choices, _MEANINGS, strict=True)
+        ],
+        "last": judge.ratings.order_by("pk").last(),
+        "rated": judge.ratings.count(),
+        "total": Sampled.objects.filter(anaphor__task=judge.task).count(),
+    }
+    if sampled and passage:
+        context |= {
+            "sampled": sampled,
+            "passage": passage,
+            "paragraphs": passage.paragraphs(sampled.antecedent),
+        }
+        context |= {
+            "answer": passage.text_of(sampled.antecedent),
+            "window": passage.paragraphs(offsets=WINDOW),
+        }
+    return render(request, "shellnouns/rate.html", context, status=400 if "error" in context else 200)
+
+
+def _store(judge: Judge, sampled: Sampled, passage: Passage, given: dict[str, Any]) -> None:
+    if (grade := given.get("grade")) not in rating.GRADES:
+        raise InputError(_("Choose how well the words fit."))
+    own = None if grade == Rating.Grade.PERFECTLY else forms.read_place(passage, given)
+    Rating.objects.get_or_create(sampled=sampled, judge=judge, defaults={"grade": grade, "antecedent": own})

@@ -1,0 +1,106 @@
+"""The job that finds a task's anaphors and ranks their candidates. It is safe to repeat."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from corpora.bulk import pages, short_transaction
+from corpora.kinds import Progress
+from corpora.loading import texts_of
+from corpora.models import Document, Job, Task
+from corpora.models import Sentence as Stored
+from shellnouns import finding, gold, questions, ranker
+from shellnouns.answers import WINDOW
+from shellnouns.models import Anaphor, Scheme
+from shellnouns.passages import Passage
+from spans import Notices, Sentence, language
+from spans.formats.jsonl import parse_to_record
+
+
+def search(task: Task, job: Job, progress: Progress) -> dict[str, Any]:
+    """In one import's documents, or in all of them."""
+    scheme, notices, done = Scheme.objects.get_or_create(task=task)[0], Notices(), 0
+    model = ranker_of(scheme)
+    documents = Document.objects.filter(corpus=task.corpus_id, source__finished_at__isnull=False)
+    if source := job.arguments.get("source"):
+        documents = documents.filter(source=source)
+    total = documents.count()
+    for page in pages(documents):
+        for document in page:
+            text = dict(texts_of(document.sentences.all()))
+            unparsed = [pk for pk, sentence in text.items() if sentence.parse is None]
+            found = list(_anaphors(scheme, text, job.arguments.get("role"), notices))
+            cases = [Passage.within(anaphor, text).as_case() for anaphor in found]
+            _parse([sentence for case in cases for sentence in case.sentences])
+            for anaphor, case, ranked in zip(found, cases, model.rank(cases), strict=True):
+                anaphor.candidates = _best_of_each_sentence(case, ranked)
+            parses = [Stored(pk=pk, parse=parse_to_record(p)) for pk in unparsed if (p := text[pk].parse)]
+            _store(task, document, found, parses)
+            progress(done := done + 1, total)
+    kept, dropped = task.anaphors.filter(dropped="").count(), task.anaphors.exclude(dropped="").count()
+    if not kept:
+        notices.add("no anaphor was found; add texts, or more nouns and determiners")
+    return {
+        "summary": f"Anaphors kept: {kept:,}. Dropped: {dropped:,}.",
+        "notices": list(notices),
+    }
+
+
+def ranker_of(scheme: Scheme) -> ranker.Ranker:
+    return ranker.load(Path(settings.DETECTOR_FOLDER, scheme.ranker_folder) if scheme.ranker_folder else None)
+
+
+def _anaphors(
+    scheme: Scheme, text: dict[int, Sentence], role: str | None, notices: Notices
+) -> Iterator[Anaphor]:
+    """Few sentences hold one, so only those that may are parsed."""
+    stems = re.compile("|".join(re.escape(noun[:-2] or noun) for noun in scheme.nouns), re.IGNORECASE)
+    determiners, ids = set(scheme.determiners), list(text)
+    _parse([s for s in text.values() if determiners & set(map(str.lower, s.tokens)) and stems.search(s.text)])
+    given = {(a.sentence_id, a.start, a.end): a for a in gold.anaphors_in(text, role, notices)}
+    for use in finding.find_uses(list(text.values()), scheme.nouns, scheme.determiners):
+        pk, (start, end, _) = ids[use.sentence], use.span
+        if anaphor := given.get((pk, start, end)):
+            anaphor.digest, anaphor.noun = use.digest, use.noun
+        else:
+            yield Anaphor(
+                sentence_id=pk, start=start, end=end, noun=use.noun, digest=use.digest, dropped=use.dropped
+            )
+    yield from given.values()
+
+
+def _parse(sentences: list[Sentence]) -> None:
+    for _ in language.require_parses(sentences, "en", "finding anaphors"):
+        pass
+
+
+def _best_of_each_sentence(case: ranker.Case, ranked: list[ranker.Candidate]) -> list[list[int]]:
+    shown = {candidate for index in range(len(case.sentences)) for candidate in ranker.shown(ranked, index)}
+    places = ([c.sentence - case.anaphor.sentence, c.start, c.end] for c in ranked if c in shown)
+    return [place for place in places if place[0] in WINDOW]
+
+
+def _store(task: Task, document: Document, found: list[Anaphor], parses: list[Stored]) -> None:
+    before = task.anaphors.filter(sentence__document=document)
+    if not (found or parses or before.exists()):
+        return
+    with short_transaction():
+        questions.lock(task)
+        Stored.objects.bulk_update(parses, ["parse"])
+        run_id = Task.objects.values_list("published_run", flat=True).get(pk=task.pk)
+        known = {(a.sentence_id, a.start, a.end): a for a in before.all()}
+        for new in found:
+            anaphor = known.pop((new.sentence_id, new.start, new.end), new)
+            earlier = task.anaphors.filter(digest=new.digest, sentence__lt=new.sentence_id)
+            if not anaphor.reviewed:
+                anaphor.dropped = new.dropped or ("duplicate" if earlier.exists() else "")
+            anaphor.task, anaphor.candidates = task, new.candidates
+            anaphor.save()
+            questions.arrange(task, anaphor, run_id)
+        for anaphor in (each for each in known.values() if not each.reviewed):
+            anaphor.dropped = Anaphor.UNLISTED
+            anaphor.save(update_fields=["dropped"])
+            questions.arrange(task, anaphor, run_id)
