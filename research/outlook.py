@@ -8,13 +8,15 @@ from typing import Any
 from corpora.models import Task
 
 
-def outlook(task: Task, forecast: list[list[float]], asked: str) -> dict[str, Any] | None:
-    """`forecast` is that of `aggregation.adaptive`. Without a goal, one is taken half way to the best."""
-    if not forecast:
+def outlook(task: Task, figures: dict[str, Any], asked: str) -> dict[str, Any] | None:
+    """From the dashboard's figures. Without a goal, one is taken half way to the best."""
+    if not (forecast := figures.get("forecast")):
         return None
-    present, best = forecast[0][2], max(f1 for _, _, f1 in forecast)
-    goal = _number(asked) or max(floor(present + best) / 2, round(present, 1))
-    judgements = _judgements_for(goal, forecast)
+    # The present F1 is that of the judged sentences. A goal is for all, so any others are bought first.
+    whole = forecast[1:] if figures["depth"][0] and len(forecast) > 1 else forecast
+    present, best = forecast[0][2], max(f1 for _, _, f1 in whole)
+    goal = _number(asked) or max(floor(whole[0][2] + best) / 2, round(whole[0][2], 1))
+    judgements = _judgements_for(goal, whole)
     found: dict[str, Any] = {"present": present, "best": best, "goal": goal, "judgements": judgements}
     if judgements and (study := task.studies.order_by("pk").last()):
         # Workers are paid for the hidden checks too.
@@ -25,7 +27,7 @@ def outlook(task: Task, forecast: list[list[float]], asked: str) -> dict[str, An
 
 def _judgements_for(goal: float, forecast: list[list[float]]) -> int | None:
     if goal <= round(forecast[0][2], 1):
-        return 0
+        return int(forecast[0][0])
     for (before, _, low), (after, _, high) in pairwise(forecast):
         if low < goal <= high:
             return ceil(before + (after - before) * (goal - low) / (high - low))

@@ -38,7 +38,7 @@ def dashboard(request: HttpRequest, task: Task) -> HttpResponse:
         "jobs": others,
         "active": any(job and job.is_active for job in [counting, detecting, *others]),
         "days_left": -(-7 * task.judgements_remaining // last_week) if last_week else None,
-        "outlook": figures and outlook(task, figures.data.get("forecast", []), request.GET.get("goal", "")),
+        "outlook": figures and outlook(task, figures.data, request.GET.get("goal", "")),
         "ratings": [] if task.is_game else rating.comparisons(task),
         "link": play_link(request, task),
     }

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from corpora.loading import texts_of
@@ -15,14 +16,19 @@ PARAGRAPHS_BEFORE = 3
 # For a text without paragraphs.
 _MOST_BEFORE = 40
 _LETTERS = "ABCDEFG"
+_NOTHING = Span(0, 0)
 
 
 class Piece(NamedTuple):
-    """A token, with any space after it."""
+    """Tokens that look alike, with any space after them."""
 
     text: str
     is_anaphor: bool
     is_lit: bool
+
+    @property
+    def gap(self) -> str:
+        return self.text[len(self.text.rstrip()) :]
 
 
 @dataclass
@@ -89,13 +95,16 @@ class Passage:
             )
         return paragraphs
 
-    def pieces(self, offset: int, lit: Span | None = None) -> list[Piece]:
-        sentence, anaphor = self.sentences[offset], self.anaphor.span if offset == 0 else Span(0, 0)
-        lit = lit or Span(0, 0)
-        return [
-            Piece(token + " " * space, anaphor.start <= at < anaphor.end, lit.start <= at < lit.end)
-            for at, (token, space) in enumerate(zip(sentence.tokens, sentence.spaces, strict=True))
-        ]
+    def pieces(self, offset: int, lit: Span | None = None, within: Span | None = None) -> list[Piece]:
+        anaphor = self.anaphor.span if offset == 0 else _NOTHING
+        lit, words = lit or _NOTHING, self.words(offset)
+        shown = range(len(words))[within.start : within.end] if within else range(len(words))
+        runs = groupby(shown, key=lambda at: (anaphor.start <= at < anaphor.end, lit.start <= at < lit.end))
+        return [Piece("".join(words[at] for at in run), *look) for look, run in runs]
+
+    def words(self, offset: int) -> list[str]:
+        sentence = self.sentences[offset]
+        return [token + " " * space for token, space in zip(sentence.tokens, sentence.spaces, strict=True)]
 
     def tokens(self) -> dict[str, list[str]]:
         return {str(offset): self.sentences[offset].tokens for offset in self.window}

@@ -133,18 +133,24 @@ def _question_page(request: PlayerRequest, task: Task, turn: asking.Turn, **cont
         spans = [Span(*option) for option in question.options]
         random.Random(f"{question.pk} {player and player.pk}").shuffle(spans)
         context["paragraphs"] = passage.paragraphs(offsets=_between(question.offset))
+        # Token by token, so that the page can light any of them.
+        tokens = range(len(passage.sentences[question.offset].tokens))
+        context["tokens"] = [passage.pieces(question.offset, within=Span(at, at + 1))[0] for at in tokens]
         context["options"] = [_option(passage, question.offset, span) for span in spans]
     template = f"shellnouns/stage_{question.stage}.html"
     return render(request, template, context, status=400 if "error" in context else 200)
 
 
 def _option(passage: Passage, offset: int, span: Span) -> dict[str, Any]:
-    pieces, first = passage.pieces(offset, span), max(span.start - _WORDS_AROUND, 0)
+    sentence, around = (
+        passage.sentences[offset],
+        Span(max(span.start - _WORDS_AROUND, 0), span.end + _WORDS_AROUND),
+    )
     return {
         "value": f"{span.start}-{span.end}",
-        "text": passage.sentences[offset].text_of(span),
-        "pieces": pieces[first : span.end + _WORDS_AROUND],
-        "is_cut": (first > 0, span.end + _WORDS_AROUND < len(pieces)),
+        "text": sentence.text_of(span),
+        "pieces": passage.pieces(offset, span, around),
+        "is_cut": (around.start > 0, around.end < len(sentence.tokens)),
     }
 
 

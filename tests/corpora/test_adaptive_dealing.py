@@ -76,12 +76,12 @@ def test_choosing_reads_an_index_in_order(policy, index, django_assert_num_queri
 
 def test_the_dashboard_prices_a_chosen_quality(admin_client):
     task = adaptive_task([*SURE[:3], SPLIT, NEW])
-    forecast = statistics.work_out(task, "dashboard").data["forecast"]
-    now, best = forecast[0][2], forecast[-1][2]
+    figures = statistics.work_out(task, "dashboard").data
+    now, best = figures["forecast"][1][2], figures["forecast"][-1][2]
     costs = [
-        outlook(task, forecast, str(goal))["judgements"] for goal in (now - 1, (now + best) / 2, best, 100)
+        outlook(task, figures, str(goal))["judgements"] for goal in (now - 1, (now + best) / 2, best, 100)
     ]
-    assert (costs[0], 0 < costs[1] < costs[2], costs[3]) == (0, True, None)
+    assert (costs[0], 1 < costs[1] < costs[2], costs[3]) == (1, True, None)
     work()
     assert "Out of reach" in admin_client.get("/console/tasks/tale/?goal=100").text
     assert "Estimated F1 now" in admin_client.get("/console/tasks/tale/?goal=nan").text

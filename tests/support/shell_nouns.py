@@ -2,19 +2,20 @@
 
 from django.test import Client
 
-from corpora import runs
+from corpora import jobs, runs, tasks
 from corpora.importing import TaskOptions, import_files
-from corpora.models import Task
+from corpora.models import Job, Task
 from shellnouns import demo, questions
 from spans.formats import Source
-from tests.support.corpus import work
 
 PAGE = "/answer/nouns/"
 
 
 def demo_task(**settings):
     import_files([Source(demo.FILE)], TaskOptions("nouns", kind="shell-nouns"))
-    work()
+    # Not through `work`, whose heartbeat would wait for a test's own transaction.
+    tasks.perform(Job.objects.get(), jobs.no_progress)
+    Job.objects.update(state="done")
     Task.objects.update(**{"judgements_wanted": 4} | settings)
     return Task.objects.get()
 

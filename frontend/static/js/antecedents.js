@@ -9,7 +9,7 @@ const form = /** @type {HTMLFormElement | null} */ (document.getElementById("que
 function enliven(form) {
   const picker = document.getElementById("free") ? new WordPicker(update) : null;
   const own = document.getElementById("own");
-  const words = [...form.querySelectorAll(`.pinned [data-offset="${form.dataset.offset}"] [data-at]`)];
+  const words = [...form.querySelectorAll("#words > *")];
 
   /** @param {string} name */
   const chosen = (name) => /** @type {RadioNodeList | null} */ (form.elements.namedItem(name))?.value ?? "";
