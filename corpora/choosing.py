@@ -51,8 +51,8 @@ class Unseen:
 
     def check_like(self, decoy: Item | None) -> Item | None:
         """The check most like the item that it replaces: played before or not, as long, and as near."""
-        if decoy is None:
-            return self._first(f"{_CHECK} ORDER BY level, judged, id")
+        if decoy is None:  # Of middling length, as the shortest are headings that test nothing.
+            return self._first(f"{_CHECK} ORDER BY abs(level - %s), judged, id", Item.LEVELS // 2)
         order = "(judged > 0) <> %s, abs(level - %s), abs(id - %s)"
         return self._first(f"{_CHECK} ORDER BY {order}", decoy.judged > 0, decoy.level, decoy.pk)
 

@@ -60,5 +60,7 @@ def reconsider(task: Task) -> None:
     task.refresh_from_db()
     if not task.is_adaptive:
         Item.objects.filter(task=task, confident=True).update(confident=False)
+    with_room = Item.objects.in_play().filter(task=task, confident=False, counted__lt=task.judgements_wanted)
+    with_room.filter(priority=0).update(priority=Item.UNRANKED)
     totals.recount(task)
     totals.add(task, votes=task.is_adaptive or not task.is_game)

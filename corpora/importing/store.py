@@ -141,8 +141,8 @@ class _Writer:
             "retired": False,
             "decision": None,
         }
-        # A judged item waits for the run that the import sets off.
-        return row | {"priority": Item.UNJUDGED if _is_in_play(row) and not counted else 0}
+        wants_more = _is_in_play(row) and counted < self._task.judgements_wanted
+        return row | {"priority": (Item.UNRANKED if counted else Item.UNJUDGED) if wants_more else 0}
 
     def _documents(self, digests: dict[str, int]) -> dict[str, int]:
         """The id for each name, after making the documents that are new."""

@@ -146,6 +146,8 @@ class Item(models.Model):
     LEVELS = 5
     # Above any priority that `aggregation.adaptive` gives a judged item.
     UNJUDGED = 1000.0
+    # For a judged item that wants more, until a run says how much.
+    UNRANKED = 0.01
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="items")
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="items")

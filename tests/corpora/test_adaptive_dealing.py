@@ -100,3 +100,10 @@ def test_the_settings_page_switches_the_policy(admin_client):
     admin_client.post("/console/tasks/tale/settings/", given | {"countries": "ie, gb"})
     runs.refresh(task)
     assert (Task.objects.get().countries, Task.objects.get().percent_complete) == (["GB", "IE"], 100)
+
+
+def test_there_is_work_before_a_run_has_ranked_it():
+    task = store([SPLIT], judgements_wanted=2)
+    Task.objects.update(policy="adaptive", judgements_wanted=3)
+    priorities.reconsider(task)
+    assert dealt(task)[1] == ("split", True)
