@@ -3,6 +3,7 @@
 A place is claimed by a conditional UPDATE, which is exact on every database.
 """
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -14,27 +15,31 @@ from corpora.models import Assignment, Item, Player, Task
 LEASE = timedelta(minutes=30)
 
 _CLAIM = """
-UPDATE corpora_item SET claims = claims + 1, priority = CASE WHEN priority > %s THEN %s ELSE priority END * %s
-WHERE id = %s AND claims < %s AND NOT confident
+UPDATE corpora_item
+SET claims = claims + %s, priority = CASE WHEN priority > %s THEN %s ELSE priority END * %s
+WHERE id = %s AND claims <= %s AND NOT confident
 """
 
 
-def lease(task: Task, item: Item, player: Player, now: datetime) -> bool:
-    """Reserve a place, if one is left. A check always has one. The caller holds a transaction."""
-    if item.is_check:
+def lease(task: Task, item: Item, players: Collection[Player], now: datetime) -> bool:
+    """Reserve a place for each, or none if too few are left. A check always has room.
+
+    The caller holds a transaction.
+    """
+    if item.is_check or not players:
         return True
-    if not claim(task, item):
+    if not claim(task, item, len(players)):
         return False
-    sql.create(Assignment(item_id=item.pk, player_id=player.pk, expires_at=now + LEASE))
+    for player in players:
+        sql.create(Assignment(item_id=item.pk, player_id=player.pk, expires_at=now + LEASE))
     return True
 
 
-def claim(task: Task, item: Item) -> bool:
+def claim(task: Task, item: Item, places: int = 1) -> bool:
     from aggregation.adaptive import AFTER_CLAIM, FIRST_CLAIMED  # Late; see `corpora.priorities`.
 
-    return bool(
-        sql.change(_CLAIM, FIRST_CLAIMED, FIRST_CLAIMED, AFTER_CLAIM, item.pk, task.judgements_wanted)
-    )
+    lowering = FIRST_CLAIMED, FIRST_CLAIMED, AFTER_CLAIM**places
+    return bool(sql.change(_CLAIM, places, *lowering, item.pk, task.judgements_wanted - places))
 
 
 def take_back(item_id: int, player_id: int) -> bool:

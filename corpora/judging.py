@@ -37,44 +37,35 @@ def submit(
     batch, trust, items, task.
     """
     is_exam = bool(batch and batches.count_in(batch, now, is_check=item.is_check))
+    judgement = Judgement(item_id=item.pk, player_id=player.pk, spans=in_order(spans), created_at=now)
     if item.is_check:
-        decision = Decision.objects.filter(standing_on=item).first()
-        gold = decision.spans if decision else item.gold or ()
-        mark = marker(spans, as_played(task, gold) if task.is_game else spans_from_rows(gold))
-        decides = bool(batch and not batch.is_qualifying)
-        record = trust.count_in(task, player, mark, is_exam=is_exam, decides=decides)
-        stored, stopped = True, record.state == Trust.State.STOPPED
-        _store(task, item, player, spans, now, counts=record.state == Trust.State.TRUSTED, claimed=False)
+        # Stored first, so that a lapse locks this item in its turn among the player's others.
+        judgement.left_out = True
+        sql.create(judgement)
+        mark, decides = marker(spans, _gold_of(task, item)), bool(batch and not batch.is_qualifying)
+        state = trust.count_in(task, player, mark, is_exam=is_exam, decides=decides).state
+        judgement.left_out = state != Trust.State.TRUSTED
+        sql.update(judgement, "left_out")
+        _count(task, judgement, claimed=False)
     else:
-        stored, stopped = _submit_wanted(task, item, player, spans, now), False
-    if batch and (stopped or batch.done >= batch.size):
-        batches.end(batch, now, stopped=stopped)
-    return stored
+        held = assignments.take_back(item.pk, player.pk)
+        # Whoever loses trust loses their leases.
+        state = Trust.State.TRUSTED if held else trust.record_of(task, player).state
+        judgement.left_out = state != Trust.State.TRUSTED
+        if held or judgement.left_out or assignments.claim(task, item):
+            _count(task, sql.create(judgement), claimed=not judgement.left_out)
+    if batch and (state == Trust.State.STOPPED or batch.done >= batch.size):
+        batches.end(batch, now, stopped=state == Trust.State.STOPPED)
+    return judgement.pk is not None
 
 
-def _submit_wanted(task: Task, item: Item, player: Player, spans: Collection[Span], now: datetime) -> bool:
-    held = assignments.take_back(item.pk, player.pk)
-    # Whoever loses trust loses their leases.
-    counts = held or trust.record_of(task, player).state == Trust.State.TRUSTED
-    if counts and not held and not assignments.claim(task, item):
-        return False
-    _store(task, item, player, spans, now, counts=counts, claimed=counts)
-    return True
+def _gold_of(task: Task, item: Item) -> list[Span]:
+    decision = Decision.objects.filter(standing_on=item).first()
+    rows = decision.spans if decision else item.gold or ()
+    return as_played(task, rows) if task.is_game else spans_from_rows(rows)
 
 
-def _store(
-    task: Task,
-    item: Item,
-    player: Player,
-    spans: Collection[Span],
-    now: datetime,
-    counts: bool,
-    claimed: bool,
-) -> None:
-    sql.create(
-        Judgement(
-            item_id=item.pk, player_id=player.pk, spans=in_order(spans), left_out=not counts, created_at=now
-        )
-    )
-    is_wanted = sql.first(_COUNT, int(counts), int(counts and not claimed), item.pk, task.pk)
+def _count(task: Task, judgement: Judgement, *, claimed: bool) -> None:
+    counts = not judgement.left_out
+    is_wanted = sql.first(_COUNT, int(counts), int(counts and not claimed), judgement.item_id, task.pk)
     totals.add(task, stored=1, collected=int(bool(claimed and is_wanted)), votes=counts)

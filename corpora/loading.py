@@ -1,5 +1,6 @@
 """Read a task back out of the database as the libraries' sentences."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -101,7 +102,7 @@ def _sentence(*columns: Any) -> spans.Sentence:
         parse=spans.Parse(**parse) if parse else None,
         gold=None if gold is None else spans_from_rows(gold),
         role=role,
-        extra=extra,
+        extra=json.loads(extra),
     )
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any, Generic, TypeVar
+from weakref import WeakKeyDictionary
 
 from django.db import connection
 from django.db.models import BooleanField, DateTimeField, Field, JSONField, Model
@@ -16,10 +17,12 @@ M = TypeVar("M", bound=Model)
 
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False, ensure_ascii=False).encode
 
+_prepared: WeakKeyDictionary[Any, dict[str, str]] = WeakKeyDictionary()
+
 
 def rows(statement: str, *values: Any) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
-        cursor.execute(statement, list(map(_stored, values)))
+        _execute(cursor, statement, values)
         return list(cursor.fetchall())
 
 
@@ -32,14 +35,18 @@ def first(statement: str, *values: Any) -> Any:
 def change(statement: str, *values: Any) -> int:
     """Returns how many rows it changed."""
     with connection.cursor() as cursor:
-        cursor.execute(statement, list(map(_stored, values)))
+        _execute(cursor, statement, values)
         return int(cursor.rowcount)
 
 
+def locking(alias: str, *, skip: bool = False) -> str:
+    """The end of a SELECT that holds its rows. On SQLite the transaction alone is the lock."""
+    return "" if connection.vendor == "sqlite" else f" FOR NO KEY UPDATE OF {alias}{' SKIP LOCKED' * skip}"
+
+
 def lock(model: type[Model], pk: int) -> None:
-    """Hold a row until the transaction ends. On SQLite the transaction alone is the lock."""
-    if connection.vendor != "sqlite":
-        rows(f"SELECT 1 FROM {model._meta.db_table} WHERE id = %s FOR NO KEY UPDATE", pk)
+    if clause := locking("t"):
+        rows(f"SELECT 1 FROM {model._meta.db_table} t WHERE id = %s{clause}", pk)
 
 
 def create(row: M) -> M:
@@ -84,6 +91,21 @@ class Columns(Generic[M]):
         """`rest` is the statement from its FROM on."""
         found = rows(f"SELECT {self} {rest} LIMIT 1", *values)
         return self.take(iter(found[0])) if found else None
+
+
+def _execute(cursor: Any, statement: str, values: tuple[Any, ...]) -> None:
+    """Postgres would take longer to plan these than to run them, so a connection prepares each once."""
+    if connection.vendor == "postgresql":
+        calls = _prepared.setdefault(connection.connection, {})
+        if statement not in calls:
+            name, numbered = (
+                f"statement_{len(calls)}",
+                statement % tuple(f"${n + 1}" for n in range(len(values))),
+            )
+            cursor.execute(f"PREPARE {name} AS {numbered}")
+            calls[statement] = f"EXECUTE {name}({', '.join(['%s'] * len(values))})"
+        statement = calls[statement]
+    cursor.execute(statement, list(map(_stored, values)))
 
 
 def _reader(field: "Field[Any, Any]") -> Callable[[Any], Any] | None:

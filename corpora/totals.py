@@ -26,14 +26,19 @@ def add(task: Task, *, sentences: int = 0, stored: int = 0, collected: int = 0, 
 
 @contextmanager
 def changing(task: Task, items: Items, *, votes: bool = False) -> Iterator[None]:
-    """A transaction in which these items may change in any way. Locks go in order, against deadlock."""
+    """A transaction in which these items may change in any way."""
     with transaction.atomic():
-        list(items.select_for_update(no_key=True, of=["self"]).order_by("pk").values_list("pk"))
+        lock(items)
         before = _count(items)
         yield
         after = _count(items)
         if votes or after != before:
             add(task, sentences=after[0] - before[0], collected=after[1] - before[1], votes=votes)
+
+
+def lock(items: Items) -> None:
+    """In order, and before their task's row, so that no two transactions wait for each other."""
+    list(items.select_for_update(no_key=True, of=["self"]).order_by("pk").values_list("pk"))
 
 
 def recount(task: Task) -> None:

@@ -1,5 +1,6 @@
 """Trust: a player's accuracy on the checks, and what follows when it falls below the task's bar."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from django.db import transaction
@@ -15,10 +16,14 @@ _TRUST = sql.Columns(Trust, "t")
 
 
 class Mark(NamedTuple):
-    """One answer against gold. For spans these are the two halves of F1, so that they can be summed."""
+    """One answer against gold. For spans these are the two halves of F1, so that they can be summed.
+
+    A kind of task may have a test beside the overall score, and say here that the player `fails` it.
+    """
 
     right: int
     possible: int
+    fails: bool = False
 
 
 def record_of(task: Task, player: Player) -> Trust:
@@ -44,14 +49,16 @@ def count_in(
     record.right += mark.right
     record.possible += mark.possible
     is_due = decides if is_exam else is_known(record)
-    if is_due and record.score is not None and record.score < task.trust_bar:
+    if (mark.fails and not is_exam) or (
+        is_due and record.score is not None and record.score < task.trust_bar
+    ):
         _lapse(task, player, record, is_final=is_exam)
     record.save()
     return record
 
 
 def fail(task: Task, player: Player) -> None:
-    """For a test that a kind of task sets beside the overall score. The caller is as for `count_in`."""
+    """For a test that leaves no judgement, such as training. The caller holds a transaction."""
     if (record := _locked(task, player)).state == Trust.State.TRUSTED:
         _lapse(task, player, record, is_final=False)
         record.save()
@@ -91,16 +98,18 @@ def _lapse(task: Task, player: Player, record: Trust, *, is_final: bool) -> None
 
 def _leave_out(task: Task, player: Player) -> None:
     # Leases first: an answer that is on its way in then either lands before this, or finds its lease gone.
-    leased = Assignment.objects.filter(player=player, item__task=task)
-    for item_id in list(leased.values_list("item", flat=True)):
-        assignments.release(item_id, player.pk)
-    _recount(task, player, left_out=True)
+    leased = Assignment.objects.filter(player=player, item__task=task).values_list("item", flat=True)
+    _recount(task, player, left_out=True, freed=[pk for pk in leased if assignments.take_back(pk, player.pk)])
 
 
-def _recount(task: Task, player: Player, *, left_out: bool) -> None:
+def _recount(task: Task, player: Player, *, left_out: bool, freed: Collection[int] = ()) -> None:
     theirs, step = Judgement.objects.filter(player=player, item__task=task), -1 if left_out else 1
     reopened = {"confident": False, "priority": priorities.after_losing_a_vote()} if left_out else {}
-    with totals.changing(task, Item.objects.filter(pk__in=theirs.values("item")), votes=True):
+    touched = Item.objects.filter(pk__in=theirs.values("item"))
+    if freed:
+        touched |= Item.objects.filter(pk__in=freed)
+    with totals.changing(task, touched, votes=True):
+        Item.objects.filter(pk__in=freed).update(claims=F("claims") - 1, priority=priorities.after_release())
         changing = theirs.filter(left_out=not left_out)
         items = Item.objects.filter(pk__in=changing.values("item"))
         items.update(counted=F("counted") + step, claims=F("claims") + step, **reopened)

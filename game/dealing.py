@@ -1,8 +1,9 @@
 """Give a player their next round: with a person if one is waiting, and otherwise with a bot."""
 
 import random
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import datetime, timedelta
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from django.db import transaction
@@ -21,8 +22,8 @@ FRIEND_PATIENCE = timedelta(seconds=30)
 _PARTNERS_TRIED = 5
 
 _LOCK_LOBBY = """
-INSERT INTO game_lobby (task_id, deals) VALUES (%s, 1)
-ON CONFLICT (task_id) DO UPDATE SET deals = game_lobby.deals + 1
+INSERT INTO game_lobby (task_id, waits) VALUES (%s, 1)
+ON CONFLICT (task_id) DO UPDATE SET waits = game_lobby.waits + 1
 """
 _UNFINISHED = """
 SELECT s.round_id FROM game_seat s
@@ -44,9 +45,10 @@ class Deal(NamedTuple):
 
 
 class Pick(NamedTuple):
-    """`decoy` is the item that a check replaces."""
+    """An item with room for so many votes. `decoy` is the item that a check replaces."""
 
     item: Item
+    votes: int
     decoy: Item | None = None
 
 
@@ -56,8 +58,7 @@ def deal(task: Task, player: Player, now: datetime, chance: random.Random, room:
     In a room, which is an invitation's code, the player meets only those who are in it too.
     """
     with transaction.atomic():
-        # Under this lock, of two players who arrive together the second sees the first.
-        sql.change(_LOCK_LOBBY, task.pk)
+        until = presence.hold(task, player)
         if round_id := unfinished_round(task, player):
             return Deal(round_id)
         record = trust.record_of(task, player)
@@ -65,61 +66,55 @@ def deal(task: Task, player: Player, now: datetime, chance: random.Random, room:
             return Deal(detour=detour)
 
         alone, check = {player: sets.form_of(task, player)}, choosing.check_is_due(task, record, chance)
-        others = presence.others_waiting(task, player, room, now, _PARTNERS_TRIED)
-        for other in others:
-            pair = {other: sets.form_of(task, other)} | alone
-            if pick := _pick(task, pair, check=check):
-                human = bots.Bot(Round.Opponent.HUMAN, {})
-                return _start(task, pick.item, pair, human, now, friendly=bool(room))
-
-        pick = _pick(task, alone, check=check)
-        if pick is None:
+        met = [player]
+        if paired := _pair(task, alone, met, room, now, check=check):
+            return paired
+        if _pick(task, alone, check=False) is None:
             return Deal()
+        if room or (until is None and presence.anyone_else_playing(task, player, now)):
+            # Under this lock, of two players who begin to wait together the second sees the first.
+            sql.change(_LOCK_LOBBY, task.pk)
+            if paired := _pair(task, alone, met, room, now, check=check):
+                return paired
+            presence.set_wait(task, [player], until := now + (FRIEND_PATIENCE if room else PATIENCE), now)
         if room:
-            presence.set_wait(task, [player], now + FRIEND_PATIENCE, now)
             # A friend who is here and was not paired has no new sentence in common with this player.
-            return Deal() if others else Deal(wait_until=now + FRIEND_PATIENCE / 2)
-        until = presence.waits_until(task, player)
-        if until is None and presence.anyone_else_playing(task, player, now):
-            presence.set_wait(task, [player], until := now + PATIENCE, now)
+            return Deal() if len(met) > 1 else Deal(wait_until=now + FRIEND_PATIENCE / 2)
         # A later deadline is left over from a room.
         if until and now < until <= now + 2 * PATIENCE:
             return Deal(wait_until=until)
-        return _start(task, pick.item, alone, _bot(task, pick, chance), now)
+        pick = _leased(task, alone, now, lambda: _pick(task, alone, check=check))
+        return _start(task, pick, alone, _bot(task, pick, chance), now) if pick else Deal()
 
 
 def deal_paid(task: Task, batch: Batch, now: datetime, chance: random.Random) -> Deal:
     """Always against a bot, and never for fun. When no work is left, the batch ends early."""
-    player = batch.player
+    alone = {batch.player: sets.Form([], 0)}
     with transaction.atomic():
-        sql.change(_LOCK_LOBBY, task.pk)
+        presence.hold(task, batch.player)
         batch.refresh_from_db()
-        record = trust.record_of(task, player)
+        record = trust.record_of(task, batch.player)
         if detour := batches.detour(record, batch, now):
             return Deal(detour=detour)
-        if round_id := unfinished_round(task, player):
+        if round_id := unfinished_round(task, batch.player):
             return Deal(round_id)
-        alone = {player: sets.Form([], 0)}
-        unseen = unseen_by(task, alone)
-        item = unseen.wanting(level=batch.done % Item.LEVELS)
-        if item is None:
-            batches.end(batch, now)
-            return Deal(detour=Detour.STUDY)
         is_due = batch.is_qualifying or choosing.check_is_due(task, record, chance)
-        check = unseen.check_like(None if batch.is_qualifying else item) if is_due else None
-        pick = Pick(check, item) if check else Pick(item)
-        return _start(task, pick.item, alone, _bot(task, pick, chance), now, paid=True)
+        if pick := _leased(task, alone, now, lambda: _pick_paid(task, batch, check=is_due)):
+            return _start(task, pick, alone, _bot(task, pick, chance), now, paid=True)
+        batches.end(batch, now)
+        return Deal(detour=Detour.STUDY)
 
 
 def deal_preview(task: Task, player: Player, now: datetime, chance: random.Random) -> Deal:
     """A round against a bot that casts no vote."""
     with transaction.atomic():
-        sql.change(_LOCK_LOBBY, task.pk)
+        presence.hold(task, player)
         if round_id := unfinished_round(task, player, preview=True):
             return Deal(round_id)
         alone = {player: sets.form_of(task, player)}
-        pick = _pick(task, alone, check=False)
-        return _start(task, pick.item, alone, _bot(task, pick, chance), now, preview=True) if pick else Deal()
+        if (pick := _pick(task, alone, check=False)) is None:
+            return Deal()
+        return _start(task, pick._replace(votes=0), alone, _bot(task, pick, chance), now, preview=True)
 
 
 def unfinished_round(task: Task, player: Player, *, preview: bool = False) -> int | None:
@@ -132,6 +127,25 @@ def unseen_by(task: Task, players: Collection[Player]) -> choosing.Unseen:
     return choosing.Unseen(task, players, [Seat])
 
 
+def _pair(
+    task: Task, alone: Players, met: list[Player], room: str, now: datetime, *, check: bool
+) -> Deal | None:
+    """Seat the player with someone who is waiting. Each one who is tried is added to `met`."""
+    while len(met) <= _PARTNERS_TRIED and (other := presence.hold_partner(task, room, now, but=met)):
+        met.append(other)
+        pair = {other: sets.form_of(task, other), **alone}
+        if pick := _leased(task, pair, now, partial(_pick, task, pair, check=check)):
+            return _start(task, pick, pair, bots.Bot(Round.Opponent.HUMAN, {}), now, friendly=bool(room))
+    return None
+
+
+def _leased(task: Task, players: Players, now: datetime, choose: Callable[[], Pick | None]) -> Pick | None:
+    """Deals run side by side, so another may take an item's last places first. Then the next is chosen."""
+    while (pick := choose()) and not assignments.lease(task, pick.item, list(players)[: pick.votes], now):
+        pass
+    return pick
+
+
 def _pick(task: Task, players: Players, *, check: bool) -> Pick | None:
     """An item new to them all: with room for every vote if possible, and failing all room, one for fun.
 
@@ -141,9 +155,17 @@ def _pick(task: Task, players: Players, *, check: bool) -> Pick | None:
     for votes in range(len(players), -1, -1):
         if item := unseen.wanting(votes, place):
             alike = unseen.check_like(item) if check and votes == len(players) else None
-            return Pick(alike, item) if alike else Pick(item)
+            return Pick(alike, votes, item) if alike else Pick(item, votes)
     last_resort = unseen.check_like(None)
-    return Pick(last_resort) if last_resort else None
+    return Pick(last_resort, len(players)) if last_resort else None
+
+
+def _pick_paid(task: Task, batch: Batch, *, check: bool) -> Pick | None:
+    unseen = unseen_by(task, [batch.player])
+    if (item := unseen.wanting(level=batch.done % Item.LEVELS)) is None:
+        return None
+    alike = unseen.check_like(None if batch.is_qualifying else item) if check else None
+    return Pick(alike, 1, item) if alike else Pick(item, 1)
 
 
 def _bot(task: Task, pick: Pick, chance: random.Random) -> bots.Bot:
@@ -154,7 +176,7 @@ def _bot(task: Task, pick: Pick, chance: random.Random) -> bots.Bot:
 
 def _start(
     task: Task,
-    item: Item,
+    pick: Pick,
     players: Players,
     bot: bots.Bot,
     now: datetime,
@@ -164,7 +186,7 @@ def _start(
     paid: bool = False,
 ) -> Deal:
     round = Round(
-        item_id=item.pk,
+        item_id=pick.item.pk,
         opponent=bot.opponent,
         script=scored_to_rows(bot.script),
         script_source=bot.source,
@@ -176,9 +198,8 @@ def _start(
         started_at=now,
     )
     sql.create(round)
-    for player, form in players.items():
-        votes = not preview and assignments.lease(task, item, player, now)
-        seat = Seat(round_id=round.pk, player_id=player.pk, item_id=item.pk, votes=votes)
+    for place, (player, form) in enumerate(players.items()):
+        seat = Seat(round_id=round.pk, player_id=player.pk, item_id=pick.item.pk, votes=place < pick.votes)
         seat.set_outcomes, seat.streak = form
         sql.create(seat)
     presence.set_wait(task, players, None, now)

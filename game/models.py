@@ -88,10 +88,10 @@ class Move(models.Model):
 
 
 class Lobby(models.Model):
-    """The row that dealing locks. It is not the task's own row, which each judgement updates."""
+    """The row that is locked to begin a wait. It is not the task's own row, which each judgement updates."""
 
     task = models.OneToOneField(Task, models.CASCADE, primary_key=True)
-    deals = models.PositiveBigIntegerField(help_text="Raising it takes the lock.")
+    waits = models.PositiveBigIntegerField(help_text="Raising it takes the lock.")
 
 
 class Presence(models.Model):

@@ -1,6 +1,6 @@
 """Who has a task open. Written when a player comes, goes or asks for a round, and never on a move."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from corpora import sql
@@ -18,7 +18,8 @@ DO UPDATE SET connection = excluded.connection, room = excluded.room, seen_at = 
 """
 _WAITING = f"""
 SELECT {_PLAYER} FROM game_presence w JOIN corpora_player p ON p.id = w.player_id
-WHERE task_id = %s AND room = %s AND waiting_until > %s AND player_id <> %s ORDER BY waiting_until LIMIT %s
+WHERE task_id = %s AND room = %s AND waiting_until > %s AND player_id NOT IN ({{}})
+ORDER BY waiting_until LIMIT 1
 """
 _PLAYING = """
 SELECT 1 FROM game_presence
@@ -40,13 +41,17 @@ def anyone_else_playing(task: Task, player: Player, now: datetime) -> bool:
     return bool(sql.first(_PLAYING, task.pk, now - ACTIVE_FOR, player.pk))
 
 
-def others_waiting(task: Task, player: Player, room: str, now: datetime, most: int) -> list[Player]:
-    """Those who have waited longest first."""
-    return [_PLAYER.take(iter(row)) for row in sql.rows(_WAITING, task.pk, room, now, player.pk, most)]
+def hold(task: Task, player: Player) -> datetime | None:
+    """Lock the player's row, so that nobody else seats them. Returns when their wait ends."""
+    statement = f"SELECT waiting_until FROM game_presence w WHERE {_MINE}{sql.locking('w')}"
+    return sql.moment(sql.first(statement, task.pk, player.pk))
 
 
-def waits_until(task: Task, player: Player) -> datetime | None:
-    return sql.moment(sql.first(f"SELECT waiting_until FROM game_presence WHERE {_MINE}", task.pk, player.pk))
+def hold_partner(task: Task, room: str, now: datetime, but: Sequence[Player]) -> Player | None:
+    """Whoever has waited longest, of those whom nobody else is seating."""
+    statement = _WAITING.format(", ".join(["%s"] * len(but))) + sql.locking("w", skip=True)
+    found = sql.rows(statement, task.pk, room, now, *(player.pk for player in but))
+    return _PLAYER.take(iter(found[0])) if found else None
 
 
 def set_wait(task: Task, players: Iterable[Player], until: datetime | None, now: datetime) -> None:

@@ -51,7 +51,7 @@ def next_turn(
                 or _check(task, player, batch, wanted, chance)
                 or wanted
             )
-            if item.role == "tutorial" or assignments.lease(task, item, player, now):
+            if item.role == "tutorial" or assignments.lease(task, item, [player], now):
                 _show(item, player)
                 return open_turn(task, player)
         return None
@@ -72,11 +72,16 @@ def submit(
     task: Task, player: Player, batch: Batch | None, question: Question, answer: Span, now: datetime
 ) -> None:
     """Only the open question takes an answer, so a second click changes nothing."""
-    item, tokens = question.item, question.item.sentence.tokens
+    item = question.item
 
     def mark(given: Collection[Span], gold: Collection[Span]) -> trust.Mark:
-        # Two points a question, so that five checks are enough to judge by.
-        return trust.Mark(2 * answers.is_right(tokens, answer, next(iter(gold))), 2)
+        """Two points a question, so that five checks are enough to judge by.
+
+        Each stage has to be passed on its own, or care in one would excuse guessing in the other.
+        """
+        earlier = _checks_answered(task, player, item.level)
+        marks = [*(is_right(each.item, Span(*each.spans[0])) for each in earlier), is_right(item, answer)]
+        return trust.Mark(2 * marks[-1], 2, fails=len(marks) >= trust.FEWEST_CHECKS and _is_low(task, marks))
 
     with transaction.atomic():
         sql.lock(Player, player.pk)
@@ -87,8 +92,6 @@ def submit(
         if is_training:
             _judge_training(task, player, item.level)
             return
-        if item.is_check and not (batch and batch.is_qualifying):
-            _judge_stage(task, player, item, answer)
         judging.submit(task, item, player, [answer], now, batch=batch, marker=mark)
 
 
@@ -170,18 +173,9 @@ def _checks_answered(task: Task, player: Player, stage: int) -> QuerySet[Judgeme
 def _judge_training(task: Task, player: Player, stage: int) -> None:
     if _training_item(task, player, stage) is None:
         practised = _shown(task, player).filter(item__level=stage, practice__isnull=False)
-        _fail_if_low(task, player, [is_right(each.item, Span(*each.practice or ())) for each in practised])
+        if _is_low(task, [is_right(each.item, Span(*each.practice or ())) for each in practised]):
+            trust.fail(task, player)
 
 
-def _judge_stage(task: Task, player: Player, item: Item, answer: Span) -> None:
-    """Each stage has to be passed on its own, or care in one would excuse guessing in the other."""
-    earlier = [
-        is_right(each.item, Span(*each.spans[0])) for each in _checks_answered(task, player, item.level)
-    ]
-    if len(earlier) + 1 >= trust.FEWEST_CHECKS:
-        _fail_if_low(task, player, [*earlier, is_right(item, answer)])
-
-
-def _fail_if_low(task: Task, player: Player, marks: list[bool]) -> None:
-    if sum(marks) < task.trust_bar * len(marks):
-        trust.fail(task, player)
+def _is_low(task: Task, marks: list[bool]) -> bool:
+    return sum(marks) < task.trust_bar * len(marks)

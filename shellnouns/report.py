@@ -57,8 +57,7 @@ def figures(task: Task, run_id: int | None) -> dict[str, Any]:
 
 def confidence_table(outcomes: Sequence[tuple[str, Outcome]], classes: dict[str, str]) -> dict[str, Any]:
     """Shares of each noun's instances in each band, in per cent. The last column is all the nouns."""
-    found = {noun for noun, _ in outcomes}
-    nouns = [noun for noun in classes if noun in found] + sorted(found - classes.keys())
+    nouns = sorted({noun for noun, _ in outcomes}, key=lambda noun: (classes.get(noun, "~"), noun))
     columns = [[o.confidence or 0 for name, o in outcomes if noun in (name, None)] for noun in [*nouns, None]]
     if not outcomes:
         return {}

@@ -7,10 +7,11 @@ from typing import Any
 
 from django.conf import settings
 
+from corpora import totals
 from corpora.bulk import pages, short_transaction
 from corpora.kinds import Progress
 from corpora.loading import texts_of
-from corpora.models import Document, Job, Task
+from corpora.models import Document, Item, Job, Task
 from corpora.models import Sentence as Stored
 from shellnouns import finding, gold, questions, ranker
 from shellnouns.answers import WINDOW
@@ -89,6 +90,7 @@ def _store(task: Task, document: Document, found: list[Anaphor], parses: list[St
         return
     with short_transaction():
         questions.lock(task)
+        totals.lock(Item.objects.filter(question__anaphor__in=before))
         Stored.objects.bulk_update(parses, ["parse"])
         run_id = Task.objects.values_list("published_run", flat=True).get(pk=task.pk)
         known = {(a.sentence_id, a.start, a.end): a for a in before.all()}

@@ -6,7 +6,6 @@ The demo is shipped with its parses and detections, so that it plays at once and
 
 from pathlib import Path
 
-from corpora import kinds
 from corpora.importing import TaskOptions, import_files
 from corpora.importing.survey import existing_task
 from spans.formats import Source
@@ -18,5 +17,3 @@ FILE = Path(__file__).with_name("demo.jsonl")
 def ensure_demo() -> None:
     if not existing_task(options := TaskOptions(SLUG, title="Short stories and odd news")):
         import_files([Source(FILE)], options)
-    for kind in kinds.registered():
-        kind.ensure_demo()

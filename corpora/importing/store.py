@@ -14,6 +14,7 @@ from corpora.importing import staging
 from corpora.importing.survey import TaskOptions, existing_task, survey
 from corpora.jobs import Progress, no_progress
 from corpora.models import Detection, Document, Import, Item, Judgement, Player, Sentence, Task, Trust
+from corpora.sql import to_json
 from spans import formats
 from spans.batches import batched
 from spans.errors import Notices
@@ -193,5 +194,5 @@ def _sentence_row(sentence: spans.Sentence, document_id: int) -> dict[str, Any]:
         "tokens": sentence.tokens,
         "offsets": sentence.offsets,
         "parse": sentence.parse and parse_to_record(sentence.parse),
-        "extra": sentence.extra,
+        "extra": to_json(sentence.extra),
     }

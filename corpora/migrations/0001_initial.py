@@ -459,7 +459,9 @@ class Migration(migrations.Migration):
                 ("parse", models.JSONField(null=True)),
                 (
                     "extra",
-                    models.JSONField(default=dict, help_text="Fields of the file that mean nothing to us."),
+                    models.TextField(
+                        default="{}", help_text="JSON: fields of the file that mean nothing to us."
+                    ),
                 ),
                 (
                     "document",

@@ -51,4 +51,5 @@ class Sentence(models.Model):
     tokens = models.JSONField()
     offsets = models.JSONField()
     parse = models.JSONField(null=True)
-    extra = models.JSONField(default=dict, help_text="Fields of the file that mean nothing to us.")
+    # Text, as Postgres would put a JSON column's keys in another order.
+    extra = models.TextField(default="{}", help_text="JSON: fields of the file that mean nothing to us.")

@@ -22,7 +22,7 @@ class Migration(migrations.Migration):
                         to="corpora.task",
                     ),
                 ),
-                ("deals", models.PositiveBigIntegerField(help_text="Raising it takes the lock.")),
+                ("waits", models.PositiveBigIntegerField(help_text="Raising it takes the lock.")),
             ],
         ),
         migrations.CreateModel(

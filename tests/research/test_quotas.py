@@ -12,9 +12,11 @@ from django.utils import timezone
 
 from corpora import assignments, totals
 from corpora.models import Assignment, Batch, Item, Judgement, Task
+from game.models import Seat
 from research.models import Worker
 from research.studies import places
 from tests.support.studies import RIGHT, WRONG, PaidWorker, study
+from tests.support.table import Clock, Guest
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -101,3 +103,15 @@ def test_many_losing_trust_at_once_leave_the_counts_true():
     assert kept == Task.objects.values().get()
     assert counted() == +Counter(dict(Item.objects.in_play().values_list("pk", "claims")))
     assert max(counted().values()) <= 10
+
+
+def test_twenty_volunteers_at_once_pair_off_and_fill_no_item_past_its_number():
+    task = study(others=4, checks=0, wanted=4).task
+    Task.objects.update(audience="anyone")
+    clock = Clock()
+    guests = [Guest(task, clock) for _ in range(CROWD)]
+    at_once(lambda number: guests[number].play())
+    assert {guest.look()["opponent"]["kind"] for guest in guests} == {"human"}
+    assert (Seat.objects.count(), Seat.objects.filter(votes=True).count()) == (CROWD, 16)
+    at_once(lambda number: guests[number].finish(RIGHT))
+    assert list(counted().values()) == [4] * 4

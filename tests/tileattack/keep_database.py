@@ -31,18 +31,42 @@ choices = {"format": "jsonl", "layer": None, "threshold": 0}
 job = Job.objects.create(kind="snapshot", task=task, arguments={"choices": choices, "licence": "CC0"})
 jobs.drain(Job.objects.filter(pk=job.pk), tasks.perform)
 """
-SLUGS = ("tale",)
+PAID_WORK = """
+import random
+from django.utils import timezone
+from corpora import runs
+from corpora.models import Task
+from research.studies import places, platforms
+from shellnouns import asking, rating
+from spans import Span
+task, now = Task.objects.get(slug="shell-nouns"), timezone.now()
+Task.objects.filter(pk=task.pk).update(judgements_wanted=1)
+task.refresh_from_db()
+study = task.studies.create(name="Pilot", platform="prolific", consent="?", budget=5, first_size=30)
+for person in ("one", "two"):
+    batch = places.offer(study, platforms.Arrival(person, person)).batch
+    places.start(batch.token, now)
+    while turn := asking.next_turn(task, batch.player, batch, now, random.Random(0)):
+        question, gold = turn.question, turn.question.item.gold
+        guess = [*question.options[0], ""] if question.options else [*question.anaphor.span[:2], "-1"]
+        asking.submit(task, batch.player, batch, question, Span(*(gold[0] if gold else guess)), now)
+    runs.aggregate(task)
+rating.draw(task, runs.aggregate(task).pk, 1, random.Random(0))
+sampled = task.anaphors.exclude(sampled=None)[0].sampled
+task.judges.create(name="A").ratings.create(sampled=sampled, grade="perfectly")
+"""
+SLUGS = ("tale", "shell-nouns")
 
 
 def lived_in(site):
-    """Imported judgements, a played round, a published run, an account, and a snapshot with its file."""
+    """Imported judgements, a round, runs, an account, a snapshot, and a study on the shell-noun demo."""
     site.load("tale", LINES)
     with Client(site.start(), "tale") as ann, Client(site, "tale") as bo:
         paired(ann, bo)
         ann.finish((0, 2))
         bo.finish((0, 2), (3, 4))
     site.stop()
-    site.run("manage", "shell", "-c", FURNISH)
+    site.run("manage", "shell", "-c", FURNISH + PAID_WORK)
     return ann
 
 

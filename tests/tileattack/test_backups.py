@@ -14,7 +14,11 @@ from tests.support import services
 from tests.support.backups import check_a_backup_in_mid_game, contents
 from tests.support.client import Client
 from tests.support.site import Site
-from tests.tileattack.keep_database import RELEASES, lived_in
+from tests.tileattack.keep_database import RELEASES, SLUGS, lived_in
+
+
+def exports_of(site):
+    return [site.run("export", "--task", slug).stdout for slug in SLUGS]
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +44,7 @@ def original(new_site):
         # As if the newest player had been deleted, and an app's last migrations were yet to be written.
         with closing(sqlite3.connect(site.folder / "home/tileattack.sqlite3")) as database, database:
             database.execute("UPDATE sqlite_sequence SET seq = 700 WHERE name = 'corpora_player'")
-        site.exported = site.export("tale")
+        site.exported = exports_of(site)
         site.run("manage", "migrate", "axes", "0004")
         site.backup = site.folder / "backup.zip"
         site.run("backup", site.backup)
@@ -60,7 +64,7 @@ def test_an_older_embedded_site_moves_to_postgres_with_identical_exports(origina
         ours = [name for name in tables if not name.startswith(("axes", "auth_permission", "django_content"))]
         assert {name: moved_tables[name] for name in ours} == {name: tables[name] for name in ours}
         assert (moved_files, any("snapshots/" in name for name in files)) == (files, True)
-        assert moved.export("tale") == original.exported
+        assert exports_of(moved) == original.exported
         assert "holds data" in moved.run("restore", original.backup, status=1).stderr
 
         # A guest keeps their history, and no id is used twice.

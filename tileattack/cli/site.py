@@ -69,9 +69,11 @@ def serve(
 
 def stock() -> None:
     """What a site needs at each start, beyond its tables."""
-    from corpora import demo, detection
+    from corpora import demo, detection, kinds
 
     demo.ensure_demo()
+    for kind in kinds.registered():
+        kind.ensure_demo()
     detection.catch_up()
 
 
