@@ -145,3 +145,22 @@ def test_a_worker_settles_the_round_and_the_player_hears(running_site, visitor):
     button(page, "Continue").click()
     expect(page.locator(".confirmed mark")).to_have_text("the cat in the hat")
     expect(page.locator("tbody tr td:last-child")).to_have_text("4")
+
+
+def test_markup_in_a_label_a_guideline_and_a_nickname_stays_text(running_site, visitor):
+    markup = "<x-mark>"
+    running_site.load("marked", [record("a fox ran")], "--labels", markup, "--title", markup)
+    pages = [visitor(f"{running_site.url}/play/marked/invite/")]
+    pages.append(visitor(pages[0].url))
+    expect_opponent(pages[1], "human")
+    models = "from corpora.models import Player, Task"
+    changes = f"Player.objects.update(nickname='{markup}'); Task.objects.update(guidelines='{markup}')"
+    running_site.run("manage", "shell", "-c", f"{models}; {changes}")
+    for page in pages:
+        page.reload()
+        mark(page, "[a fox] ran")
+        button(page, "Done").click()
+    button(page, "How to play").click()
+    for place in ("#opponent-name", "#tallies", "#guidelines"):
+        expect(page.locator(place)).to_contain_text(markup)
+    expect(page.locator("x-mark")).to_have_count(0)

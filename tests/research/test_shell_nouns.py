@@ -6,6 +6,7 @@ from collections import Counter
 from zipfile import ZipFile
 
 import pytest
+from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
@@ -225,3 +226,17 @@ def test_the_ranker_is_trained_again_on_settled_answers_and_never_on_gold(admin_
     )
     assert (bool(scheme.ranker_folder), set(Job.objects.values_list("state", flat=True))) == (True, {"done"})
     assert "Trained here" in admin_client.get(f"{CONSOLE}/method/").text
+
+
+def test_a_researcher_reads_these_pages_but_changes_nothing_and_gets_no_judges_link(answered, client):
+    client.force_login(
+        answered.members.create(user=User.objects.create_user("reader"), role="researcher").user
+    )
+    token = answered.judges.create(name="A").token
+    for page in ("anaphors/", f"anaphors/{answered.anaphors.earliest('pk').pk}/", "method/", "rating/"):
+        shown = client.get(f"{CONSOLE}/{page}")
+        assert (shown.status_code, token in shown.text, client.post(f"{CONSOLE}/{page}").status_code) == (
+            200,
+            False,
+            403,
+        )
