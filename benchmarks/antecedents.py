@@ -1,5 +1,6 @@
 """How often the shell-noun ranker offers the right antecedent, beside simple rules."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -9,16 +10,16 @@ import typer
 
 from benchmarks import reporting
 from shellnouns import ranker
-from shellnouns.ranker import Candidate, Case, Ranker, shown
+from shellnouns.ranker import Candidate, Case, Ranker, nouns, reading, shown
 from shellnouns.ranker.case_file import read_cases
 from shellnouns.ranker.constituents import CLAUSE, constituents
 from shellnouns.ranker.english.building import Treebank, build
 from shellnouns.ranker.model import with_trees
-from shellnouns.ranker.priors import CATAPHORIC_FIT
 from spans.formats import Source
 from tileattack.cli.terminal import AsJson
 
 System = Callable[[list[Case]], Iterable[list[Candidate]]]
+Hit = tuple[bool, bool, bool]
 Shares = dict[str, float]
 
 _FOLDS = 5
@@ -44,17 +45,16 @@ def longest_clauses(cases: list[Case]) -> Iterable[list[Candidate]]:
 
 
 def systems(trained: Ranker) -> dict[str, System]:
-    elsewhere = dict.fromkeys(["in the same sentence", "in a later sentence", "beyond 1 sentences"], -50.0)
     return {
         "ranker": trained.rank,
-        "without the mined score": replace(trained, cataphoric={}).rank,
-        "the mined score alone": replace(trained, anaphoric=elsewhere | {CATAPHORIC_FIT: 1.0}).rank,
+        "without the reader": replace(trained, reading={}).rank,
+        "nor the mined score": replace(trained, reading={}, cataphoric={}).rank,
         "longest clauses": longest_clauses,
         "previous sentence": previous_sentence,
     }
 
 
-def hits(system: System, cases: list[Case]) -> list[tuple[bool, bool, bool]]:
+def hits(system: System, cases: list[Case]) -> list[Hit]:
     """For each case, whether the antecedent is a candidate, is among the ten shown, and is first."""
     found = []
     for case, ranked in zip(cases, system([replace(case, antecedent=None) for case in cases]), strict=True):
@@ -65,23 +65,48 @@ def hits(system: System, cases: list[Case]) -> list[tuple[bool, bool, bool]]:
     return found
 
 
-def shares(found: list[tuple[bool, bool, bool]]) -> Shares:
+def shares(found: list[Hit]) -> Shares:
     columns = zip(("candidate", "in_ten", "first"), zip(*found, strict=True), strict=True)
     return {name: 100 * sum(column) / len(found) for name, column in columns}
 
 
-def cross_validated(treebank: Treebank) -> dict[str, Shares]:
+def groups(given: list[Case], others: list[Case]) -> dict[str, list[Case]]:
+    """The file's cases, and the treebank's anaphors that are not among them."""
+
+    def identity(case: Case) -> tuple[object, ...]:
+        return *case.sentences[case.anaphor.sentence].tokens, *case.anaphor[1:]
+
+    known = set(map(identity, given))
+    found: dict[str, list[Case]] = {"given": given, "other nouns": [], "pronouns": []}
+    for case in others:
+        if identity(case) not in known:
+            found["pronouns" if nouns.kind_of(case.noun) == nouns.PRONOUN else "other nouns"].append(case)
+    return found
+
+
+def cross_validated(
+    treebank: Treebank, given: list[Case], reader: reading.Reader
+) -> dict[str, dict[str, list[Hit]]]:
     """Rebuild the ranker without each fifth of the documents, and test it there on spaCy's parses."""
     reparsed = treebank.as_spacy_reads()
     documents = sorted({sentence.doc for sentence in treebank.texts})
-    found: dict[str, list[tuple[bool, bool, bool]]] = {}
-    for fold in range(_FOLDS):
-        tested = set(documents[fold::_FOLDS])
-        trained = build([reading.without(tested) for reading in (treebank, reparsed)])
-        cases = [case for case in reparsed.cases if case.sentences[0].doc in tested]
-        for name, system in systems(trained).items():
-            found.setdefault(name, []).extend(hits(system, cases))
-    return {name: shares(some) for name, some in found.items()}
+    fold_of = {document: index % _FOLDS for index, document in enumerate(documents)}
+    document_of = {tuple(sentence.tokens): sentence.doc for sentence in treebank.texts}
+
+    def fold(case: Case) -> int:
+        """A file's case is traced by its text. One from elsewhere is new to every fold."""
+        sentence = case.sentences[case.anaphor.sentence]
+        return fold_of.get(sentence.doc or document_of.get(tuple(sentence.tokens), ""), 0)
+
+    found: dict[str, dict[str, list[Hit]]] = defaultdict(lambda: defaultdict(list))
+    for tested in range(_FOLDS):
+        left_out = set(documents[tested::_FOLDS])
+        trained = build([version.without(left_out) for version in (treebank, reparsed)], reader)
+        for group, cases in groups(given, reparsed.cases).items():
+            for name, system in systems(trained).items():
+                found[group][name] += hits(system, [case for case in cases if fold(case) == tested])
+    found["all nouns"] = {name: some + found["other nouns"][name] for name, some in found["given"].items()}
+    return found
 
 
 def _show(title: str, results: dict[str, Shares]) -> None:
@@ -93,21 +118,28 @@ def main(
     file: Annotated[Path, typer.Argument(help='Cases with their "antecedent".')],
     model: Annotated[Path | None, typer.Option(help="A trained ranker; by default the shipped one.")] = None,
     treebank: Annotated[
-        Path | None, typer.Option(help="Also cross-validate on this CoNLL-U folder's other anaphors.")
+        Path | None, typer.Option(help="Also cross-validate over this CoNLL-U folder's documents.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     cases = [case for _, case in read_cases(Source(file), answered=True)]
-    results = {name: shares(hits(system, cases)) for name, system in systems(ranker.load(model)).items()}
+    trained = ranker.load(model, reading.always)
+    trained = replace(trained, reader=reading.remembering(trained.reader))
+    _, seconds = reporting.cpu_seconds(lambda: list(trained.rank(cases)))
+    results = {name: shares(hits(system, cases)) for name, system in systems(trained).items()}
     _show(f"{len(cases)} cases", results)
-    _, seconds = reporting.cpu_seconds(lambda: list(ranker.load(model).rank(cases)))
-    typer.echo(f"{len(cases) / seconds:.0f} cases a second, with parsing.\n")
+    typer.echo(f"{len(cases) / seconds:.1f} cases a second, with loading and parsing.")
+    typer.echo(
+        "The shipped weights were fitted to GUM. For cases from its documents, trust only --treebank.\n"
+    )
     record: dict[str, Any] = {"cases": len(cases), **results.pop("ranker"), "baselines": results}
     record["cases_per_second"] = len(cases) / seconds
     if treebank:
-        others = Treebank.read(treebank, cases)
-        record["cross_validated"] = cross_validated(others)
-        _show(f"{len(others.cases)} cases, cross-validated", record["cross_validated"])
+        folded = record["cross_validated"] = {}
+        for group, found in cross_validated(Treebank.read(treebank), cases, trained.reader).items():
+            if count := len(found["ranker"]):
+                folded[group] = {name: shares(some) for name, some in found.items()}
+                _show(f"{group}: {count}, cross-validated", folded[group])
     reporting.finish(record, as_json)
 
 

@@ -1,7 +1,7 @@
 """A conditional logit: each choice is a softmax over the summed weights of its options' features."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,6 @@ def score(weights: Weights, option: Mapping[str, float]) -> float:
 
 def fit(choices: Iterable[Choice], centre: Weights, precision: float) -> Weights:
     """The most probable weights under a Gaussian prior about `centre`. Features not met keep that value."""
-    from scipy.optimize import minimize
     from scipy.sparse import csr_array
 
     columns: dict[str, int] = {}
@@ -36,8 +35,28 @@ def fit(choices: Iterable[Choice], centre: Weights, precision: float) -> Weights
         return dict(centre)
     data, indexed, widths = map(np.concatenate, zip(*blocks, strict=True))
     features = csr_array((data, indexed, np.r_[0, widths.cumsum()]))  # (options, features)
+    return _most_probable(features, list(columns), firsts, rights, centre, precision)
+
+
+def fit_dense(
+    choices: Iterable[tuple[Floats, int]], names: list[str], centre: Weights, precision: float
+) -> Weights:
+    """As `fit`, for at least one choice whose options are an array of shape (options, names)."""
+    blocks, rights = zip(*choices, strict=True)
+    firsts = np.cumsum([0, *map(len, blocks)])
+    return _most_probable(
+        np.vstack(blocks), names, list(firsts), list(firsts[:-1] + rights), centre, precision
+    )
+
+
+def _most_probable(
+    features: Any, names: list[str], firsts: list[int], rights: list[int], centre: Weights, precision: float
+) -> Weights:
+    """Each choice's options are the rows of `features` from one of `firsts` to the next."""
+    from scipy.optimize import minimize
+
     starts, sizes = np.array(firsts[:-1]), np.diff(firsts)  # (choices,)
-    prior = np.array([centre.get(name, 0.0) for name in columns])
+    prior = np.array([centre.get(name, 0.0) for name in names])
 
     def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
         scores = features @ weights
@@ -50,4 +69,4 @@ def fit(choices: Iterable[Choice], centre: Weights, precision: float) -> Weights
         return loss, features.T @ errors + precision * shift
 
     best = minimize(loss_and_gradient, prior, jac=True, method="L-BFGS-B").x
-    return centre | {name: round(float(weight), 4) for name, weight in zip(columns, best, strict=True)}
+    return centre | {name: round(float(weight), 4) for name, weight in zip(names, best, strict=True)}

@@ -1,6 +1,9 @@
 """Weights to start from, where a few hundred examples say too little. They are log odds, set by judgement."""
 
 CATAPHORIC_FIT = "cataphoric fit"
+SCORE_UNREAD = "score before reading"
+
+READING = {SCORE_UNREAD: 1.0}
 
 DISCOURSE = {
     CATAPHORIC_FIT: 0.4,

@@ -1,6 +1,6 @@
 """A saved ranker: a folder with `ranker.json`. Never a pickle.
 
-The file holds `format`, the `cataphoric` and `anaphoric` weights by feature name, and `learned_from`.
+The file holds `format`, `learned_from`, and the `cataphoric`, `anaphoric` and `reading` weights by name.
 A change to what a feature's name means needs a new format number.
 """
 
@@ -12,9 +12,9 @@ from typing import Any
 
 from spans import InputError
 
-FORMAT = 1
+FORMAT = 2
 FILE = "ranker.json"
-_TABLES = ("cataphoric", "anaphoric", "learned_from")
+TABLES = ("cataphoric", "anaphoric", "reading", "learned_from")
 
 
 def check_writable(folder: Path) -> None:
@@ -46,11 +46,11 @@ def read(folder: Path) -> dict[str, Any]:
         raise InputError(
             f"{folder} is in ranker format {version}, and this release reads {FORMAT}; train it again"
         )
-    for name in _TABLES:
+    for name in TABLES:
         table = saved.get(name)
         if not isinstance(table, dict) or not all(map(_is_number, table.values())):
             raise _damaged(folder, f'"{name}" is not a table of numbers')
-    return {name: saved[name] for name in _TABLES}
+    return {name: saved[name] for name in TABLES}
 
 
 def _is_number(value: object) -> bool:

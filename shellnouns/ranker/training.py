@@ -7,10 +7,12 @@ from shellnouns.ranker.cases import Case
 from shellnouns.ranker.constituents import constituents
 from shellnouns.ranker.content import content
 from shellnouns.ranker.equivalence import core
-from shellnouns.ranker.fitting import Choice, fit
+from shellnouns.ranker.fitting import Choice, Floats, fit, fit_dense
 from shellnouns.ranker.mining import cataphors
-from shellnouns.ranker.model import Ranker, load, trees_of, with_trees
-from spans import Sentence
+from shellnouns.ranker.model import Ranker, Spans, load, spans_of, trees_of, with_trees
+from shellnouns.ranker.priors import READING
+from shellnouns.ranker.tree import Tree
+from spans import InputError, Sentence
 
 # The starting ranker has seen hundreds of examples, so a handful should not overturn it.
 _FIRM = 10.0
@@ -26,7 +28,7 @@ def train(
     """Learn from the cataphoric uses in `texts`, then from the cases whose antecedent is a candidate.
 
     The weights have a Gaussian prior about those of `start`, by default the shipped ranker, and
-    `firmness` is its precision.
+    `firmness` is its precision. The `reading` weights stay as they are.
     """
     start = start or load()
     counts = {"mined": 0, "settled": 0}
@@ -41,6 +43,19 @@ def train(
     return replace(ranker, anaphoric=anaphoric, learned_from=counts)
 
 
+def train_reading(ranker: Ranker, settled: Iterable[Case], firmness: float) -> Ranker:
+    """Learn how far the reader should revise the ranking. This takes 2 MB of memory a case."""
+    names: list[str] = []
+    choices: list[tuple[Floats, int]] = []
+    for case, trees, spans, right in _answerable(settled):
+        if reading := ranker.reader(case):
+            names, features = ranker.evidence(case, trees, spans, reading)
+            choices.append((features, right))
+    if not choices:
+        raise InputError("the reader could read no case whose antecedent is a candidate")
+    return replace(ranker, reading=fit_dense(choices, names, READING, firmness))
+
+
 def _mined(texts: Iterable[Sentence]) -> Iterator[Choice]:
     for tree in trees_of(texts):
         for noun, start, end in cataphors(tree):
@@ -52,8 +67,14 @@ def _mined(texts: Iterable[Sentence]) -> Iterator[Choice]:
 
 
 def _settled(ranker: Ranker, cases: Iterable[Case]) -> Iterator[Choice]:
+    for case, trees, spans, right in _answerable(cases):
+        yield Choice(list(ranker.options(case, trees, spans)), right)
+
+
+def _answerable(cases: Iterable[Case]) -> Iterator[tuple[Case, list[Tree], Spans, int]]:
+    """The cases whose antecedent is a candidate, each with that candidate's index."""
     for case, trees in with_trees(case for case in cases if case.antecedent):
-        options = ranker.options(case, trees)
-        right = next((index for index, place in enumerate(options) if case.is_answered_by(place)), None)
+        spans = spans_of(case, trees)
+        right = next((index for index, place in enumerate(spans) if case.is_answered_by(place)), None)
         if right is not None:
-            yield Choice(list(options.values()), right)
+            yield case, trees, spans, right

@@ -1,24 +1,33 @@
 import json
+import subprocess
+import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.antecedents import hits, previous_sentence
+from benchmarks.antecedents import groups, hits, previous_sentence
 from shellnouns import ranker
-from shellnouns.ranker import Case, Place, Ranker, shown
+from shellnouns.ranker import Case, Place, Ranker, reading, shown
 from shellnouns.ranker.case_file import read_cases
 from shellnouns.ranker.english.building import Treebank
 from shellnouns.ranker.equivalence import core
 from shellnouns.ranker.fitting import Choice, fit
 from shellnouns.ranker.mining import cataphors
-from shellnouns.ranker.model import trees_of
+from shellnouns.ranker.model import spans_of, trees_of
+from shellnouns.ranker.training import train_reading
 from spans import InputError, Parse, Sentence, from_brackets, language
 from spans.formats import Source
 from tests.support.corpus import parsed, write_lines
 
-SHIPPED = ranker.load()
+SHIPPED = replace(ranker.load(), reader=reading.never)
+
+
+@pytest.fixture(autouse=True)
+def no_download(monkeypatch):
+    monkeypatch.setenv(reading.SWITCH, "never")
 
 
 def case(*texts):
@@ -185,6 +194,86 @@ def test_one_settled_case_nudges_and_many_overturn(english_model):
     assert best(ranker.train([], [phrase] * 60), whole) == phrase.antecedent
 
 
+def pointing_at(start, end):
+    """A reader that saw only the first sentence, and is sure of its answer there."""
+
+    def read(case):
+        length = len(case.sentences[0].tokens)
+        starts, ends = (np.where(np.arange(length) == at, 0.0, -20.0) for at in (start, end - 1))
+        pieces = {(0, at): (at, at) for at in range(length)}
+        return reading.Reading(pieces, starts, ends, np.zeros(length), np.zeros((length, 2), np.float32))
+
+    return read
+
+
+def test_a_reader_learns_to_revise_the_ranking_and_outlives_retraining(english_model):
+    phrase = replace(WELLS, antecedent=Place(0, 4, 6))
+    trained = train_reading(replace(SHIPPED, reader=pointing_at(4, 6)), [phrase] * 5, firmness=1)
+    assert best(trained, WELLS) == phrase.antecedent
+    assert best(replace(trained, reader=reading.never), WELLS) == best(SHIPPED, WELLS)
+    assert best(ranker.train([], [WELLS], start=trained), WELLS) == phrase.antecedent
+    with pytest.raises(InputError, match="could read no case"):
+        train_reading(SHIPPED, [phrase], firmness=1)
+
+
+def test_what_the_reader_did_not_see_has_no_features(english_model):
+    spans = spans_of(WELLS, list(trees_of(WELLS.sentences)))
+    features = pointing_at(4, 6)(WELLS).features(WELLS, spans)
+    assert {place.sentence for place, row in zip(spans, features, strict=True) if row.any()} == {0}
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    """A folder that stands in for the downloaded model."""
+    monkeypatch.setattr("shellnouns.ranker.roberta.fetch", lambda: tmp_path)
+    reading._pretrained.cache_clear()
+    yield tmp_path
+    reading._pretrained.cache_clear()
+
+
+def test_a_missing_model_is_reported_once_and_done_without(english_model, hub, caplog):
+    assert list(replace(SHIPPED, reader=reading.always).rank([WELLS] * 2)) == list(SHIPPED.rank([WELLS] * 2))
+    assert caplog.text.count("Ranking less accurately") == 1
+
+
+def test_the_model_reads_as_far_back_as_fits(hub):
+    import transformers
+    from tokenizers.pre_tokenizers import ByteLevel
+
+    letters = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *ByteLevel.alphabet()]
+    vocabulary = {letter: index for index, letter in enumerate(letters)}
+    transformers.RobertaTokenizer(vocab=vocabulary, merges=[]).save_pretrained(hub)
+    config = transformers.RobertaConfig(vocab_size=len(letters), hidden_size=12, intermediate_size=4)
+    transformers.RobertaForQuestionAnswering(config).save_pretrained(hub)
+
+    read = reading.always(case("Rain " * 400, "It froze 🥶 .", "[This fact]A hurt", "Later ."))
+    assert {(0, 399), (1, 2), (2, 2)} <= set(read.pieces)
+    assert not {(0, 0), (3, 0)} & set(read.pieces)
+    assert read.pieces[2, 1][1] - read.pieces[2, 1][0] == len("fact") - 1
+    assert read.likeness[read.pieces[2, 1][0]] == pytest.approx(1)
+    assert set(read.names()) < set(SHIPPED.reading)
+    assert reading.always(case("[This fact]A " + "extraordinarily " * 40)) is None
+
+
+def test_parsed_sentences_load_no_model(monkeypatch):
+    monkeypatch.delenv(reading.SWITCH)
+    code = (
+        "import sys; from shellnouns.ranker import *; from spans import Parse, Sentence; "
+        "sentence = Sentence(['this'], parse=Parse([-1], ['root'], ['PRON'])); "
+        "case = Case([sentence] * 2, Place(1, 0, 1), 'this'); "
+        "list(train([], [case]).rank([case])); print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert not {"huggingface_hub", "spacy", "torch"} & set(loaded.stdout.split())
+
+
+def test_the_environment_overrules_the_choice_of_reader(monkeypatch):
+    assert ranker.load(reader=reading.always).reader is reading.never
+    monkeypatch.setenv(reading.SWITCH, "yes")
+    with pytest.raises(InputError, match='must be "always" or "never"'):
+        ranker.load()
+
+
 def test_a_saved_ranker_is_checked_when_loaded(tmp_path):
     with pytest.raises(InputError, match="not a saved ranker"):
         ranker.load(tmp_path)
@@ -229,7 +318,7 @@ def test_an_empty_file_is_refused(tmp_path):
         list(read_cases(Source(write_lines(tmp_path / "cases.jsonl", []))))
 
 
-def test_a_treebank_gives_cases_less_those_held_out(tmp_path):
+def test_a_treebank_gives_cases_by_document(tmp_path):
     rows = [
         "1 It it PRON PRP _ 2 expl _ Entity=(1-event",
         "2 rained rain VERB VBD _ 0 root _ Entity=1)",
@@ -238,10 +327,18 @@ def test_a_treebank_gives_cases_less_those_held_out(tmp_path):
         "2 helped help VERB VBD _ 0 root _ _",
     ]
     (tmp_path / "rain.conllu").write_text("\n".join(row.replace(" ", "\t") for row in rows) + "\n")
-    (found,) = Treebank.read(tmp_path, []).cases
+    (found,) = Treebank.read(tmp_path).cases
     assert (found.anaphor, found.noun, found.antecedent) == ((1, 0, 1), "that", (0, 0, 2))
-    rest = Treebank.read(tmp_path, [found])
-    assert (rest.cases, [sentence.tokens for sentence in rest.texts]) == ([], [["That", "helped"]])
+    assert Treebank.read(tmp_path).without({found.sentences[0].doc}) == Treebank([], [], [])
+
+
+def test_the_benchmark_counts_no_case_twice():
+    noun, pronoun = case("[It froze] .", "[This frost]A hurt"), case("[It froze] .", "[That]A hurt")
+    assert groups([WELLS], [noun, replace(WELLS), pronoun]) == {
+        "given": [WELLS],
+        "other nouns": [noun],
+        "pronouns": [pronoun],
+    }
 
 
 def test_the_benchmark_scores_by_cores():
@@ -250,6 +347,7 @@ def test_the_benchmark_scores_by_cores():
 
 
 def test_the_commands_train_and_rank_without_reading_the_answer(english_model, site):
+    site.environment[reading.SWITCH] = "never"
     (site.folder / "text.txt").write_text("We regret the fact that the well is dry.")
     write_lines(site.folder / "settled", [record(WELLS)])
     done = site.run("train-ranker", "text.txt", "--cases", "settled", "-o", "model")

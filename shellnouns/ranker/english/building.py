@@ -1,11 +1,12 @@
 """What the shipped ranker is trained on."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from shellnouns.ranker import Case, Ranker, priors, train
 from shellnouns.ranker.english.coreference import cases_in
+from shellnouns.ranker.reading import Reader
+from shellnouns.ranker.training import train_reading
 from spans import InputError, Sentence, formats, language
 
 _FIRMNESS = 8.0
@@ -13,7 +14,7 @@ _FIRMNESS = 8.0
 
 @dataclass
 class Treebank:
-    """Texts and cases with gold trees, less every sentence that holds a held-out antecedent.
+    """Texts and cases with gold trees.
 
     `cases` have real anaphors; `clauses` are the other mentions that are clauses.
     """
@@ -23,16 +24,15 @@ class Treebank:
     clauses: list[Case]
 
     @classmethod
-    def read(cls, folder: Path, held_out: Iterable[Case]) -> "Treebank":
+    def read(cls, folder: Path) -> "Treebank":
         documents = sorted(folder.rglob("*.conllu"))
         if not documents:
             raise InputError(f"{folder} holds no .conllu files")
-        barred = set(map(_answering_sentence, held_out))
         treebank = cls([], [], [])
         for document in documents:
-            treebank.texts += (s for s in formats.read(document) if tuple(s.tokens) not in barred)
+            treebank.texts += formats.read(document)
             for kept, found in zip((treebank.cases, treebank.clauses), cases_in(document), strict=True):
-                kept.extend(case for case in found if _answering_sentence(case) not in barred)
+                kept.extend(found)
         return treebank
 
     def without(self, documents: set[str]) -> "Treebank":
@@ -49,19 +49,15 @@ class Treebank:
         return Treebank(_reparsed(self.texts), again(self.cases), again(self.clauses))
 
 
-def build(readings: list[Treebank]) -> Ranker:
-    """Train from the priors alone. Each example counts once for each reading of the treebank."""
-    return train(
-        (sentence for reading in readings for sentence in reading.texts),
-        (case for reading in readings for case in reading.cases + reading.clauses),
-        start=Ranker({}, priors.DISCOURSE, {}),
+def build(versions: list[Treebank], reader: Reader) -> Ranker:
+    """Train from the priors alone. Each example counts once for each version of the treebank's trees."""
+    unread = train(
+        (sentence for version in versions for sentence in version.texts),
+        (case for version in versions for case in version.cases + version.clauses),
+        start=Ranker({}, priors.DISCOURSE, {}, reader=reader),
         firmness=_FIRMNESS,
     )
-
-
-def _answering_sentence(case: Case) -> tuple[str, ...]:
-    assert case.antecedent is not None
-    return tuple(case.sentences[case.antecedent.sentence].tokens)
+    return train_reading(unread, (case for version in versions for case in version.cases), _FIRMNESS)
 
 
 def _reparsed(sentences: list[Sentence]) -> list[Sentence]:
