@@ -96,13 +96,10 @@ def _of_the_database() -> Iterator[Metric]:
     judgements = GaugeMetricFamily("tileattack_judgements", "Judgements stored.", labels=["task"])
     for slug, stored in Task.objects.values_list("slug", "judgements_stored"):
         judgements.add_metric([slug], stored)
-    behind = Task.objects.filter(
-        Q(published_run=None) | Q(revision__gt=F("published_run__revision")), judgements_stored__gt=0
-    )
-    waiting = GaugeMetricFamily(
-        "tileattack_tasks_behind", "Tasks with votes that no run has read.", behind.count()
-    )
-    yield from (jobs, ages, judgements, waiting)
+    unread = Q(published_run=None) | Q(revision__gt=F("published_run__revision"))
+    due = Task.objects.filter(unread, revision__gt=0, judgements_stored__gt=0, aggregate_after__lt=now).count()
+    yield GaugeMetricFamily("tileattack_tasks_due", "Tasks whose next run has yet to be queued.", due)
+    yield from (jobs, ages, judgements)
 
 
 def _this_process() -> str:
