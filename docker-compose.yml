@@ -100,7 +100,8 @@ services:
     ports: ["80:80", "443:443", "443:443/udp"]
     environment:
       TILEATTACK_HOSTS: ${TILEATTACK_HOSTS:?run scripts/configure first}
-      UPSTREAMS: ${UPSTREAMS:-dynamic a web 8000}
+      WEB_ADDRESSES: ${WEB_ADDRESSES:-}
+      UPSTREAMS: ${WEB_ADDRESSES:+-named}
     volumes: ["./deploy/Caddyfile:/etc/caddy/Caddyfile:ro", "certificates:/data"]
     depends_on:
       web: {condition: service_healthy}

@@ -54,10 +54,11 @@ class Doorbells:
         while await self._has_work.wait():
             self._has_work.clear()
             try:
-                async with asyncio.timeout(_PATIENCE_SECONDS):
-                    channel = channel or await layer.new_channel()
-                    hearing = hearing or asyncio.create_task(self._hear(layer, channel))
-                    await self._catch_up(layer, channel)
+                channel = channel or await asyncio.wait_for(layer.new_channel(), _PATIENCE_SECONDS)
+                hearing = hearing or asyncio.create_task(self._hear(layer, channel))
+                while work := self._to_update or self._to_ring:
+                    async with asyncio.timeout(_PATIENCE_SECONDS):
+                        await self._do_one(work, layer, channel)
                 is_away = False
             except Exception as error:  # noqa: BLE001 - each layer has errors of its own
                 if not is_away:
@@ -66,20 +67,18 @@ class Doorbells:
                 self._has_work.set()
                 await asyncio.sleep(_RETRY_SECONDS)
 
-    async def _catch_up(self, layer: Any, channel: str) -> None:
-        while self._to_update or self._to_ring:
-            work = self._to_update or self._to_ring
-            group = work.pop()
-            try:
-                if work is self._to_ring:
-                    await layer.group_send(group, {"type": "look.again", "group": group, "from": channel})
-                elif group in self._listeners:
-                    await layer.group_add(group, channel)
-                else:
-                    await layer.group_discard(group, channel)
-            except BaseException:
-                work.add(group)
-                raise
+    async def _do_one(self, work: set[str], layer: Any, channel: str) -> None:
+        group = work.pop()
+        try:
+            if work is self._to_ring:
+                await layer.group_send(group, {"type": "look.again", "group": group, "from": channel})
+            elif group in self._listeners:
+                await layer.group_add(group, channel)
+            else:
+                await layer.group_discard(group, channel)
+        except BaseException:
+            work.add(group)
+            raise
 
     async def _hear(self, layer: Any, channel: str) -> None:
         while True:

@@ -188,6 +188,7 @@ EMAIL_TIMEOUT = 10
 SESSION_COOKIE_AGE = 365 * 24 * 60 * 60
 SESSION_COOKIE_NAME = "tileattack_session"
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+FILE_UPLOAD_MAX_MEMORY_SIZE = 2**18  # A larger body waits for its turn on disk.
 
 LANGUAGE_CODE = "en"
 LOCALE_PATHS = [HOME / "locale"]

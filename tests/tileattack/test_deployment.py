@@ -29,7 +29,8 @@ print(Token.issue(User.objects.create(username="researcher", is_staff=True), "sc
 def composed(tmp_path_factory):
     """The file as Compose itself reads it, after `scripts/configure`."""
     plugin = (
-        shutil.which("docker") and not subprocess.run(["docker", "compose"], capture_output=True).returncode
+        shutil.which("docker")
+        and not subprocess.run(["docker", "compose", "version"], capture_output=True).returncode
     )
     if not (plugin or shutil.which("docker-compose")):
         pytest.skip("Docker Compose is not installed")
@@ -90,7 +91,8 @@ class Proxy:
             "TILEATTACK_HOSTS": "localhost",
             "HTTP_PORT": str(free_port()),
             "HTTPS_PORT": str(self.port),
-            "UPSTREAMS": " ".join(["to", *(f"127.0.0.1:{door.port}" for door in site.doors)]),
+            "UPSTREAMS": "-named",
+            "WEB_ADDRESSES": " ".join(f"127.0.0.1:{door.port}" for door in site.doors),
         }
         command = ["caddy", "run", "--adapter", "caddyfile", "--config", config]
         self.process = Process(command, site.folder / "caddy.log", self._is_certified, env=environment)
@@ -124,6 +126,14 @@ def proxy(tmp_path_factory):
         with made.process:
             made.process.ready()
             yield made
+
+
+def test_the_proxy_finds_composes_web_processes_by_name(composed, proxy):
+    command = ["caddy", "adapt", "--adapter", "caddyfile", "--config", ROOT / "deploy/Caddyfile"]
+    environment = {"PATH": os.environ["PATH"]} | composed["proxy"]["environment"]
+    adapted = subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
+    assert '"name":"web","port":"8000"' in adapted
+    assert "tiles.example.org" in adapted
 
 
 def cookies(response):

@@ -97,7 +97,9 @@ def _of_the_database() -> Iterator[Metric]:
     for slug, stored in Task.objects.values_list("slug", "judgements_stored"):
         judgements.add_metric([slug], stored)
     unread = Q(published_run=None) | Q(revision__gt=F("published_run__revision"))
-    due = Task.objects.filter(unread, revision__gt=0, judgements_stored__gt=0, aggregate_after__lt=now).count()
+    due = Task.objects.filter(
+        unread, revision__gt=0, judgements_stored__gt=0, aggregate_after__lt=now
+    ).count()
     yield GaugeMetricFamily("tileattack_tasks_due", "Tasks whose next run has yet to be queued.", due)
     yield from (jobs, ages, judgements)
 
