@@ -53,11 +53,24 @@ class PlayConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def dispatch(self, message: dict[str, Any]) -> None:
         async with self._turn:
+            self._say_busy_later()
             try:
                 await getattr(self, get_handler_name(message))(message)
             except DatabaseAway as error:
                 logger.warning("A socket was closed, as the database is away: %s", error)
                 await self._shut(protocol.TRY_AGAIN)
+            finally:
+                self._busy_notice.cancel()
+
+    def _say_busy_later(self) -> None:
+        """A client takes silence for a dead socket. In a rush, reconnecting only adds to the work."""
+
+        def say_busy() -> None:
+            if self._is_open:
+                self._saying = asyncio.create_task(self._send({"type": "busy"}))
+            self._say_busy_later()
+
+        self._busy_notice = asyncio.get_running_loop().call_later(protocol.BUSY_SECONDS, say_busy)
 
     async def connect(self) -> None:
         try:

@@ -11,6 +11,7 @@ from spans import Span
 MAX_FRAME = 4096
 FRAMES_A_SECOND = 20
 BURST = 100
+BUSY_SECONDS = 4
 
 # Why the server closed a socket. Only after the first is it pointless to connect again.
 NOT_ADMITTED = 4403

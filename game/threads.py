@@ -18,7 +18,7 @@ from psycopg2.errors import QueryCanceled
 T = TypeVar("T")
 Work: TypeAlias = Callable[[datetime], T]
 
-# Less than a client waits before it reconnects and asks again, so that one stuck round holds one thread.
+# A stuck query must give its thread back. Its client then reconnects, and asks again.
 _TIMEOUTS = "SET statement_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s'"
 _DEALING_THREADS = 2
 _LONGEST_BATCH_SECONDS = 0.05
@@ -41,7 +41,7 @@ async def in_thread(work: Work[T], *, deals: bool = False) -> T:
 def _submitter(deals: bool) -> Callable[[Work[Any]], Future[Any]]:
     if connection.vendor == "sqlite":
         return SharedCommits().submit
-    # A task's deals wait in line for one lock. On threads of their own, they keep no move waiting.
+    # In a rush deals wait, on threads of their own, and the rounds under way go on.
     threads = ThreadPoolExecutor(_DEALING_THREADS if deals else settings.GAME_THREADS, "game")
     return lambda work: threads.submit(_on_postgres, work)
 

@@ -87,6 +87,7 @@ class Ledger:
     refusals: Counter[str] = field(default_factory=Counter)
     rounds: int = 0
     dropped: int = 0
+    told_busy: int = 0
 
 
 class Player:
@@ -188,6 +189,7 @@ class Player:
 
     def _take(self, message: Message) -> None:
         self._asked_at, move = None, self._unanswered
+        self.ledger.told_busy += message["type"] == "busy"
         if message["type"] in ("exhausted", "closed"):
             raise RuntimeError(f"the task is {message['type']}")
         # After asking for the next round, a late view of the last one is not the answer.

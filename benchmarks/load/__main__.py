@@ -84,6 +84,7 @@ def _figures(measured: play.Measured, players: int, seconds: float) -> dict[str,
     rounds_played = len(measured.move_seconds) / (games.MARKS + 1)
     figures = {
         "dropped": ledger.dropped,
+        "told_busy": ledger.told_busy,
         "refused": ledger.refusals.total(),
         "moves": len(ledger.acknowledged),
         "rounds": ledger.rounds,

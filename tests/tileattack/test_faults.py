@@ -156,8 +156,9 @@ def test_a_slow_query_holds_up_only_its_own_round(site):
             await asyncio.to_thread(eventually, lambda: waiting(site))
             await other.move("mark", [0, 1, ""])
             assert (other.door, move.done(), stuck.ledger.dropped) == (stuck.door, False, 0)
-            # The query is given up before its client asks again, or each try would take another thread.
+            # Its client is told to be patient, until the query is given up.
             await asyncio.to_thread(eventually, lambda: stuck.ledger.dropped)
+            assert stuck.ledger.told_busy
             assert "statement timeout" in site.webs[0].output
         await move
         everyone = (stuck, partner, other, friend)
