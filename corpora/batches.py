@@ -5,7 +5,8 @@ from enum import StrEnum
 
 from django.db.models import F
 
-from corpora.models import Batch, Trust
+from corpora import trust
+from corpora.models import Batch, Task, Trust
 
 
 class Detour(StrEnum):
@@ -37,6 +38,19 @@ def count_in(batch: Batch, now: datetime, *, is_check: bool) -> bool:
         batch.active_at = now
         batch.save(update_fields=["qualified", "done", "active_at"])
     return qualifies
+
+
+def cut_qualification_short(task: Task, batch: Batch, now: datetime) -> bool:
+    """No more checks can be dealt, so those answered decide. Returns whether the worker goes on.
+
+    The caller holds a transaction.
+    """
+    Batch.objects.filter(pk=batch.pk).update(qualifying=F("qualified"))
+    batch.refresh_from_db()
+    if batch.qualified and trust.is_low(task, trust.record_of(task, batch.player)):
+        trust.fail(task, batch.player, is_final=True)
+        end(batch, now, stopped=True)
+    return batch.state == Batch.State.WORKING
 
 
 def use_skip(batch: Batch) -> bool:

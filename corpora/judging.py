@@ -17,8 +17,9 @@ RETURNING NOT retired AND NOT confident
 """
 
 
-def by_f1(answer: Collection[Span], gold: Collection[Span]) -> trust.Mark:
-    return trust.Mark(2 * sum(span in gold for span in answer), len(answer) + len(gold))
+def by_f1(answer: Collection[Span], gold: Collection[Span], withdrawn: int = 0) -> trust.Mark:
+    """A withdrawn mark counts as a wrong one, or trying marks until one glints would earn trust."""
+    return trust.Mark(2 * sum(span in gold for span in answer), len(answer) + withdrawn + len(gold))
 
 
 def submit(

@@ -35,6 +35,10 @@ def is_known(record: Trust) -> bool:
     return record.checks >= FEWEST_CHECKS and record.possible >= FEWEST_POSSIBLE
 
 
+def is_low(task: Task, record: Trust) -> bool:
+    return record.score is not None and record.score < task.trust_bar
+
+
 def count_in(
     task: Task, player: Player, mark: Mark, *, is_exam: bool = False, decides: bool = False
 ) -> Trust:
@@ -49,18 +53,16 @@ def count_in(
     record.right += mark.right
     record.possible += mark.possible
     is_due = decides if is_exam else is_known(record)
-    if (mark.fails and not is_exam) or (
-        is_due and record.score is not None and record.score < task.trust_bar
-    ):
+    if (is_due and is_low(task, record)) or (mark.fails and not is_exam):
         _lapse(task, player, record, is_final=is_exam)
     record.save()
     return record
 
 
-def fail(task: Task, player: Player) -> None:
+def fail(task: Task, player: Player, *, is_final: bool = False) -> None:
     """For a test that leaves no judgement, such as training. The caller holds a transaction."""
     if (record := _locked(task, player)).state == Trust.State.TRUSTED:
-        _lapse(task, player, record, is_final=False)
+        _lapse(task, player, record, is_final=is_final)
         record.save()
 
 

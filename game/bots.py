@@ -41,13 +41,18 @@ def choose(task: Task, item: Item, chance: random.Random) -> Bot:
 
 
 def choose_for_check(task: Task, check: Item, decoy: Item | None, chance: random.Random) -> Bot:
-    """The kind of bot that the replaced item would have had, or the bot would give the check away."""
-    usual = choose(task, decoy, chance).opponent if decoy else Round.Opponent.PIPELINE
-    if usual == Round.Opponent.SILVER:
-        marks = rules_of(task).playable(as_played(task, check.gold or ()))  # A check's silver.
-        return Bot(usual, _paced(marks, chance), "check")
-    replay = _replay(task, check, chance) if usual == Round.Opponent.REPLAY else None
-    return replay or _pipeline(task, check, chance)
+    """The kind of bot that the replaced item would have had, or the bot would give the check away.
+
+    Where the check has no such marks, the detector's or the gold stand in, and the round's source says so.
+    """
+    usual = choose(task, decoy or check, chance).opponent
+    if usual == Round.Opponent.NONE:
+        return Bot(usual, {})
+    if usual == Round.Opponent.REPLAY and (replay := _replay(task, check, chance)):
+        return replay
+    if usual != Round.Opponent.SILVER and (pipeline := _pipeline(task, check, chance)).source:
+        return pipeline._replace(opponent=usual)
+    return Bot(usual, _paced(rules_of(task).playable(as_played(task, check.gold or ())), chance), "check")
 
 
 def _silver(task: Task, item: Item, chance: random.Random) -> Bot | None:

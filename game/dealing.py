@@ -98,9 +98,14 @@ def deal_paid(task: Task, batch: Batch, now: datetime, chance: random.Random) ->
             return Deal(detour=detour)
         if round_id := unfinished_round(task, batch.player):
             return Deal(round_id)
+        has_run_out = batch.is_qualifying and not unseen_by(task, alone).checks(1)
+        if has_run_out and not batches.cut_qualification_short(task, batch, now):
+            return Deal(detour=Detour.STUDY)
         is_due = batch.is_qualifying or choosing.check_is_due(task, record, chance)
         if pick := _leased(task, alone, now, lambda: _pick_paid(task, batch, check=is_due)):
-            return _start(task, pick, alone, _bot(task, pick, chance), now, paid=True)
+            # In a qualification a glint would say which marks to keep.
+            bot, glints = _bot(task, pick, chance), not batch.is_qualifying
+            return _start(task, pick, alone, bot, now, paid=True, glints=glints)
         batches.end(batch, now)
         return Deal(detour=Detour.STUDY)
 
@@ -184,6 +189,7 @@ def _start(
     friendly: bool = False,
     preview: bool = False,
     paid: bool = False,
+    glints: bool = True,
 ) -> Deal:
     round = Round(
         item_id=pick.item.pk,
@@ -194,7 +200,7 @@ def _start(
         friendly=friendly,
         preview=preview,
         paid=paid,
-        glints=task.glints,
+        glints=task.glints and glints,
         started_at=now,
     )
     sql.create(round)

@@ -1,6 +1,7 @@
 """Check a move and write it. The caller acknowledges it only after this returns, which is after commit."""
 
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from django.db import transaction
@@ -62,4 +63,5 @@ def _vote(table: Table, batch: Batch | None, now: datetime) -> bool:
         return False
     if not seat.finished_at:
         sql.create(Unsettled(item_id=seat.item_id))  # The vote may settle other rounds already.
-    return judging.submit(table.task, seat.item, seat.player, hand.marks, now, batch=batch)
+    marker = partial(judging.by_f1, withdrawn=len(hand.withdrawn))
+    return judging.submit(table.task, seat.item, seat.player, hand.marks, now, batch=batch, marker=marker)

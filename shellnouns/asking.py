@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import QuerySet
 
-from corpora import assignments, choosing, judging, sql, trust
+from corpora import assignments, batches, choosing, judging, sql, trust
 from corpora.models import Batch, Item, Judgement, Player, Task, Trust
 from shellnouns import answers
 from shellnouns.models import Question, Showing
@@ -22,9 +22,13 @@ _TRIES = 50
 
 
 class Turn(NamedTuple):
-    """A training question has its place among the stage's few."""
+    """Pages know it by its `number`, as an item's id would tell gold from the rest.
+
+    A training question has its place among the stage's few.
+    """
 
     question: Question
+    number: int
     training: tuple[int, int] | None = None
 
 
@@ -46,11 +50,17 @@ def next_turn(
             wanted = unseen.wanting(level=stage)
             if wanted is None:
                 return None
-            item = (
-                _training_item(task, player, wanted.level)
-                or _check(task, player, batch, wanted, chance)
-                or wanted
+            special = _training_item(task, player, wanted.level) or _check(
+                task, player, batch, wanted, chance
             )
+            if (
+                batch
+                and batch.is_qualifying
+                and not special
+                and not batches.cut_qualification_short(task, batch, now)
+            ):
+                return None
+            item = special or wanted
             if item.role == "tutorial" or assignments.lease(task, item, [player], now):
                 _show(item, player)
                 return open_turn(task, player)
@@ -59,13 +69,16 @@ def next_turn(
 
 def open_turn(task: Task, player: Player) -> Turn | None:
     showing = _shown(task, player).filter(is_open=True, item__retired=False).first()
-    return turn_for(task, player, showing.item) if showing else None
+    return turn_of(task, showing) if showing else None
 
 
-def turn_for(task: Task, player: Player, item: Item) -> Turn:
+def turn_of(task: Task, showing: Showing) -> Turn:
+    item, player = showing.item, showing.player
     question = Question.objects.select_related("item__sentence", "anaphor__sentence").get(item=item)
     lessons = [lesson.pk for lesson in _lessons(task, player, item.level)] if item.role == "tutorial" else []
-    return Turn(question, (lessons.index(item.pk) + 1, len(lessons)) if item.pk in lessons else None)
+    return Turn(
+        question, showing.pk, (lessons.index(item.pk) + 1, len(lessons)) if item.pk in lessons else None
+    )
 
 
 def submit(
@@ -104,8 +117,8 @@ def start_again(task: Task, player: Player) -> None:
             trust.retrained(task, player)
 
 
-def practice_answer(task: Task, player: Player, item_id: int) -> Showing | None:
-    return _shown(task, player).filter(item=item_id, item__role="tutorial", practice__isnull=False).first()
+def numbered(task: Task, player: Player | None, number: int) -> Showing | None:
+    return _shown(task, player).filter(pk=number).first() if player else None
 
 
 def is_right(item: Item, answer: Span) -> bool:
@@ -165,9 +178,11 @@ def _in_balance(pool: list[Item], asked: list[Item]) -> Item | None:
     return None if index is None else pool[index]
 
 
-def _checks_answered(task: Task, player: Player, stage: int) -> QuerySet[Judgement]:
+def _checks_answered(task: Task, player: Player, stage: int) -> list[Judgement]:
+    """Since the player's last fresh start."""
     counted = Judgement.objects.filter(player=player, left_out=False, item__task=task, item__role="check")
-    return counted.filter(item__level=stage).select_related("item__sentence")
+    latest = counted.select_related("item__sentence").order_by("-pk")[: trust.record_of(task, player).checks]
+    return [judgement for judgement in latest if judgement.item.level == stage]
 
 
 def _judge_training(task: Task, player: Player, stage: int) -> None:

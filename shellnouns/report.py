@@ -98,9 +98,7 @@ def _matches_gold(result: Result) -> bool:
     if not place or not gold or place[0] != gold[0]:
         return False
     tokens = result.stages[Stage.WORDS].question.item.sentence.tokens
-    return answers.identity(tokens, Span(place[1], place[2])) == answers.identity(
-        tokens, Span(gold[1], gold[2])
-    )
+    return answers.is_right(tokens, Span(place[1], place[2]), Span(gold[1], gold[2]))
 
 
 def _annotators(task: Task, everything: list[Result]) -> list[Annotator]:

@@ -34,7 +34,7 @@ def answer(request: PlayerRequest, task: Task) -> HttpResponse:
     turn = asking.open_turn(task, player)
     if request.method == "POST":
         is_working = not batch or batch.state in (batch.State.WORKING, batch.State.ABANDONED)
-        if turn and is_working and request.POST.get("item") == str(turn.question.pk):
+        if turn and is_working and request.POST.get("number") == str(turn.number):
             try:
                 given = forms.read_answer(
                     turn.question, Passage.around(turn.question.anaphor), request.POST.dict()
@@ -43,7 +43,7 @@ def answer(request: PlayerRequest, task: Task) -> HttpResponse:
                 return _question_page(request, task, turn, error=error)
             asking.submit(task, player, batch, turn.question, given, now)
             if turn.question.item.role == "tutorial":
-                return redirect(reverse("feedback", args=[task.slug, turn.question.pk]) + request.query)
+                return redirect(reverse("feedback", args=[task.slug, turn.number]) + request.query)
         return redirect(request.path + request.query)
     if elsewhere := detour_page(request, task):
         return elsewhere
@@ -59,12 +59,11 @@ def answer(request: PlayerRequest, task: Task) -> HttpResponse:
 
 @shell_page
 @require_GET
-def feedback(request: PlayerRequest, task: Task, item_id: int) -> HttpResponse:
-    player = known_player(request)
-    showing = player and asking.practice_answer(task, player, item_id)
-    if not player or not showing or not showing.practice:
+def feedback(request: PlayerRequest, task: Task, number: int) -> HttpResponse:
+    showing = asking.numbered(task, known_player(request), number)
+    if not showing or not showing.practice or showing.item.role != "tutorial":
         raise Http404
-    turn = asking.turn_for(task, player, showing.item)
+    turn = asking.turn_of(task, showing)
     passage, gold = Passage.around(turn.question.anaphor), turn.question.anaphor.gold or [0, 0, 0]
     is_near = gold[0] in passage.window
     context = {
@@ -89,16 +88,15 @@ def again(request: PlayerRequest, task: Task) -> HttpResponse:
 
 @shell_page
 @require_GET
-def whole_text(request: PlayerRequest, task: Task, item_id: int) -> HttpResponse:
+def whole_text(request: PlayerRequest, task: Task, number: int) -> HttpResponse:
     """Only of a question that the player has been shown."""
-    seen = Question.objects.filter(item__task=task)
-    if request.entry != Entry.PREVIEW:
-        seen = seen.filter(item__showings__player=player.pk if (player := known_player(request)) else 0)
-    anaphor = get_object_or_404(seen, pk=item_id).anaphor
+    showing = asking.numbered(task, known_player(request), number)
+    item_id = number if request.entry == Entry.PREVIEW else showing and showing.item_id
+    anaphor = get_object_or_404(Question, item__task=task, pk=item_id).anaphor
     passage = Passage.within(anaphor, dict(texts_of(anaphor.sentence.document.sentences.all())))
     everything = range(min(passage.sentences), max(passage.sentences) + 1)
     back = reverse("answer", args=[task.slug]) + (
-        f"?preview&from={item_id}" if request.entry == Entry.PREVIEW else request.query
+        f"?preview&from={number}" if request.entry == Entry.PREVIEW else request.query
     )
     context = {"task": task, "paragraphs": passage.paragraphs(offsets=everything), "back": back}
     return render(request, "shellnouns/whole_text.html", context)
@@ -113,7 +111,7 @@ def _preview(request: PlayerRequest, task: Task) -> HttpResponse:
         return render(request, "shellnouns/nothing_left.html")
     if request.method == "POST":
         return redirect(f"{request.path}?preview&from={question.pk + 1}")
-    return _question_page(request, task, asking.Turn(question), preview=True)
+    return _question_page(request, task, asking.Turn(question, question.pk), preview=True)
 
 
 def _question_page(request: PlayerRequest, task: Task, turn: asking.Turn, **context: Any) -> HttpResponse:

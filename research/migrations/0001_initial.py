@@ -147,6 +147,7 @@ class Migration(migrations.Migration):
                         decimal_places=2, default=0, help_text="Both, with the platform's fee.", max_digits=10
                     ),
                 ),
+                ("screened_out_code", models.CharField(blank=True, max_length=64)),
                 (
                     "payout",
                     models.PositiveIntegerField(

@@ -65,7 +65,7 @@ class Worker(models.Model):
 
 
 class Submission(models.Model):
-    """The platform's side of a batch. Its amounts are fixed when the worker consents."""
+    """The platform's side of a batch. Its terms are fixed when the worker consents."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="submissions", db_index=False)
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="submissions")
@@ -76,6 +76,7 @@ class Submission(models.Model):
     pay = _money(default=0)
     bonus = _money(default=0)
     cost = _money(default=0, help_text="Both, with the platform's fee.")
+    screened_out_code = models.CharField(max_length=64, blank=True)
     payout = models.PositiveIntegerField(null=True, help_text="The number of the lists that it is on.")
 
     class Meta:

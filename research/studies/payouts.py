@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from corpora.models import Batch
 from research.models import Study, Submission
@@ -25,9 +25,7 @@ def make(study: Study) -> None:
 
 def approvals(study: Study, number: int) -> str:
     """Whoever left with a screened-out code is the platform's to pay."""
-    listed = _listed(study, number)
-    if study.screened_out_code:
-        listed = listed.exclude(batch__state=Batch.State.SCREENED_OUT)
+    listed = _listed(study, number).filter(Q(screened_out_code="") | Q(batch__state=Batch.State.FINISHED))
     if study.platform == Study.Platform.PROLIFIC:
         return _csv([each.worker.platform_id] for each in listed)
     if study.platform == Study.Platform.MTURK:

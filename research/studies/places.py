@@ -61,12 +61,15 @@ def offer(study: Study, arrival: Arrival) -> Submission:
 def set_terms(submission: Submission) -> None:
     """The batch's size and pay, not yet saved. A first one is shorter, as the tutorial comes with it."""
     study, batch = submission.study, submission.batch
-    is_first = not Batch.objects.filter(player=batch.player_id, state__in=Batch.ENDED).exists()
+    ended = Batch.objects.filter(player=batch.player_id, state__in=Batch.ENDED)
+    is_first = not ended.exists()
     if not batch.started_at:
+        has_qualified = ended.filter(qualifying__gt=0, qualified=F("qualifying")).exists()
         checks = _unseen_by(study.task, batch.player).checks(study.qualifying)
-        batch.qualifying = len(checks) if is_first else 0
+        batch.qualifying = 0 if has_qualified else len(checks)
         batch.size = study.first_size if is_first else study.later_size
         submission.pay, submission.bonus = study.pay, study.bonus
+        submission.screened_out_code = study.screened_out_code
     if not is_first:
         submission.bonus = Decimal(0)
     submission.cost = study.with_fee(submission.pay + submission.bonus)
@@ -75,20 +78,20 @@ def set_terms(submission: Submission) -> None:
 def obstacle(submission: Submission, now: datetime) -> Obstacle | None:
     """Batches that have stood idle for a lease's length do not count, as `start` takes their places."""
     study, task, player = submission.study, submission.study.task, submission.batch.player
-    if not study.is_open or task.state != Task.State.OPEN:
-        return Obstacle.CLOSED
-    theirs = study.submissions.filter(worker=submission.worker_id, batch__state__in=Batch.ENDED)
-    if theirs.count() >= study.batches_each or trust.record_of(task, player).state == Trust.State.STOPPED:
+    ended = study.submissions.filter(batch__state__in=Batch.ENDED)
+    if ended.filter(worker=submission.worker_id).count() >= study.batches_each:
         return Obstacle.ENOUGH
     active = task.batches.filter(state=Batch.State.WORKING, active_at__gt=now - LEASE).exclude(player=player)
-    holding = study.submissions.filter(batch__state__in=Batch.ENDED) | study.submissions.filter(
-        batch__in=active
-    )
-    if cost_of(holding) + submission.cost > study.budget:
+    if cost_of(ended | study.submissions.filter(batch__in=active)) + submission.cost > study.budget:
         return Obstacle.FULL
+    if submission.batch.done:
+        return None  # Work that has been done is paid for, even if no more can be given.
+    if not study.is_open or task.state != Task.State.OPEN:
+        return Obstacle.CLOSED
+    if trust.record_of(task, player).state == Trust.State.STOPPED:
+        return Obstacle.ENOUGH
     # Or a rush of workers would each be paid for a tutorial, with no sentence left for them.
-    promised = active.aggregate(left=Sum(F("size") - F("done"), default=0))["left"]
-    if promised >= task.judgements_remaining:
+    if active.aggregate(left=Sum(F("size") - F("done"), default=0))["left"] >= task.judgements_remaining:
         return Obstacle.FULL
     return None if _unseen_by(task, player).wanting() else Obstacle.ENOUGH
 
@@ -105,14 +108,18 @@ def start(token: str, now: datetime) -> Obstacle | None:
         working = Batch.objects.filter(state=Batch.State.WORKING)
         working.filter(player=batch.player).update(state=Batch.State.ABANDONED)
         set_terms(submission)
-        if found := obstacle(submission, now):
+        found = obstacle(submission, now)
+        idle = working.filter(submission__study=study, active_at__lte=now - LEASE).order_by(
+            "done", "active_at"
+        )
+        while not found and not _fits(study, submission):
+            if (longest_idle := idle.first()) is None:
+                found = Obstacle.FULL
+            else:
+                working.filter(pk=longest_idle.pk).update(state=Batch.State.ABANDONED)
+        if found:
+            transaction.set_rollback(True)  # Nobody loses a place to a batch that does not begin.
             return found
-        if not _fits(study, submission):
-            working.filter(submission__study=study, active_at__lte=now - LEASE).update(
-                state=Batch.State.ABANDONED
-            )
-            if not _fits(study, submission):
-                return Obstacle.FULL
         batch.state, batch.started_at, batch.active_at = Batch.State.WORKING, batch.started_at or now, now
         batch.save(update_fields=["state", "started_at", "active_at", "qualifying", "size"])
         submission.save()

@@ -71,8 +71,8 @@ def hand_back(submission: Submission) -> HandBack:
     if study.platform == Study.Platform.MTURK:
         fields = {"assignmentId": submission.platform_id, "outcome": batch.state, "answers": str(batch.done)}
         return HandBack(address=f"{submission.submit_to}/mturk/externalSubmit", fields=fields)
-    is_screened_out = batch.state == Batch.State.SCREENED_OUT and study.screened_out_code
-    return with_code(submission, study.screened_out_code if is_screened_out else study.completion_code)
+    is_screened_out = batch.state == Batch.State.SCREENED_OUT and submission.screened_out_code
+    return with_code(submission, submission.screened_out_code if is_screened_out else study.completion_code)
 
 
 def with_code(submission: Submission, code: str) -> HandBack:

@@ -7,7 +7,7 @@ from django.db.models import Sum
 from corpora import runs, totals, trust
 from corpora.models import Assignment, Item, Judgement, Task, Trust
 from game import tutorial
-from tests.support.corpus import exported, record, store
+from tests.support.corpus import exported, marks, record, store
 from tests.support.table import Clock, Guest, pair, play_alone
 
 pytestmark = pytest.mark.django_db
@@ -127,6 +127,24 @@ def test_a_check_looks_like_the_item_that_it_replaces():
         kinds.append(check["opponent"]["kind"])
         runs.aggregate(task)
     assert kinds == ["pipeline", "replay", "silver"]
+
+
+def test_a_check_that_nobody_has_played_gets_the_usual_bot_too():
+    task = task_with_checks(check_share=0)
+    play_alone(task, Clock(), RIGHT)
+    Task.objects.update(check_share=0.5)
+    view = play_alone(task, Clock(), RIGHT)
+    assert (is_check(view), view["opponent"]["kind"]) == (True, "replay")
+
+
+def test_trying_marks_until_one_glints_earns_little_trust():
+    guest = Guest(task_with_checks(check_share=0.5), Clock())
+    guest.play()
+    for span in marks("[a] [fox] [ran] [off]"):
+        guest.move("mark", span)
+        guest.move("withdraw", span)
+    guest.finish(RIGHT)
+    assert Trust.objects.get().score == 2 / 6
 
 
 def test_two_people_get_checks_too():

@@ -18,7 +18,7 @@ from corpora.models import Assignment, Batch, Judgement, Player, Task
 from game import leaderboard
 from game.rules import Refusal
 from research.models import Submission
-from research.studies import places, platforms, signatures
+from research.studies import payouts, places, platforms, signatures
 from spans import Notices, formats
 from tests.support.corpus import work
 from tests.support.studies import RIGHT, WRONG, PaidWorker, study
@@ -132,6 +132,45 @@ def test_an_idle_place_goes_to_a_newcomer_and_the_budget_holds():
     assert "Welcome back" in idle.open().text
     idle.agree()
     assert "DONE" in idle.open().text
+
+
+def test_a_newcomer_takes_one_idle_place_and_work_done_is_paid_even_after_closing():
+    pilot = study(budget=Decimal("1.80"), qualifying=0)
+    idle = [PaidWorker(pilot, name) for name in ("ann", "bo", "cy")]
+    for worker in idle:
+        worker.agree()
+        worker.sit().round(RIGHT)
+    go_idle()
+    PaidWorker(pilot, "di").agree()
+    assert [worker.batch.state for worker in idle] == ["abandoned", "working", "working"]
+    type(pilot).objects.update(budget=9, is_open=False)
+    assert "not taking new work" in PaidWorker(pilot, "bo", "bo-2").agree().text
+    idle[0].work()
+    assert [worker.batch.state for worker in idle] == ["finished", "working", "working"]
+
+
+def test_a_batch_that_was_cut_short_spares_nobody_the_qualification():
+    pilot = study()
+    first, later = PaidWorker(pilot), PaidWorker(pilot, session="ann-2")
+    first.agree()
+    Task.objects.update(state="paused")
+    first.open()
+    Task.objects.update(state="open")
+    assert ([view["glints"] for view in later.work(WRONG)], later.batch.state) == (
+        [False] * 3,
+        "screened-out",
+    )
+
+
+def test_a_list_does_not_change_with_the_terms():
+    pilot = study()
+    PaidWorker(pilot).work(WRONG)
+    payouts.make(pilot)
+    pilot.screened_out_code = "OUT"
+    pilot.save()
+    PaidWorker(pilot, "bo").work(WRONG)
+    payouts.make(pilot)
+    assert [payouts.approvals(pilot, number) for number in (1, 2)] == ["ann\n", ""]
 
 
 def test_the_bonus_is_paid_once_however_many_batches_were_opened():

@@ -8,7 +8,7 @@ from corpora import runs, trust
 from corpora.models import Assignment, Item, Judgement, Player, Task, Trust
 from game.models import Round
 from shellnouns import results
-from shellnouns.models import Question
+from shellnouns.models import Question, Showing
 from tests.support.shell_nouns import PAGE, Annotator, always_previous, demo_task, only, rightly, vote
 from tests.support.studies import PaidWorker
 
@@ -37,10 +37,7 @@ def test_stage_one_offers_the_window_after_three_paragraphs(client):
     ]
     assert [word in page for word in ("engineer", "ninety")] == [True, False]
     assert "ninety" in client.get(re.search(r'href="(.+?/text/)"', page)[1]).text
-    assert (
-        Annotator().client.get(f"{PAGE}{Question.objects.get(item__retired=False).pk}/text/").status_code
-        == 404
-    )
+    assert Annotator().client.get(f"{PAGE}{Showing.objects.get().pk}/text/").status_code == 404
 
 
 @pytest.mark.parametrize(
@@ -108,7 +105,7 @@ def test_a_reload_keeps_the_question_and_a_second_click_adds_nothing():
     assert len({person.look().pk for _ in range(8)}) == 1
     question = person.look()
     for _ in range(2):
-        person.client.post(PAGE, {"item": question.pk} | rightly(question))
+        person.client.post(PAGE, {"number": person.page.context["turn"].number} | rightly(question))
     assert (Judgement.objects.count(), Assignment.objects.count()) == (1, 0)
 
 
@@ -169,8 +166,8 @@ def test_twenty_at_once_give_each_question_its_number_and_no_more():
     def answer_all(_):
         # The test client's record of templates is shared between threads, so the page itself is read.
         client = Annotator().client
-        while item := re.search(r'name="item" value="(\d+)"', client.get(PAGE).text):
-            client.post(PAGE, {"item": item[1], "choice": "none"})
+        while item := re.search(r'name="number" value="(\d+)"', client.get(PAGE).text):
+            client.post(PAGE, {"number": item[1], "choice": "none"})
         connection.close()
 
     with ThreadPoolExecutor(20) as pool:
@@ -198,3 +195,23 @@ def test_a_preview_stores_nothing(admin_client):
     first = admin_client.get("/play/nouns/?preview", follow=True).context["question"]
     assert admin_client.post(f"{PAGE}?preview", {"choice": 0}, follow=True).context["question"].pk > first.pk
     assert (Player.objects.count(), Annotator().client.get(PAGE).status_code) == (0, 404)
+
+
+def test_an_owners_pardon_is_a_fresh_start():
+    task = demo_task(check_share=1, second_chance=False)
+    task.items.filter(role="tutorial").update(retired=True)
+    person = Annotator().answer_all(always_previous)
+    trust.restore(task, Player.objects.get())
+    person.answer()
+    assert (person.asked[-1].item.is_check, Trust.objects.get().state) == (True, "trusted")
+
+
+def test_a_qualification_that_runs_out_of_balanced_checks_is_judged_all_the_same():
+    task = demo_task()
+    task.items.filter(role="tutorial").update(retired=True)
+    others = [item.pk for item in Item.objects.checks().filter(level=1) if item.gold[0][2] != "-1"]
+    task.items.filter(pk__in=others[1:]).update(retired=True)
+    worker = PaidWorker(task.studies.create(name="S", platform="prolific", consent="?", budget=9))
+    worker.agree()
+    person = Annotator(f"?pass={worker.batch.token}").answer_all(lambda _: {"choice": "combination"})
+    assert (len(person.asked), worker.batch.state) == (2, "screened-out")

@@ -51,7 +51,9 @@ class Annotator:
     def answer(self, choose=rightly, **fields):
         question = self.look()
         self.asked.append(question)
-        return self.client.post(self.address, {"item": question.pk} | (fields or choose(question)))
+        return self.client.post(
+            self.address, {"number": self.page.context["turn"].number} | (fields or choose(question))
+        )
 
     def answer_all(self, choose=rightly):
         while self.look():
