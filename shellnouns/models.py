@@ -28,6 +28,7 @@ class Scheme(models.Model):
     task = models.OneToOneField(Task, models.CASCADE, primary_key=True)
     nouns = models.JSONField(default=default_nouns, help_text="Schmid's class for each.")
     determiners = models.JSONField(default=default_determiners)
+    uses_reader = models.BooleanField(default=True, help_text="The ranker's pretrained model.")
     ranker_folder = models.CharField(max_length=32, blank=True, help_text="Empty for the shipped ranker.")
     training = models.JSONField(default=dict, help_text="What it learned from, and how it did.")
 

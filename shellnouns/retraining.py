@@ -17,6 +17,7 @@ from shellnouns import questions, ranker, results
 from shellnouns.answers import WINDOW
 from shellnouns.models import Scheme
 from shellnouns.passages import Passage
+from shellnouns.ranker import reading
 from spans import Sentence
 
 MOST_SENTENCES = 50_000
@@ -37,9 +38,11 @@ def retrain(task: Task, job: Job, progress: jobs.Progress) -> dict[str, Any]:
         if (place := known or result.antecedent()) and place[0] in WINDOW:
             case = Passage.around(result.anaphor, -WINDOW.start).as_case(place)
             (gold if known else settled).append(case)
-    trained = ranker.train(texts(), settled)
+    uses_reader = Scheme.objects.get_or_create(task=task)[0].uses_reader
+    shipped = ranker.load(reader=reading.always if uses_reader else reading.never)
+    trained = ranker.train(texts(), settled, start=shipped)
     record: dict[str, Any] = {**trained.learned_from, "gold": len(gold)}
-    record |= {"shipped": _hits(ranker.load(), gold), "new": _hits(trained, gold)}
+    record |= {"shipped": _hits(shipped, gold), "new": _hits(trained, gold)}
     folder = uuid.uuid4().hex if record["new"]["offered"] >= record["shipped"]["offered"] else ""
     if folder:
         trained.save(Path(settings.DETECTOR_FOLDER, folder))

@@ -17,6 +17,7 @@ from shellnouns import finding, gold, questions, ranker
 from shellnouns.answers import WINDOW
 from shellnouns.models import Anaphor, Scheme
 from shellnouns.passages import Passage
+from shellnouns.ranker import reading
 from spans import Notices, Sentence, language
 from spans.formats.jsonl import parse_to_record
 
@@ -51,7 +52,8 @@ def search(task: Task, job: Job, progress: Progress) -> dict[str, Any]:
 
 
 def ranker_of(scheme: Scheme) -> ranker.Ranker:
-    return ranker.load(Path(settings.DETECTOR_FOLDER, scheme.ranker_folder) if scheme.ranker_folder else None)
+    folder = Path(settings.DETECTOR_FOLDER, scheme.ranker_folder) if scheme.ranker_folder else None
+    return ranker.load(folder, reading.always if scheme.uses_reader else reading.never)
 
 
 def _anaphors(

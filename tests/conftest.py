@@ -7,6 +7,9 @@ import tileattack.celery  # noqa: F401
 from spans import language
 from tests.support.site import Site
 
+# No test downloads the ranker's pretrained reader. Child processes inherit this.
+os.environ["TILEATTACK_READER"] = "never"
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -18,10 +18,20 @@ class SchemeForm(forms.Form):
         help_text=f"A line for each: the noun and Schmid’s class, which is one of {', '.join(CLASSES)}.",
     )
     determiners = forms.CharField(help_text="Such as: this, that, these.")
+    uses_reader = forms.BooleanField(
+        label="Rank with a pretrained model",
+        required=False,
+        help_text="It gives better candidates, but downloads 500 MB once and takes half a second an anaphor.",
+    )
 
     def __init__(self, data: Any, scheme: Scheme) -> None:
         nouns = "\n".join(f"{noun} {name}" for noun, name in sorted(scheme.nouns.items()))
-        super().__init__(data, initial={"nouns": nouns, "determiners": ", ".join(scheme.determiners)})
+        initial = {
+            "nouns": nouns,
+            "determiners": ", ".join(scheme.determiners),
+            "uses_reader": scheme.uses_reader,
+        }
+        super().__init__(data, initial=initial)
 
     def clean_nouns(self) -> dict[str, str]:
         nouns = {}

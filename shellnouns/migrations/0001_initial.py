@@ -34,6 +34,10 @@ class Migration(migrations.Migration):
                 ),
                 ("determiners", models.JSONField(default=shellnouns.models.default_determiners)),
                 (
+                    "uses_reader",
+                    models.BooleanField(default=True, help_text="The ranker's pretrained model."),
+                ),
+                (
                     "ranker_folder",
                     models.CharField(blank=True, help_text="Empty for the shipped ranker.", max_length=32),
                 ),

@@ -12,7 +12,7 @@ from typing import Any
 
 from spans import InputError
 
-FORMAT = 2
+FORMAT = 1
 FILE = "ranker.json"
 TABLES = ("cataphoric", "anaphoric", "reading", "learned_from")
 
@@ -44,7 +44,7 @@ def read(folder: Path) -> dict[str, Any]:
         raise _damaged(folder, f"{FILE} cannot be read") from None
     if version != FORMAT:
         raise InputError(
-            f"{folder} is in ranker format {version}, and this release reads {FORMAT}; train it again"
+            f"{folder} is in ranker format {version}, and this release reads {FORMAT}; upgrade it"
         )
     for name in TABLES:
         table = saved.get(name)
