@@ -20,11 +20,8 @@ PATIENCE = timedelta(seconds=4.5)
 # Someone who waits for a friend says so again twice within this time, for as long as they stay.
 FRIEND_PATIENCE = timedelta(seconds=30)
 _PARTNERS_TRIED = 5
+_TRIES = 3
 
-_LOCK_LOBBY = """
-INSERT INTO game_lobby (task_id, waits) VALUES (%s, 1)
-ON CONFLICT (task_id) DO UPDATE SET waits = game_lobby.waits + 1
-"""
 _UNFINISHED = """
 SELECT s.round_id FROM game_seat s
 WHERE player_id = %s AND finished_at IS NULL
@@ -57,34 +54,14 @@ def deal(task: Task, player: Player, now: datetime, chance: random.Random, room:
 
     In a room, which is an invitation's code, the player meets only those who are in it too.
     """
-    with transaction.atomic():
-        until = presence.hold(task, player)
-        if round_id := unfinished_round(task, player):
-            return Deal(round_id)
-        record = trust.record_of(task, player)
-        if detour := batches.detour(record, None, now):
-            return Deal(detour=detour)
-
-        alone, check = {player: sets.form_of(task, player)}, choosing.check_is_due(task, record, chance)
-        met = [player]
-        if paired := _pair(task, alone, met, room, now, check=check):
-            return paired
-        if _pick(task, alone, check=False) is None:
-            return Deal()
-        if room or (until is None and presence.anyone_else_playing(task, player, now)):
-            # Under this lock, of two players who begin to wait together the second sees the first.
-            sql.change(_LOCK_LOBBY, task.pk)
-            if paired := _pair(task, alone, met, room, now, check=check):
-                return paired
-            presence.set_wait(task, [player], until := now + (FRIEND_PATIENCE if room else PATIENCE), now)
-        if room:
-            # A friend who is here and was not paired has no new sentence in common with this player.
-            return Deal() if len(met) > 1 else Deal(wait_until=now + FRIEND_PATIENCE / 2)
-        # A later deadline is left over from a room.
-        if until and now < until <= now + 2 * PATIENCE:
-            return Deal(wait_until=until)
-        pick = _leased(task, alone, now, lambda: _pick(task, alone, check=check))
-        return _start(task, pick, alone, _bot(task, pick, chance), now) if pick else Deal()
+    met = [player]
+    for _ in range(_TRIES):
+        with transaction.atomic():
+            found = _deal_once(task, player, now, chance, room, met)
+        # Two who begin to wait at the same moment miss each other. Once both have committed, one will see it.
+        if not (found.wait_until and presence.anyone_waiting(task, room, now, but=met)):
+            break
+    return found
 
 
 def deal_paid(task: Task, batch: Batch, now: datetime, chance: random.Random) -> Deal:
@@ -130,6 +107,34 @@ def unfinished_round(task: Task, player: Player, *, preview: bool = False) -> in
 def unseen_by(task: Task, players: Collection[Player]) -> choosing.Unseen:
     """A seat without a judgement, as after a skip, makes an item old too."""
     return choosing.Unseen(task, players, [Seat])
+
+
+def _deal_once(
+    task: Task, player: Player, now: datetime, chance: random.Random, room: str, met: list[Player]
+) -> Deal:
+    until = presence.hold(task, player)
+    if round_id := unfinished_round(task, player):
+        return Deal(round_id)
+    record = trust.record_of(task, player)
+    if detour := batches.detour(record, None, now):
+        return Deal(detour=detour)
+
+    alone, check = {player: sets.form_of(task, player)}, choosing.check_is_due(task, record, chance)
+    if paired := _pair(task, alone, met, room, now, check=check):
+        return paired
+    if _pick(task, alone, check=False) is None:
+        return Deal()
+    if room:
+        presence.set_wait(task, [player], now + FRIEND_PATIENCE, now)
+        # A friend who is here and was not paired has no new sentence in common with this player.
+        return Deal() if len(met) > 1 else Deal(wait_until=now + FRIEND_PATIENCE / 2)
+    if until is None and presence.anyone_else_playing(task, player, now):
+        presence.set_wait(task, [player], until := now + PATIENCE, now)
+    # A later deadline is left over from a room.
+    if until and now < until <= now + 2 * PATIENCE:
+        return Deal(wait_until=until)
+    pick = _leased(task, alone, now, lambda: _pick(task, alone, check=check))
+    return _start(task, pick, alone, _bot(task, pick, chance), now) if pick else Deal()
 
 
 def _pair(

@@ -87,13 +87,6 @@ class Move(models.Model):
         ]
 
 
-class Lobby(models.Model):
-    """The row that is locked to begin a wait. It is not the task's own row, which each judgement updates."""
-
-    task = models.OneToOneField(Task, models.CASCADE, primary_key=True)
-    waits = models.PositiveBigIntegerField(help_text="Raising it takes the lock.")
-
-
 class Presence(models.Model):
     task = models.ForeignKey(Task, models.CASCADE, db_index=False)
     player = models.ForeignKey(Player, models.CASCADE)

@@ -49,12 +49,22 @@ def hold(task: Task, player: Player) -> datetime | None:
 
 def hold_partner(task: Task, room: str, now: datetime, but: Sequence[Player]) -> Player | None:
     """Whoever has waited longest, of those whom nobody else is seating."""
-    statement = _WAITING.format(", ".join(["%s"] * len(but))) + sql.locking("w", skip=True)
-    found = sql.rows(statement, task.pk, room, now, *(player.pk for player in but))
-    return _PLAYER.take(iter(found[0])) if found else None
+    return _longest_waiting(task, room, now, but, sql.locking("w", skip=True))
+
+
+def anyone_waiting(task: Task, room: str, now: datetime, but: Sequence[Player]) -> bool:
+    return _longest_waiting(task, room, now, but) is not None
 
 
 def set_wait(task: Task, players: Iterable[Player], until: datetime | None, now: datetime) -> None:
     for player in players:
         statement = f"UPDATE game_presence SET waiting_until = %s, seen_at = %s WHERE {_MINE}"
         sql.change(statement, until, now, task.pk, player.pk)
+
+
+def _longest_waiting(
+    task: Task, room: str, now: datetime, but: Sequence[Player], locking: str = ""
+) -> Player | None:
+    statement = _WAITING.format(", ".join(["%s"] * len(but))) + locking
+    found = sql.rows(statement, task.pk, room, now, *(player.pk for player in but))
+    return _PLAYER.take(iter(found[0])) if found else None

@@ -20,7 +20,6 @@ Work: TypeAlias = Callable[[datetime], T]
 
 # A stuck query must give its thread back. Its client then reconnects, and asks again.
 _TIMEOUTS = "SET statement_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s'"
-_DEALING_THREADS = 2
 _LONGEST_BATCH_SECONDS = 0.05
 
 
@@ -28,21 +27,20 @@ class DatabaseAway(Exception):
     """It is down or too slow. The request may or may not have been committed, and is safe to send again."""
 
 
-async def in_thread(work: Work[T], *, deals: bool = False) -> T:
+async def in_thread(work: Work[T]) -> T:
     """Returns only once the work is committed."""
     try:
-        result: T = await asyncio.wrap_future(_submitter(deals and connection.vendor != "sqlite")(work))
+        result: T = await asyncio.wrap_future(_submitter()(work))
     except (InterfaceError, OperationalError) as error:
         raise DatabaseAway(str(error).strip().partition("\n")[0]) from error
     return result
 
 
 @cache
-def _submitter(deals: bool) -> Callable[[Work[Any]], Future[Any]]:
+def _submitter() -> Callable[[Work[Any]], Future[Any]]:
     if connection.vendor == "sqlite":
         return SharedCommits().submit
-    # In a rush deals wait, on threads of their own, and the rounds under way go on.
-    threads = ThreadPoolExecutor(_DEALING_THREADS if deals else settings.GAME_THREADS, "game")
+    threads = ThreadPoolExecutor(settings.GAME_THREADS, "game")
     return lambda work: threads.submit(_on_postgres, work)
 
 

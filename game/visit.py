@@ -70,7 +70,8 @@ class Visit:
     def refresh(self, now: datetime) -> Reply:
         """Look again, because the partner moved or time passed."""
         if self._wants_round:
-            return self._deal(now)
+            seated = dealing.unfinished_round(self.task, self.player)
+            return self._look(seated, now) if seated else self._deal(now)
         if self._round_id is None:
             return Reply()
         reply = self._look(self._round_id, now)

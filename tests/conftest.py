@@ -1,11 +1,15 @@
 import os
 
 import pytest
+from django.contrib.contenttypes.management import create_contenttypes
+from django.db.models.signals import post_migrate
 from hypothesis import HealthCheck, settings
 
 import tileattack.celery  # noqa: F401
 from spans import language
 from tests.support.site import Site
+
+SLOW_FOLDERS = ("browser", "tileattack")
 
 # No test downloads the ranker's pretrained reader. Child processes inherit this.
 os.environ["TILEATTACK_READER"] = "never"
@@ -19,6 +23,19 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_sessionstart():
+    """Nothing uses Django's permissions, and making them again after each test would double its time."""
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+    post_migrate.disconnect(create_contenttypes)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files first, so that the processes finish together."""
+    items.sort(
+        key=lambda item: (item.path.name != "test_on_postgres.py", item.path.parent.name not in SLOW_FOLDERS)
+    )
 
 
 @pytest.hookimpl(wrapper=True)
@@ -35,14 +52,21 @@ def english_model():
         pytest.skip("the English spaCy model is not installed")
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("migrated")
+    Site(folder).run("manage", "migrate")
+    return folder / "home/tileattack.sqlite3"
+
+
 @pytest.fixture
-def site(tmp_path):
+def site(tmp_path, migrated):
     """An installation of its own, not yet started."""
-    with Site(tmp_path) as made:
+    with Site(tmp_path, migrated=migrated) as made:
         yield made
 
 
 @pytest.fixture(scope="module")
-def running_site(tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("site")) as made:
+def running_site(tmp_path_factory, migrated):
+    with Site(tmp_path_factory.mktemp("site"), migrated=migrated) as made:
         yield made.start()

@@ -11,21 +11,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Lobby",
-            fields=[
-                (
-                    "task",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        serialize=False,
-                        to="corpora.task",
-                    ),
-                ),
-                ("waits", models.PositiveBigIntegerField(help_text="Raising it takes the lock.")),
-            ],
-        ),
-        migrations.CreateModel(
             name="Round",
             fields=[
                 (

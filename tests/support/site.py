@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 
 import psutil
@@ -12,7 +13,10 @@ from tests.support.corpus import write_lines
 
 
 class Site:
-    def __init__(self, folder, program=PROGRAM, **environment):
+    """`migrated` is an empty database to begin with, which saves each site two seconds."""
+
+    def __init__(self, folder, program=PROGRAM, migrated=None, **environment):
+        self._migrated = migrated
         self.folder, self.program, self.process, self.port = folder, program, None, 0
         self.environment = clean_environment(folder) | environment
         self._log = folder / f"serve-{id(self)}.log"
@@ -38,6 +42,7 @@ class Site:
 
     def load(self, slug, records, *options):
         """Import lines in a language without shipped detectors, so that only the lines' own play."""
+        self._take_migrated()
         self.run(
             "import",
             write_lines(self.folder / f"{slug}.jsonl", records),
@@ -54,6 +59,7 @@ class Site:
 
     def start(self):
         """A restart takes the same port."""
+        self._take_migrated()
         with self._log.open("w") as log:
             command = [*self.program, "serve", "--port", str(self.port)]
             self.process = subprocess.Popen(
@@ -63,6 +69,11 @@ class Site:
         assert self.process.poll() is None, self.output
         self.url, self.port = re.search(r"(http://127.0.0.1:(\d+))/play/", self.output).groups()
         return self
+
+    def _take_migrated(self):
+        if self._migrated and not (database := self.folder / "home" / self._migrated.name).exists():
+            database.parent.mkdir(exist_ok=True)
+            shutil.copy(self._migrated, database)
 
     @property
     def output(self):

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 import sysconfig
@@ -6,10 +5,7 @@ import urllib.request
 import venv
 from pathlib import Path
 
-import pytest
-
-from tests.support import services
-from tests.support.client import Client, paired
+from tests.support.client import Client
 from tests.support.corpus import record, write_lines
 from tests.support.site import Site, eventually
 
@@ -69,37 +65,3 @@ def test_a_killed_worker_is_replaced_and_sigterm_stops_them_all(site):
     workers = site.workers
     site.stop()
     assert [worker.is_running() for worker in workers] == [False] * 3
-
-
-@pytest.fixture(scope="module")
-def database_url():
-    with services.postgres() as url:
-        yield url
-
-
-def test_players_on_two_web_processes_meet_through_postgres_and_redis(tmp_path, database_url):
-    with services.redis() as redis_url:
-        environment = {"DATABASE_URL": database_url, "REDIS_URL": redis_url}
-        with Site(tmp_path, **environment) as one, Site(tmp_path, **environment) as other:
-            one.load("tale", LINES)
-            one.start()
-            other.start()
-            with Client(one, "tale") as ann, Client(other, "tale") as bo:
-                paired(ann, bo)
-                ann.finish((0, 2))
-                bo.until(lambda view: view["opponent"]["done"], seconds=5)
-                bo.finish((0, 2))
-                assert ann.until(lambda view: view["result"], seconds=5)["result"]["outcome"] == "won"
-            assert eventually(lambda: one.export("tale")[0].get("spans"))[0][:2] == [0, 2]
-    assert not (tmp_path / "home/tileattack.sqlite3").exists()
-
-
-def test_the_database_tests_pass_on_postgres_too(database_url, pytestconfig):
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "django_db"],
-        env=os.environ | {"DATABASE_URL": database_url},
-        cwd=pytestconfig.rootpath,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout[-6000:]
