@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
 from corpora import sql
 from corpora.models import Player, Task
@@ -19,6 +19,9 @@ VALUES (%s, %s, %s, %s, %s, %s, %s)
 ON CONFLICT (task_id, period, player_id) DO UPDATE SET points = s.points + excluded.points,
     won = s.won + excluded.won, lost = s.lost + excluded.lost, draw = s.draw + excluded.draw
 """
+_ADJUST = (
+    "UPDATE game_standing SET points = points + %s WHERE task_id = %s AND period = %s AND player_id = %s"
+)
 
 
 class Line(NamedTuple):
@@ -44,7 +47,7 @@ def record(task: Task, seat: Seat) -> None:
 def adjust(task: Task, seat: Seat, points: int) -> None:
     """Change what a recorded seat is worth."""
     for period in _periods(seat) if points else ():
-        _board(task, period).filter(player=seat.player_id).update(points=F("points") + points)
+        sql.change(_ADJUST, points, task.pk, period, seat.player_id)
 
 
 def top(task: Task, period: int = ALL_TIME) -> list[Line]:

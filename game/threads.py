@@ -20,6 +20,8 @@ Work: TypeAlias = Callable[[datetime], T]
 
 # A stuck query must give its thread back. Its client then reconnects, and asks again.
 _TIMEOUTS = "SET statement_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s'"
+# A prepared statement keeps its plan, so one made while the tables were empty must still use their indexes.
+_PLANNING = "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off"
 _LONGEST_BATCH_SECONDS = 0.05
 
 
@@ -48,7 +50,7 @@ def _on_postgres(work: Work[T], *, again: bool = True) -> T:
     try:
         if connection.connection is None:
             with connection.cursor() as cursor:
-                cursor.execute(_TIMEOUTS)
+                cursor.execute(f"{_TIMEOUTS}; {_PLANNING}")
         return work(timezone.now())
     except (InterfaceError, OperationalError) as error:
         connection.close()
