@@ -103,7 +103,9 @@ class PlayConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                 await self.look_again()  # Makes up for any ring that was lost.
                 await self._send({"type": "pong"})
                 return
-            reply = await in_thread(lambda now: visit.answer(request, now))
+            reply = await in_thread(
+                lambda now: visit.answer(request, now), deals=isinstance(request, protocol.Play)
+            )
         except Refusal as refusal:
             error = {"type": "error", "code": refusal.code, "message": str(refusal)}
             await self._send(error | {"id": protocol.move_id(message)})
@@ -118,7 +120,8 @@ class PlayConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         if event:
             self._coming_look = None  # A ring from now on may tell of something that this look misses.
         if self._visit and self._is_open:
-            await self._deliver(await in_thread(self._visit.refresh))
+            is_searching = self._last_sent == {"type": "searching"}
+            await self._deliver(await in_thread(self._visit.refresh, deals=is_searching))
 
     def _look_soon(self) -> None:
         """Any number of rings before the look begins make one look."""

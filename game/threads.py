@@ -22,6 +22,7 @@ Work: TypeAlias = Callable[[datetime], T]
 _TIMEOUTS = "SET statement_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s'"
 # A prepared statement keeps its plan, so one made while the tables were empty must still use their indexes.
 _PLANNING = "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off"
+_DEALING_THREADS = 2
 _LONGEST_BATCH_SECONDS = 0.05
 
 
@@ -29,20 +30,21 @@ class DatabaseAway(Exception):
     """It is down or too slow. The request may or may not have been committed, and is safe to send again."""
 
 
-async def in_thread(work: Work[T]) -> T:
+async def in_thread(work: Work[T], *, deals: bool = False) -> T:
     """Returns only once the work is committed."""
     try:
-        result: T = await asyncio.wrap_future(_submitter()(work))
+        result: T = await asyncio.wrap_future(_submitter(deals and connection.vendor != "sqlite")(work))
     except (InterfaceError, OperationalError) as error:
         raise DatabaseAway(str(error).strip().partition("\n")[0]) from error
     return result
 
 
 @cache
-def _submitter() -> Callable[[Work[Any]], Future[Any]]:
+def _submitter(deals: bool) -> Callable[[Work[Any]], Future[Any]]:
     if connection.vendor == "sqlite":
         return SharedCommits().submit
-    threads = ThreadPoolExecutor(settings.GAME_THREADS, "game")
+    # Deals have few threads of their own, so that on a busy machine they wait and moves do not.
+    threads = ThreadPoolExecutor(_DEALING_THREADS if deals else settings.GAME_THREADS, "game")
     return lambda work: threads.submit(_on_postgres, work)
 
 
