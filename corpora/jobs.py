@@ -33,8 +33,8 @@ QUEUES: dict[str, str] = {
     Job.Kind.TRAIN: "training",
     **dict.fromkeys([Job.Kind.PREVIEW, Job.Kind.IMPORT, Job.Kind.EXPORT, Job.Kind.SNAPSHOT], "files"),
     Job.Kind.STATISTICS: "files",
-    "find": "detection",
-    "ranker": "training",
+    Job.Kind.FIND: "detection",
+    Job.Kind.RANKER: "training",
 }
 _MOST_WORKERS_WOKEN = 32
 
