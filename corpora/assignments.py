@@ -28,7 +28,10 @@ def lease(task: Task, item: Item, players: Collection[Player], now: datetime) ->
     """
     if item.is_check or not players:
         return True
+    # On Postgres a claim that lost a race still locks its item. Undone, it cannot deadlock with the next one.
+    before = transaction.savepoint()
     if not claim(task, item, len(players)):
+        transaction.savepoint_rollback(before)
         return False
     for player in players:
         sql.create(Assignment(item_id=item.pk, player_id=player.pk, expires_at=now + LEASE))

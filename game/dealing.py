@@ -10,7 +10,7 @@ from django.db import transaction
 
 from corpora import assignments, batches, choosing, sql, trust
 from corpora.batches import Detour
-from corpora.models import Batch, Item, Player, Task
+from corpora.models import Batch, Corpus, Item, Player, Task
 from game import bots, presence, sets
 from game.models import Round, Seat
 from spans.span import scored_to_rows
@@ -55,8 +55,11 @@ def deal(task: Task, player: Player, now: datetime, chance: random.Random, room:
     In a room, which is an invitation's code, the player meets only those who are in it too.
     """
     met = [player]
-    for _ in range(_TRIES):
+    for attempt in range(_TRIES):
         with transaction.atomic():
+            if attempt:
+                # In turn, or two who both saw the other would each find the other's row locked again.
+                sql.lock(Corpus, task.corpus_id)
             found = _deal_once(task, player, now, chance, room, met)
         # Two who begin to wait at the same moment miss each other. Once both have committed, one will see it.
         if not (found.wait_until and presence.anyone_waiting(task, room, now, but=met)):

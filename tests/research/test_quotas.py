@@ -115,3 +115,19 @@ def test_twenty_volunteers_at_once_pair_off_and_fill_no_item_past_its_number():
     assert (Seat.objects.count(), Seat.objects.filter(votes=True).count()) == (CROWD, 16)
     at_once(lambda number: guests[number].finish(RIGHT))
     assert list(counted().values()) == [4] * 4
+
+
+def test_two_who_ask_at_the_same_moment_always_meet():
+    task, gate = study(others=30, checks=0).task, threading.Barrier(2)
+    Task.objects.update(audience="anyone")
+
+    def ask(guest):
+        gate.wait()
+        guest.play()
+        connection.close()
+
+    for _ in range(15):
+        guests = [Guest(task, Clock()) for _ in range(2)]
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(ask, guests))
+        assert Seat.objects.filter(player__in=[guest.player for guest in guests]).count() == 2
