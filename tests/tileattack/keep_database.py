@@ -1,10 +1,11 @@
-"""Make the small database that later releases must be able to restore. `scripts/keep-database` runs this."""
+"""Save a small database and the public surface, to test later releases. `scripts/keep-database` runs this."""
 
 import json
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+from benchmarks.harness.sites import ROOT
 from tests.support.client import Client, paired
 from tests.support.corpus import record
 from tests.support.site import Site
@@ -21,6 +22,12 @@ LINES = [
     record("el zorro 🦊 vio la cabra", detectors={"dep": "[el zorro] 🦊 vio [la cabra]"}, **ODD),
     record("nothing to see here"),
 ]
+PRELUDE = f"""
+import sys
+from django.conf import settings
+sys.path.insert(0, {str(ROOT)!r})
+settings.ALLOWED_HOSTS = ["testserver"]
+"""
 FURNISH = """
 from django.contrib.auth.models import User
 from corpora import jobs, tasks
@@ -55,18 +62,62 @@ rating.draw(task, runs.aggregate(task).pk, 1, random.Random(0))
 sampled = task.anaphors.exclude(sampled=None)[0].sampled
 task.judges.create(name="A").ratings.create(sampled=sampled, grade="perfectly")
 """
-SLUGS = ("tale", "shell-nouns")
+CHECKED_LINES = [
+    *(record(f"[a fox] met [goat {n}]", gold=True, role="check") for n in range(6)),
+    *(record(f"[a fox] met [hare {n}]", detectors={"d": f"[a fox] met [hare {n}]"}) for n in range(12)),
+    record("[a fox] met [the wolf]", gold=True, role="adjudicated"),
+]
+# A careful player, one who fails the checks, a paid worker, a flag, three decisions and an unfinished round.
+CHECKED_PLAY = """
+from corpora import adjudication
+from corpora.models import Flag, Trust
+from game import settling
+from tests.support.studies import PaidWorker
+from tests.support.table import Clock, Guest, marks
+task, clock = Task.objects.get(slug="checked"), Clock()
+Task.objects.filter(pk=task.pk).update(check_share=0.5, second_chance=False)
+for answer, rounds in [("[a fox] met [the goat]", 9), ("a [fox met] the goat", 5)]:
+    guest = Guest(task, clock)
+    for _ in range(rounds):
+        guest.play()
+        guest.move("mark", Span(4, 5))
+        guest.move("withdraw", Span(4, 5))
+        guest.finish(answer)
+    guest.leave()
+study = task.studies.create(name="Pilot", platform="prolific", consent="?", budget=5)
+worker = PaidWorker(study)
+worker.work("[a fox] met [the goat]")
+assert (worker.batch.state, Trust.objects.filter(task=task, state="stopped").count()) == ("finished", 1)
+judged = task.items.filter(judged__gt=0).order_by("pk")
+check, plain = judged.filter(role="check")[0], judged.filter(role="evaluation")[0]
+Flag.objects.create(item=plain, player=guest.player, reason="tiles")
+for item in (check, plain, task.items.get(role="adjudicated")):
+    adjudication.decide(item, marks("[a fox] met the goat"), owner)
+    settling.settle_again(item)
+adjudication.set_retired(task, task.items.filter(role="evaluation").latest("pk"), True)
+assert Guest(task, clock).play()["phase"] == "playing"
+runs.aggregate(task)
+settling.settle_due()
+"""
+WITHOUT_LOCAL_PATHS = """
+from corpora.models import Import
+for each in Import.objects.all():
+    each.files = {digest: name.rpartition("/")[2] for digest, name in each.files.items()}
+    each.save()
+"""
+SLUGS = ("tale", "shell-nouns", "checked")
 
 
 def lived_in(site):
-    """Imported judgements, a round, runs, an account, a snapshot, and a study on the shell-noun demo."""
+    """Imported judgements, rounds, runs, an account, a snapshot, decisions and a study of each kind."""
     site.load("tale", LINES)
+    site.load("checked", CHECKED_LINES)
     with Client(site.start(), "tale") as ann, Client(site, "tale") as bo:
         paired(ann, bo)
         ann.finish((0, 2))
         bo.finish((0, 2), (3, 4))
     site.stop()
-    site.run("manage", "shell", "-c", FURNISH + PAID_WORK)
+    site.run("manage", "shell", "-c", PRELUDE + FURNISH + PAID_WORK + CHECKED_PLAY + WITHOUT_LOCAL_PATHS)
     return ann
 
 
@@ -78,3 +129,6 @@ if __name__ == "__main__":
         made.run("backup", RELEASES.resolve() / f"{name}.zip")
         exports = {slug: made.export(slug) for slug in SLUGS}
         (RELEASES / f"{name}.json").write_text(json.dumps(exports) + "\n")
+        describe = f"{PRELUDE}from tests.tileattack import surface; print(surface.as_json())"
+        surface = made.run("manage", "shell", "--no-imports", "-c", describe).stdout
+        (RELEASES / f"{name}.surface.json").write_text(surface)

@@ -96,7 +96,7 @@ def test_a_damaged_backup_leaves_nothing_behind(original, new_site):
     (site.folder / "cut.zip").write_bytes(original.backup.read_bytes()[:-200])
     assert "not a whole" in refusal(site.folder / "cut.zip")
     assert "newer release" in refusal(changed("manifest.json", lambda text: text.replace(b"0001_", b"9999_")))
-    assert "has 0 of the 2 rows" in refusal(changed("tables/game_seat.jsonl", lambda rows: b""))
+    assert "has 0 of the" in refusal(changed("tables/game_seat.jsonl", lambda rows: b""))
     assert not (site.folder / "home/snapshots").exists()
     assert "Restored" in site.run("restore", original.backup).stderr
 

@@ -6,7 +6,6 @@ import pytest
 from django.apps import apps
 from django.contrib.auth.models import User
 from django.test import Client
-from django.urls import URLResolver, get_resolver
 
 from corpora import jobs, runs, statistics
 from corpora.models import Player, Task
@@ -17,6 +16,7 @@ from shellnouns.models import Question, Sampled
 from tests.support.corpus import record, store, work
 from tests.support.shell_nouns import demo_task
 from tests.support.table import Clock, Guest
+from tests.tileattack.surface import routes
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -32,14 +32,6 @@ ANYONES = {
 }
 ANY_ACCOUNTS = {"accounts/password/", "api/tasks"}
 ANY_TEAMS = {"console/", "console/tokens/", "console/upload/<slug:upload>/", "api/uploads/<upload>"}
-
-
-def routes(patterns=None, prefix=""):
-    for each in get_resolver().url_patterns if patterns is None else patterns:
-        if isinstance(each, URLResolver):
-            yield from routes(each.url_patterns, prefix + str(each.pattern))
-        else:
-            yield prefix + str(each.pattern)
 
 
 def address(route, ids):
