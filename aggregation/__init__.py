@@ -13,12 +13,13 @@ from aggregation.categorical import Consensus, Verdict, dawid_skene, weighted_vo
 from aggregation.inputs import SentenceLike, as_sentences
 from aggregation.result import AnnotatorRates, Silver
 from spans import InputError, Sentence
+from spans.overlap import Overlap
 
 __all__ = ["AnnotatorRates", "Consensus", "Silver", "Verdict", "aggregate", "dawid_skene", "weighted_vote"]
 
 
 class Method(NamedTuple):
-    run: Callable[[Sequence[Sentence], int], Silver]
+    run: Callable[[Sequence[Sentence], int, Overlap | None], Silver]
     needs_parse: bool
 
 
@@ -30,12 +31,16 @@ METHODS = {
 }
 
 
-def aggregate(sentences: Iterable[SentenceLike], method: str = DEFAULT, *, seed: int = 0) -> Silver:
+def aggregate(
+    sentences: Iterable[SentenceLike], method: str = DEFAULT, *, seed: int = 0, overlap: str | None = None
+) -> Silver:
     """Aggregate each sentence's `annotations` and `detectors`. A sentence may be a dict in the native format.
 
     `gold` is read only where `role` is "check". `seed` breaks the ties of `madge` and `majority`.
+    `overlap` is the task's rule, "flat", "nested" or "crossing". Without it, the judgements suggest the rule.
     """
-    return method_named(method).run(as_sentences(sentences), seed)
+    rule = None if overlap is None else Overlap.named(overlap)
+    return method_named(method).run(as_sentences(sentences), seed, rule)
 
 
 def method_named(name: str) -> Method:

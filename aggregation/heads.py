@@ -8,8 +8,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from aggregation import confusion_model
-from aggregation.result import Silver
+from aggregation.result import Silver, within_rule
 from spans import InputError, Sentence, Span
+from spans.overlap import Overlap
 from spans.span import ScoredSpans
 
 
@@ -24,7 +25,7 @@ Boundary = TypeVar("Boundary", bound=Hashable)
 Cluster = list[tuple[Voter, Span]]
 
 
-def majority(sentences: Sequence[Sentence], seed: int) -> Silver:
+def majority(sentences: Sequence[Sentence], seed: int, overlap: Overlap | None) -> Silver:
     """Section 5.2: each cluster's most marked boundary. Its score is its share of the cluster's marks."""
     silver = []
     for sentence in sentences:
@@ -33,10 +34,10 @@ def majority(sentences: Sequence[Sentence], seed: int) -> Silver:
             counts = Counter(span for _, span in cluster)
             spans |= _best({span: count / len(cluster) for span, count in counts.items()}, sentence, seed)
         silver.append(spans)
-    return _result(sentences, silver)
+    return _result(sentences, [within_rule(spans, overlap) for spans in silver])
 
 
-def madge(sentences: Sequence[Sentence], seed: int) -> Silver:
+def madge(sentences: Sequence[Sentence], seed: int, overlap: Overlap | None) -> Silver:
     """Section 5.3: each cluster's likeliest boundary under a binary Dawid-Skene model."""
     voters: dict[Voter, int] = {}
     votes: list[tuple[int, int, int]] = []
@@ -59,7 +60,7 @@ def madge(sentences: Sequence[Sentence], seed: int) -> Silver:
     silver: list[ScoredSpans] = [{} for _ in sentences]
     for index, rivals in contests:
         silver[index] |= _best({span: correct[code] for span, code in rivals.items()}, sentences[index], seed)
-    return _result(sentences, silver)
+    return _result(sentences, [within_rule(spans, overlap) for spans in silver])
 
 
 def clusters(sentence: Sentence) -> list[Cluster]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from spans import Sentence, Span
+from spans.overlap import Overlap
 from spans.span import ScoredSpans
 
 
@@ -44,6 +45,14 @@ class Silver:
             for name, marks in sentence.annotations.items():
                 counter.add(name, marks, silver)
         return counter.rates()
+
+
+def within_rule(spans: ScoredSpans, overlap: Overlap | None) -> ScoredSpans:
+    """Drop the spans that the rule forbids. The more probable span wins a conflict, and then the longer."""
+    if overlap is None:
+        return spans
+    best_first = sorted(spans, key=lambda span: (-spans[span], -span.width, span))
+    return {span: spans[span] for span in overlap.keep_compatible(best_first)}
 
 
 class RateCounter:

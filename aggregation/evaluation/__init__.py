@@ -17,6 +17,7 @@ def evaluate(
     sentences: Iterable[Sentence],
     *,
     labelled: bool,
+    overlap: str | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> dict[str, Any]:
     """All are scored on the same sentences: those with evaluation gold and, if any has, a judgement.
@@ -33,7 +34,7 @@ def evaluate(
     scored, known = ([s if labelled else _unlabelled(s) for s in some.kept] for some in (sample, checks))
     if not scored:
         return {"sentences": 0}
-    comparison, calibration = Comparison(scored, known, progress), Calibration()
+    comparison, calibration = Comparison(scored, known, overlap, progress), Calibration()
     table, curves = comparison.table(), comparison.curves()
     for sentence, spans in zip(scored, comparison.silver, strict=False):
         calibration.add(spans, sentence.gold)

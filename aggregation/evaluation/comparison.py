@@ -17,9 +17,13 @@ _RESAMPLES = 1000
 
 class Comparison:
     def __init__(
-        self, scored: list[Sentence], checks: list[Sentence], progress: Callable[[int, int], None]
+        self,
+        scored: list[Sentence],
+        checks: list[Sentence],
+        overlap: str | None,
+        progress: Callable[[int, int], None],
     ) -> None:
-        self._scored, self._checks, self._progress = scored, checks, progress
+        self._scored, self._checks, self._overlap, self._progress = scored, checks, overlap, progress
         self._detectors = sorted({name for sentence in scored for name in sentence.detectors})
         self.is_parsed = all(sentence.parse for sentence in scored + checks)
         self._most = min(max(len(sentence.annotations) for sentence in scored), MOST_ANNOTATORS)
@@ -77,7 +81,7 @@ class Comparison:
         self._progress(self._done, len(self._ways) * (self._most + 1))
         self._done += 1
         given = [reduced(place, sentence) for place, sentence in enumerate(self._scored + self._checks)]
-        return aggregation.aggregate(given, method).spans[: len(self._scored)]
+        return aggregation.aggregate(given, method, overlap=self._overlap).spans[: len(self._scored)]
 
 
 def _with_intervals(found: Sequence[Collection[Span]], sentences: list[Sentence]) -> dict[str, Any]:

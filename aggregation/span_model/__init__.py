@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from aggregation.arrays import Floats, total_by
-from aggregation.result import Silver
+from aggregation.result import Silver, within_rule
 from aggregation.span_model.boundaries import WIDTHS
 from aggregation.span_model.candidates import Candidates
 from aggregation.span_model.context import Context, read_cues
@@ -22,28 +22,33 @@ from aggregation.span_model.rates import Counts, Rates
 from aggregation.span_model.reweighing import reweighed
 from aggregation.span_model.trials import run_trials
 from spans import Sentence, Span
+from spans.overlap import Overlap
 from spans.span import ScoredSpans
 
 ROUNDS = 12
 _DIGITS = 4
 
 
-def aggregate(sentences: Sequence[Sentence], seed: int) -> Silver:
+def aggregate(sentences: Sequence[Sentence], seed: int, overlap: Overlap | None) -> Silver:
     names = _names(sentences)
     evidence = list(blocks(sentences, names))
-    spans = [{} if usable(sentence) else _detectors_alone(sentence) for sentence in sentences]
+    spans = [{} if usable(sentence) else _detectors_alone(sentence, overlap) for sentence in sentences]
     doubt: Floats = np.array([sum(1 - score for score in kept.values()) for kept in spans], dtype=float)
     if any(len(block.sentence) for block in evidence):
-        doubt += _fill_in(spans, sentences, evidence, names)
+        doubt += _fill_in(spans, sentences, evidence, names, overlap)
     for place, sentence in enumerate(sentences):
         if sentence.role == "check" and sentence.gold is not None:
             known = sentence.gold if any(names.labels) else map(Span.unlabelled, sentence.gold)
-            spans[place], doubt[place] = dict.fromkeys(known, 1.0), 0
+            spans[place], doubt[place] = within_rule(dict.fromkeys(known, 1.0), overlap), 0
     return Silver(sentences, spans, doubt.round(_DIGITS).tolist())
 
 
 def _fill_in(
-    spans: list[ScoredSpans], sentences: Sequence[Sentence], evidence: list[Block], names: Names
+    spans: list[ScoredSpans],
+    sentences: Sequence[Sentence],
+    evidence: list[Block],
+    names: Names,
+    overlap: Overlap | None,
 ) -> Floats:
     """Fit the model and write each judged sentence's spans. Returns the doubt."""
     mark_widths = np.sum([total_by(block.width, block.votes, WIDTHS) for block in evidence], axis=0) + 0.1
@@ -75,7 +80,7 @@ def _fill_in(
     candidates, labels = Candidates.of(evidence, trials.blocks), labels[every]
     crowd = np.concatenate([*(belief.crowd for belief in beliefs), trials.crowd])
     odds = reweighed(candidates, crowd, context.log_odds[every], (row[every] for row in context.features))
-    probability, kept = decide(candidates, odds, labels)
+    probability, kept = decide(candidates, odds, labels, overlap)
     label = labels.argmax(axis=1)
 
     label_names = list(names.labels)
@@ -97,14 +102,11 @@ def _names(sentences: Sequence[Sentence]) -> Names:
     )
 
 
-def _detectors_alone(sentence: Sentence) -> ScoredSpans:
+def _detectors_alone(sentence: Sentence, overlap: Overlap | None) -> ScoredSpans:
     """With no player to learn from, the detectors' mean score."""
     mean: ScoredSpans = defaultdict(float)
     for _, found in sorted(sentence.detectors.items()):
         for span, score in found.items():
             mean[span] += score / len(sentence.detectors)
-    kept: ScoredSpans = {}
-    for span, score in sorted(mean.items(), key=lambda pair: (-pair[1], pair[0])):
-        if score >= 0.5 and not any(span.crosses(other) or span[:2] == other[:2] for other in kept):
-            kept[span] = round(score, _DIGITS)
-    return kept
+    likely = sorted((span for span in mean if mean[span] >= 0.5), key=lambda span: (-mean[span], span))
+    return {span: round(mean[span], _DIGITS) for span in (overlap or Overlap.NESTED).keep_compatible(likely)}

@@ -62,8 +62,9 @@ class Block:
     slot_candidate: Ints
 
     unmarked_gold: Floats  # (sentences, widths): gold of check sentences that is no candidate
-    # Pairs of nested candidates that one player marked, and how many would be if players were mixed.
-    nesting: tuple[float, float]
+    # (2, 2): for nested and then crossing pairs of candidates, how often one player marked both, and how
+    # often two different players did.
+    overlapping_pairs: Floats
 
     @property
     def teaches(self) -> Bools:
@@ -151,7 +152,13 @@ def _block(places: list[int], sentences: list[Sentence], names: Names) -> Block:
     inner = (left >= 0) & (right >= 0)
     judges = np.bincount(judged)
     others = judges[owner[source]] - 1
-    nesting = float((marked_too * others)[inner].sum()), float((votes[target] - marked_too)[inner].sum())
+    overlapping_pairs = np.array(
+        [
+            [(marked_too * others)[related].sum(), (votes[target] - marked_too)[related].sum()]
+            for related in (inner, (left > 0) & (right < 0))
+        ],
+        dtype=float,
+    )
 
     # A player who marked a span exactly did not also slip on it.
     link_mark, source, target, left, right = (
@@ -192,7 +199,7 @@ def _block(places: list[int], sentences: list[Sentence], names: Names) -> Block:
         slot_player=compact(judge[slot_judgement]),
         slot_candidate=compact(slot_candidate),
         unmarked_gold=unmarked_gold,
-        nesting=nesting,
+        overlapping_pairs=overlapping_pairs,
     )
 
 

@@ -17,6 +17,10 @@ def aggregate(
     files: Files,
     method: Annotated[str, typer.Option(help="spans, madge or majority.")] = "spans",
     seed: Annotated[int, typer.Option(help="Breaks the ties of madge and majority.")] = 0,
+    overlap: Annotated[
+        str | None,
+        typer.Option(help="The task's rule: flat, nested or crossing. By default the judgements suggest it."),
+    ] = None,
     annotators: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Also write each annotator's rates here, as JSON Lines."),
@@ -39,7 +43,7 @@ def aggregate(
             inputs = list(language.require_parses(inputs, lang, f"the method {method}"))
         else:
             inputs = language.with_fitting_parses(inputs, lang)
-        silver = aggregation.aggregate(inputs, method, seed=seed)
+        silver = aggregation.aggregate(inputs, method, seed=seed, overlap=overlap)
         if annotators:
             rows = ({"annotator": name} | asdict(rates) for name, rates in silver.annotators.items())
             terminal.deliver((json.dumps(row, ensure_ascii=False) + "\n" for row in rows), annotators)
