@@ -4,25 +4,20 @@ from collections.abc import Callable, Iterable
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from types import ModuleType
 
-from detectors import storage
+from detectors import kinds, storage
 from detectors.decoding import Scheme, Thresholds, tune
 from detectors.detector import Detector, Report, Training
 from detectors.fingerprints import Fingerprints
+from detectors.kinds import KINDS
 from spans import InputError, Sentence
 
-__all__ = ["Detector", "Report", "load", "train"]
+__all__ = ["KINDS", "Detector", "Report", "load", "train"]
 
-# Each module has `train(Training)` and `load(folder, data, scheme)`, which return a `Model`.
-KINDS = {
-    "dep": "detectors.dep",
-    "bilstm": "detectors.neural.bilstm",
-    "compact": "detectors.neural.compact",
-    "transformer": "detectors.neural.transformer",
-}
-# English noun phrases in the paper's scheme, the better first.
+# The detectors for English noun phrases that come with the package, the more accurate first.
 SHIPPED = {name: Path(__file__).with_name("english") / name for name in ("compact", "dep")}
+
+kinds.discover()
 
 
 def load(model: str | PathLike[str] = "compact") -> Detector:
@@ -33,7 +28,7 @@ def load(model: str | PathLike[str] = "compact") -> Detector:
     saved = storage.read(folder)
     try:
         scheme, thresholds = Scheme(**saved["scheme"]), Thresholds(**saved["thresholds"])
-        loaded = _kind(saved["kind"]).load(folder, saved["model"], scheme)
+        loaded = import_module(kinds.named(saved["kind"]).module).load(folder, saved["model"], scheme)
         seen = Fingerprints.decode(saved["trained_on"])
         return Detector(saved["kind"], saved["language"], scheme, thresholds, saved["dev_f1"], seen, loaded)
     except InputError:
@@ -56,24 +51,20 @@ def train(
     report: Callable[[Report], None] = lambda report: None,
 ) -> Detector:
     """Learn from the sentences' `gold`. `dev` decides when to stop and where the thresholds lie."""
-    module = _kind(kind)
-    if encoder and kind != "transformer":
-        raise InputError("only the kind transformer takes an encoder")
+    chosen = kinds.named(kind)
+    if encoder and not chosen.takes_encoder:
+        takers = " or ".join(name for name, other in KINDS.items() if other.takes_encoder)
+        raise InputError(f"only the kind {takers} takes an encoder")
     examples, held_out = _with_gold(sentences, "training"), _with_gold(dev, "dev")
     scheme = Scheme.of(examples)
     if not {span.label for sentence in held_out for span in sentence.gold or ()} & set(scheme.labels):
         raise InputError("the training and dev sentences have no label in common")
-    model = module.train(Training(examples, held_out, scheme, language, seed, epochs, encoder, report))
+    training = Training(examples, held_out, scheme, language, seed, epochs, encoder, report)
+    model = import_module(chosen.module).train(training)
     thresholds, dev_f1 = tune(scheme, model.candidates(held_out), held_out)
     return Detector(
         kind, language, scheme, thresholds, round(dev_f1, 2), Fingerprints.of(examples + held_out), model
     )
-
-
-def _kind(name: str) -> ModuleType:
-    if name not in KINDS:
-        raise InputError(f'"{name}" is not a kind of detector; choose from {", ".join(KINDS)}')
-    return import_module(KINDS[name])
 
 
 def _with_gold(sentences: Iterable[Sentence], purpose: str) -> list[Sentence]:

@@ -1,0 +1,3 @@
+from detectors.kinds import Kind, register
+
+register("bilstm", Kind(f"{__name__}.model", "the paper's network; needs no parser"))

@@ -1,0 +1,3 @@
+from detectors.kinds import Kind, register
+
+register("dep", Kind(f"{__name__}.model", "the paper's head patterns; seconds", needs_parse=True))
