@@ -14,7 +14,8 @@ from shellnouns.ranker.content import content
 from shellnouns.ranker.context import Discourse
 from shellnouns.ranker.fitting import Floats, Weights, score
 from shellnouns.ranker.priors import CATAPHORIC_FIT, SCORE_UNREAD
-from shellnouns.ranker.reading import Reader, Reading, chosen, unless_parsed
+from shellnouns.ranker.reader_output import Reading
+from shellnouns.ranker.reading import Reader, chosen, unless_parsed
 from shellnouns.ranker.tree import Tree
 from spans import Sentence, language
 from spans.batches import batched

@@ -9,7 +9,7 @@ import transformers
 from huggingface_hub import snapshot_download
 
 from shellnouns.ranker.cases import Case
-from shellnouns.ranker.reading import Reading
+from shellnouns.ranker.reader_output import Reading
 
 NAME = "deepset/roberta-base-squad2"
 

@@ -8,6 +8,7 @@ import pytest
 from shellnouns import ranker
 from shellnouns.ranker import Place, reading
 from shellnouns.ranker.model import spans_of, trees_of
+from shellnouns.ranker.reader_output import Reading
 from shellnouns.ranker.training import train_reading
 from spans import InputError
 from tests.support.cases import SHIPPED, WELLS, best, case
@@ -20,7 +21,7 @@ def pointing_at(start, end):
         length = len(case.sentences[0].tokens)
         starts, ends = (np.where(np.arange(length) == at, 0.0, -20.0) for at in (start, end - 1))
         pieces = {(0, at): (at, at) for at in range(length)}
-        return reading.Reading(pieces, starts, ends, np.zeros(length), np.zeros((length, 2), np.float32))
+        return Reading(pieces, starts, ends, np.zeros(length), np.zeros((length, 2), np.float32))
 
     return read
 
