@@ -12,9 +12,9 @@ from benchmarks import reporting
 from shellnouns import ranker
 from shellnouns.ranker import Candidate, Case, Ranker, nouns, reading, shown
 from shellnouns.ranker.case_file import read_cases
-from shellnouns.ranker.constituents import CLAUSE, constituents
+from shellnouns.ranker.constituents import CLAUSE
 from shellnouns.ranker.english.building import Treebank, build
-from shellnouns.ranker.model import with_trees
+from shellnouns.ranker.model import spans_of, with_trees
 from spans.formats import Source
 from tileattack.cli.terminal import AsJson
 
@@ -35,12 +35,8 @@ def previous_sentence(cases: list[Case]) -> Iterable[list[Candidate]]:
 def longest_clauses(cases: list[Case]) -> Iterable[list[Candidate]]:
     """The ranker's own candidates without its weights: the longest first, from the sentence before."""
     for case, trees in with_trees(cases):
-        clauses = [
-            Candidate(at, span.start, span.end, span.end - span.start)
-            for at, tree in enumerate(trees)
-            for span in constituents(tree, case.anaphor[1:] if at == case.anaphor.sentence else None)
-            if span.kind == CLAUSE
-        ]
+        places = (place for place, span in spans_of(case, trees).items() if span.kind == CLAUSE)
+        clauses = [Candidate(*place, score=place.end - place.start) for place in places]
         yield sorted(clauses, key=lambda c: (c.sentence != case.anaphor.sentence - 1, -c.score))
 
 

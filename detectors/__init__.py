@@ -34,9 +34,8 @@ def load(model: str | PathLike[str] = "compact") -> Detector:
     except InputError:
         raise
     except (KeyError, TypeError, ValueError, RuntimeError, OSError) as error:
-        raise storage.damaged(
-            folder, f"{storage.DESCRIPTION} does not describe it ({error!r:.100})"
-        ) from None
+        cause = f"{storage.FORMAT.file} does not describe it ({error!r:.100})"
+        raise storage.FORMAT.damaged(folder, cause) from None
 
 
 def train(

@@ -58,14 +58,12 @@ def tune(
     scheme: Scheme, candidates: Sequence[ScoredSpans], dev: Sequence[Sentence]
 ) -> tuple[Thresholds, float]:
     """The thresholds with the best F1 and the best F2, which counts recall double; and that F1."""
-    ranked = sorted(
-        (
-            (score, span in (sentence.gold or ()))
-            for found, sentence in zip(candidates, dev, strict=True)
-            for span, score in scheme.decode(found, FLOOR).items()
-        ),
-        reverse=True,
-    )
+    ranked = [
+        (score, span in (sentence.gold or ()))
+        for found, sentence in zip(candidates, dev, strict=True)
+        for span, score in scheme.decode(found, FLOOR).items()
+    ]
+    ranked.sort(reverse=True)
     gold = sum(len(sentence.gold or ()) for sentence in dev)
     high_f1, f1 = _best_cut(ranked, gold, beta=1)
     return Thresholds(high_f1, min(high_f1, _best_cut(ranked, gold, beta=2)[0])), 100 * f1

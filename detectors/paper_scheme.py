@@ -134,12 +134,17 @@ def extent(tokens: Sequence[str], parse: Parse, head: int, members: list[int]) -
     start, end = min(words), max(words) + 1
     while True:
         inside = tokens[start:end]
-        if end < len(tokens) and any(tokens[end] == b and _unpaired(inside, a, b) for a, b in PAIRS.items()):
+        if end < len(tokens) and tokens[end] in unclosed(inside):
             end += 1
         elif start and any(tokens[start - 1] == a and _unpaired(inside, b, a) for a, b in PAIRS.items()):
             start -= 1
         else:
             return Span(start, end)
+
+
+def unclosed(tokens: Sequence[str]) -> set[str]:
+    """Return the closing brackets and quotes that the tokens lack."""
+    return {closer for opener, closer in PAIRS.items() if _unpaired(tokens, opener, closer)}
 
 
 def _unpaired(tokens: Sequence[str], mark: str, partner: str) -> bool:

@@ -10,13 +10,40 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from spans import InputError
 
-FORMAT = 1
-DESCRIPTION = "detector.json"
+
+@dataclass(frozen=True)
+class Format:
+    """A folder that is described by a JSON file with a `format` version. Saved rankers have one too."""
+
+    noun: str
+    file: str
+    version: int
+
+    def read(self, folder: Path) -> dict[str, Any]:
+        """Parse the JSON file. Raise `InputError` if it is missing, damaged or in another version."""
+        if not (folder / self.file).is_file():
+            raise InputError(f"{folder} is not a saved {self.noun}: it has no {self.file}")
+        try:
+            saved: dict[str, Any] = json.loads((folder / self.file).read_bytes())
+            version = saved["format"]
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise self.damaged(folder, f"{self.file} cannot be read") from None
+        if version != self.version:
+            supported = f"this release reads {self.version}; upgrade it"
+            raise InputError(f"{folder} is in {self.noun} format {version}, and {supported}")
+        return saved
+
+    def damaged(self, folder: Path, cause: str) -> InputError:
+        return InputError(f"the {self.noun} in {folder} is damaged: {cause}; copy or train it again")
+
+
+FORMAT = Format("detector", "detector.json", version=1)
 
 
 def check_writable(folder: Path) -> None:
@@ -26,7 +53,7 @@ def check_writable(folder: Path) -> None:
     if not folder.is_dir():
         raise InputError(f"{folder} is a file, but a model is saved as a folder")
     try:
-        ours = {DESCRIPTION, *json.loads((folder / DESCRIPTION).read_bytes())["files"]}
+        ours = {FORMAT.file, *json.loads((folder / FORMAT.file).read_bytes())["files"]}
     except (OSError, ValueError, KeyError, TypeError):
         ours = set()
     if others := {path.name for path in folder.iterdir()} - ours:
@@ -41,10 +68,10 @@ def writing(folder: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
     draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex}")
     draft.mkdir(parents=True)
     try:
-        description: dict[str, Any] = {"format": FORMAT}
+        description: dict[str, Any] = {"format": FORMAT.version}
         yield draft, description
         description["files"] = {path.name: _digest(path) for path in sorted(draft.iterdir())}
-        (draft / DESCRIPTION).write_text(json.dumps(description, indent=1) + "\n", encoding="utf-8")
+        (draft / FORMAT.file).write_text(json.dumps(description, indent=1) + "\n", encoding="utf-8")
         shutil.rmtree(folder, ignore_errors=True)
         draft.rename(folder)
     finally:
@@ -52,29 +79,17 @@ def writing(folder: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
 
 
 def read(folder: Path) -> dict[str, Any]:
-    """The description, once every file has been found whole."""
-    if not (folder / DESCRIPTION).is_file():
-        raise InputError(f"{folder} is not a saved detector: it has no {DESCRIPTION}")
-    try:
-        description: dict[str, Any] = json.loads((folder / DESCRIPTION).read_bytes())
-        version, files = description["format"], dict(description["files"])
-    except (ValueError, KeyError, TypeError):
-        raise damaged(folder, f"{DESCRIPTION} cannot be read") from None
-    if version != FORMAT:
-        raise InputError(
-            f"{folder} is in model format {version}, and this release reads {FORMAT}; upgrade it"
-        )
+    """Return the contents of `detector.json`, after verifying the checksum of every file that it lists."""
+    description = FORMAT.read(folder)
+    if not isinstance(files := description.get("files"), dict):
+        raise FORMAT.damaged(folder, f"{FORMAT.file} cannot be read")
     for name, digest in files.items():
         file = folder / Path(name).name
         if not file.is_file():
-            raise damaged(folder, f"{name} is missing")
+            raise FORMAT.damaged(folder, f"{name} is missing")
         if _digest(file) != digest:
-            raise damaged(folder, f"{name} has changed since it was saved")
+            raise FORMAT.damaged(folder, f"{name} has changed since it was saved")
     return description
-
-
-def damaged(folder: Path, cause: str) -> InputError:
-    return InputError(f"the detector in {folder} is damaged: {cause}; copy or train it again")
 
 
 def _digest(path: Path) -> str:

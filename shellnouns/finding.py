@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from spans import Sentence, Span
+from spans import Parse, Sentence, Span
 
 CLASSES = ("factual", "linguistic", "mental", "modal", "eventive", "circumstantial")
 DEFAULT_NOUNS = {
@@ -186,13 +186,11 @@ def _reason_to_drop(phrase: _Phrase, opens_document: bool) -> str:
 
 def _lacks_a_determiner(phrase: _Phrase) -> bool:
     """As in "she said that reason would prevail"."""
-    if phrase.word(phrase.start) != "that" or phrase.word(phrase.start - 1) in _PREPOSITIONS:
+    before = phrase.word(phrase.start - 1)
+    if phrase.word(phrase.start) != "that" or before in _PREPOSITIONS:
         return False
     # Parsers miss this one. "She said that decision was wrong" differs: that noun needs a determiner.
-    if (
-        phrase.word(phrase.start - 1) in _TAKING_A_CLAUSE
-        and phrase.word(phrase.head) in _NEEDING_NO_DETERMINER
-    ):
+    if before in _TAKING_A_CLAUSE and phrase.word(phrase.head) in _NEEDING_NO_DETERMINER:
         return True
     parse = phrase.sentence.parse
     return parse is not None and parse.relation(phrase.start) != "det"
@@ -244,23 +242,18 @@ def _is_cataphoric(phrase: _Phrase) -> bool:
 
 def _follows_a_clause(phrase: _Phrase) -> bool:
     if parse := phrase.sentence.parse:
-        return any(
-            parse.relation(token) in ("nsubj", "nsubjpass") and _is_done(phrase, token)
-            for token in range(phrase.start)
-        )
+        subjects = (token for token in range(phrase.start) if parse.relation(token) in ("nsubj", "nsubjpass"))
+        return any(parse.heads[subject] != _clause_head(parse, phrase.head) for subject in subjects)
     return any(word in _COORDINATORS or word == ";" for word in phrase.words[2 : phrase.start])
 
 
-def _is_done(phrase: _Phrase, subject: int) -> bool:
-    """Whether the subject's clause is another than the one that the phrase is an argument of."""
-    parse = phrase.sentence.parse
-    assert parse is not None
-    token = phrase.head
+def _clause_head(parse: Parse, token: int) -> int:
+    """Return the nearest token at or above this one that has a subject, or else the root."""
     while parse.heads[token] >= 0 and not any(
         parse.relation(child).startswith("nsubj") for child in parse.children[token]
     ):
         token = parse.heads[token]
-    return parse.heads[subject] != token
+    return token
 
 
 def _letters(tokens: Sequence[str]) -> str:

@@ -16,9 +16,8 @@ def rebuild(treebank: Path) -> None:
     train: list[Sentence] = []
     dev: list[Sentence] = []
     for number, document in enumerate(Document.group(formats.read(treebank))):
-        (train if number % _DEV_EVERY else dev).extend(
-            map(paper_scheme.with_derived_gold, document.sentences)
-        )
+        part = train if number % _DEV_EVERY else dev
+        part.extend(map(paper_scheme.with_derived_gold, document.sentences))
 
     def as_spacy_reads(sentences: list[Sentence]) -> list[Sentence]:
         return list(language.with_parses((replace(sentence, parse=None) for sentence in sentences), "en"))

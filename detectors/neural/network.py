@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -95,17 +95,10 @@ class Network(nn.Module, ABC, Generic[Features]):
                 spans = Spans.of([lengths[index] for index in batch], self.max_width, self.device)
                 best, label = self([features[index] for index in batch], spans).sigmoid().max(dim=1)
                 (kept,) = torch.nonzero(best >= FLOOR, as_tuple=True)
-                first = spans.first[kept]
-                columns = (
-                    spans.sentence[first],
-                    spans.position[first],
-                    spans.width[kept],
-                    label[kept],
-                    best[kept],
-                )
-                for row, start, width, code, score in zip(
-                    *(column.tolist() for column in columns), strict=True
-                ):
+                first, widths = spans.first[kept], spans.width[kept]
+                rows, starts = spans.sentence[first], spans.position[first]
+                columns = [each.tolist() for each in (rows, starts, widths, label[kept], best[kept])]
+                for row, start, width, code, score in zip(*columns, strict=True):
                     found[batch[row]][Span(start, start + width, self.labels[code])] = score
         return found
 
@@ -114,14 +107,13 @@ class Network(nn.Module, ABC, Generic[Features]):
         return batches(by_length, lengths, self.inference_batch_tokens)
 
     def save(self, folder: Path) -> dict[str, Any]:
-        save_file(
-            {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}, folder / WEIGHTS
-        )
+        weights = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
+        save_file(weights, folder / WEIGHTS)
         return self.settings
 
-    def restore(self, folder: Path) -> None:
+    def restore(self, folder: Path) -> Self:
         self.load_state_dict(load_file(folder / WEIGHTS))
-        self.to(best_device())
+        return self.to(best_device())
 
 
 def batches(order: Sequence[int], lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:

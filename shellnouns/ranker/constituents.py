@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from detectors.paper_scheme import PAIRS
+from detectors.paper_scheme import unclosed
 from shellnouns.ranker.equivalence import core
 from shellnouns.ranker.tree import Tree
 
@@ -128,12 +128,3 @@ def _tidied(tree: Tree, span: Constituent) -> Constituent:
     while end < len(tokens) and (tokens[end] == "%" or tokens[end] in unclosed(tokens[start:end])):
         end += 1
     return span._replace(start=start, end=end)
-
-
-def unclosed(tokens: list[str]) -> set[str]:
-    """The closing marks that the tokens still owe."""
-    return {
-        closer
-        for opener, closer in PAIRS.items()
-        if (tokens.count(opener) % 2 if opener == closer else tokens.count(opener) > tokens.count(closer))
-    }

@@ -5,8 +5,9 @@ A feature is a name that a candidate has or lacks.
 
 from collections.abc import Iterator
 
+from detectors.paper_scheme import unclosed
 from shellnouns.ranker import nouns
-from shellnouns.ranker.constituents import CLAUSE, Constituent, unclosed
+from shellnouns.ranker.constituents import CLAUSE, Constituent
 from shellnouns.ranker.equivalence import core
 from shellnouns.ranker.tree import MARKS, Tree
 

@@ -1,6 +1,6 @@
 """What the ranker knows of words before any training."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 
 PRONOUN, OTHER = "pronoun", "other"
 
@@ -71,12 +71,7 @@ def kind_of(noun: str) -> str:
 
 def reports(word: str) -> bool:
     """Whether the word introduces what somebody says or thinks."""
-    return stem(word) in _reporting_stems()
-
-
-@cache
-def _reporting_stems() -> frozenset[str]:
-    return frozenset(map(stem, _REPORTING.split()))
+    return stem(word) in _REPORTING_STEMS
 
 
 def are_related(word: str, noun: str) -> bool:
@@ -91,3 +86,6 @@ def stem(word: str) -> str:
     word = _IRREGULAR.get(word, word)
     ending = next((e for e in _ENDINGS.split() if word.endswith(e) and len(word) - len(e) >= 3), "")
     return word.removesuffix(ending)
+
+
+_REPORTING_STEMS = frozenset(map(stem, _REPORTING.split()))

@@ -10,10 +10,10 @@ import uuid
 from pathlib import Path
 from typing import Any
 
+from detectors.storage import Format
 from spans import InputError
 
-FORMAT = 1
-FILE = "ranker.json"
+FORMAT = Format("ranker", "ranker.json", version=1)
 TABLES = ("cataphoric", "anaphoric", "reading", "learned_from")
 
 
@@ -26,36 +26,23 @@ def write(folder: Path, tables: dict[str, Any]) -> None:
     """Replace the file in one step, so that a reader never finds half of it."""
     check_writable(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    draft = folder / f".{FILE}.{uuid.uuid4().hex}"
+    draft = folder / f".{FORMAT.file}.{uuid.uuid4().hex}"
+    text = json.dumps({"format": FORMAT.version} | tables, indent=1, sort_keys=True)
     try:
-        draft.write_text(json.dumps({"format": FORMAT} | tables, indent=1, sort_keys=True) + "\n", "utf-8")
-        draft.replace(folder / FILE)
+        draft.write_text(text + "\n", "utf-8")
+        draft.replace(folder / FORMAT.file)
     finally:
         draft.unlink(missing_ok=True)
 
 
 def read(folder: Path) -> dict[str, Any]:
-    if not (folder / FILE).is_file():
-        raise InputError(f"{folder} is not a saved ranker: it has no {FILE}")
-    try:
-        saved = json.loads((folder / FILE).read_bytes())
-        version = saved["format"]
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise _damaged(folder, f"{FILE} cannot be read") from None
-    if version != FORMAT:
-        raise InputError(
-            f"{folder} is in ranker format {version}, and this release reads {FORMAT}; upgrade it"
-        )
+    saved = FORMAT.read(folder)
     for name in TABLES:
         table = saved.get(name)
         if not isinstance(table, dict) or not all(map(_is_number, table.values())):
-            raise _damaged(folder, f'"{name}" is not a table of numbers')
+            raise FORMAT.damaged(folder, f'"{name}" is not a table of numbers')
     return {name: saved[name] for name in TABLES}
 
 
 def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and -math.inf < value < math.inf
-
-
-def _damaged(folder: Path, cause: str) -> InputError:
-    return InputError(f"the ranker in {folder} is damaged: {cause}; copy or train it again")

@@ -55,13 +55,8 @@ def train(
                 if state.dev_f1 is not None:
                     terminal.say(f"Epoch {state.epoch}: dev F1 {state.dev_f1:.1f}")
 
-            options: dict[str, Any] = {
-                "language": lang or "en",
-                "seed": seed,
-                "epochs": epochs,
-                "encoder": encoder,
-            }
-            detector = detectors.train(kind, examples, held_out, report=report, **options)
+            options: dict[str, Any] = {"seed": seed, "epochs": epochs, "encoder": encoder, "report": report}
+            detector = detectors.train(kind, examples, held_out, language=lang or "en", **options)
         detector.save(output)
         terminal.say(f"Saved in {output}, with dev F1 {detector.dev_f1:.1f}.")
 
@@ -84,9 +79,8 @@ def detect(
             f'the shipped detectors know only English; train one for "{lang}" and pass it as --model'
         )
     with terminal.noticed() as notices, terminal.progress_bar("Detecting") as bar:
-        given, copies = tee(
-            read_all(terminal.sources(files, notices, from_, encoding, lang or detector.language))
-        )
+        sources = terminal.sources(files, notices, from_, encoding, lang or detector.language)
+        given, copies = tee(read_all(sources))
 
         def detected() -> Iterator[Sentence]:
             answers = detector.detect(map(replace, copies), setting)
@@ -121,7 +115,5 @@ def evaluate(files: Files, as_json: AsJson = False, output: Output = None, encod
         counts = {"sentences": len(pairs), "gold": score.gold, "predicted": score.predicted}
         counts["correct"] = score.correct
         row = [*(f"{count:,}" for count in counts.values()), *(f"{value:.1f}" for value in figures.values())]
-        report = (
-            json.dumps(figures | counts) + "\n" if as_json else terminal.table([*counts, *figures], [row])
-        )
-        terminal.deliver([report], output)
+        text = json.dumps(figures | counts) + "\n" if as_json else terminal.table([*counts, *figures], [row])
+        terminal.deliver([text], output)

@@ -61,15 +61,12 @@ class BiLSTMNetwork(Network[Words]):
         )
 
     def featurise(self, sentences: Sequence[Sentence]) -> list[Words]:
-        return [
-            Words(
-                torch.tensor([self._word_ids.get(_normal(token), _UNKNOWN) for token in sentence.tokens]),
-                torch.tensor(
-                    [[self._letters(token[::-1]), self._letters(token)] for token in sentence.tokens]
-                ),
-            )
-            for sentence in sentences
-        ]
+        features = []
+        for sentence in sentences:
+            ids = [self._word_ids.get(_normal(token), _UNKNOWN) for token in sentence.tokens]
+            letters = [[self._letters(token[::-1]), self._letters(token)] for token in sentence.tokens]
+            features.append(Words(torch.tensor(ids), torch.tensor(letters)))
+        return features
 
     def length(self, features: Words) -> int:
         return len(features.ids)
@@ -87,9 +84,8 @@ class BiLSTMNetwork(Network[Words]):
         tokens = self.dropout(tokens)
 
         start, end, value = self.parts(tokens).chunk(3, dim=1)
-        weight = (
-            3 * self.attention(tokens).tanh()
-        ).exp()  # Bounded, so that the running sums stay exact enough.
+        # The weights are bounded, so that differences of their running sums stay precise.
+        weight = (3 * self.attention(tokens).tanh()).exp()
         weighted = torch.cat([weight, weight * value], dim=1)
         up_to = spans.flat(spans.padded(weighted).cumsum(dim=1))
         sums = up_to.index_select(0, spans.last) - (up_to - weighted).index_select(0, spans.first)
@@ -114,9 +110,7 @@ def train(training: Training) -> BiLSTMNetwork:
 
 
 def load(folder: Path, settings: dict[str, Any], scheme: Scheme) -> BiLSTMNetwork:
-    network = BiLSTMNetwork(settings, scheme.labels)
-    network.restore(folder)
-    return network
+    return BiLSTMNetwork(settings, scheme.labels).restore(folder)
 
 
 def _normal(token: str) -> str:

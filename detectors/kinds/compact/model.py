@@ -51,9 +51,8 @@ class CompactNetwork(Network[Analysed]):
 
     def featurise(self, sentences: Sequence[Sentence]) -> list[Analysed]:
         features = []
-        for sentence, (parse, vectors) in zip(
-            sentences, language.analyse(sentences, self.settings["pipeline"]), strict=True
-        ):
+        analyses = language.analyse(sentences, self.settings["pipeline"])
+        for sentence, (parse, vectors) in zip(sentences, analyses, strict=True):
             sentence.parse = sentence.parse or parse
             hashes, tree = torch.tensor(_hashes(sentence.tokens, parse)), torch.tensor(_tree(parse))
             features.append(Analysed(torch.from_numpy(vectors), hashes, tree))
@@ -78,9 +77,8 @@ class CompactNetwork(Network[Analysed]):
         short_left = (spans.first - left[head]).clamp(-1, 2) + 1
         short_right = (right[head] - spans.last).clamp(-1, 2) + 1
         shape = ((exits.clamp(max=_MOST_EXITS) - 1) * 4 + short_left) * 4 + short_right
-        scores: Tensor = self.scorer(
-            tokens, spans, self.head(tokens).index_select(0, head) + self.fit_to_tree(shape)
-        )
+        from_tree = self.head(tokens).index_select(0, head) + self.fit_to_tree(shape)
+        scores: Tensor = self.scorer(tokens, spans, from_tree)
         return scores
 
 
@@ -112,18 +110,14 @@ def load(folder: Path, settings: dict[str, Any], scheme: Scheme) -> CompactNetwo
             f"this detector reads the vectors of {pipeline} {wanted}; "
             f"get that with: python -m spacy download {pipeline}-{wanted} --direct"
         )
-    network = CompactNetwork(settings, scheme.labels)
-    network.restore(folder)
-    return network
+    return CompactNetwork(settings, scheme.labels).restore(folder)
 
 
 def _heads_and_exits(parent: Tensor, depth: Tensor, spans: Spans) -> tuple[Tensor, Tensor]:
     """For each span, its highest token, and how many of its tokens have their parent outside it."""
     tokens, reach = len(parent), spans.last - spans.first
-    here, steps = (
-        torch.arange(tokens, device=parent.device),
-        torch.arange(int(reach.max()) + 1, device=parent.device),
-    )
+    here = torch.arange(tokens, device=parent.device)
+    steps = torch.arange(int(reach.max()) + 1, device=parent.device)
     band = (here[:, None] + steps).clamp(max=tokens - 1)  # (tokens, widths): each span's last token
     head = (depth * tokens + here)[band].cummin(dim=1).values % tokens
 
@@ -138,19 +132,16 @@ def _heads_and_exits(parent: Tensor, depth: Tensor, spans: Spans) -> tuple[Tenso
 
 def _tree(parse: Parse) -> list[tuple[int, int, int, int]]:
     return [
-        (0 if head == ROOT else head - token, left - token, right - token, depth)
-        for token, (head, (left, right), depth) in enumerate(
-            zip(parse.heads, parse.edges, parse.depths, strict=True)
-        )
+        (0 if head == ROOT else head - token, left - token, right - token, parse.depths[token])
+        for token, (head, (left, right)) in enumerate(zip(parse.heads, parse.edges, strict=True))
     ]
 
 
 def _hashes(tokens: list[str], parse: Parse) -> list[tuple[int, ...]]:
+    rows = zip(tokens, parse.tags, parse.deps, parse.heads, strict=True)
     return [
         _word_hashes(word) + _syntax_hashes(tag, dep, "" if head == ROOT else parse.pos[head], head < token)
-        for token, (word, tag, dep, head) in enumerate(
-            zip(tokens, parse.tags, parse.deps, parse.heads, strict=True)
-        )
+        for token, (word, tag, dep, head) in enumerate(rows)
     ]
 
 

@@ -20,7 +20,6 @@ from spans.span import ScoredSpans
 
 # A pattern's rate is shrunk to that of its next coarser form, with the weight of this many cases.
 _SHRINKAGE = 4
-_UNIVERSAL = "universal"
 
 
 @dataclass
@@ -104,9 +103,8 @@ class DepModel:
     def _parses(self, sentences: Sequence[Sentence]) -> list[Parse]:
         """Each sentence's own parse where there are patterns for its labels, and otherwise spaCy's."""
         usable = [s.parse if s.parse and _label_set(s.parse) in self.patterns else None for s in sentences]
-        fresh = iter(
-            _parse([s for s, parse in zip(sentences, usable, strict=True) if not parse], self.language)
-        )
+        unparsed = [sentence for sentence, parse in zip(sentences, usable, strict=True) if not parse]
+        fresh = iter(_parse(unparsed, self.language))
         parses = [parse or next(fresh) for parse in usable]
         if any(_label_set(parse) not in self.patterns for parse in parses):
             raise InputError(
@@ -123,9 +121,8 @@ def train(training: Training) -> DepModel:
         assert sentence.parse is not None
         trees[_label_set(sentence.parse)].append((sentence, sentence.parse))
     labels = Counter(span.label for sentence in training.train for span in sentence.gold or ())
-    return DepModel(
-        training.language, labels.most_common(1)[0][0], {name: _mine(some) for name, some in trees.items()}
-    )
+    patterns = {label_set: _mine(parsed) for label_set, parsed in trees.items()}
+    return DepModel(training.language, labels.most_common(1)[0][0], patterns)
 
 
 def load(folder: Path, saved: dict[str, Any], scheme: Scheme) -> DepModel:
@@ -141,9 +138,8 @@ def _mine(trees: list[tuple[Sentence, Parse]]) -> Patterns:
     for sentence, parse in trees:
         for span in sentence.gold or ():
             head = min(range(span.start, span.end), key=parse.depths.__getitem__)
-            children += [
-                (_child_features(parse, c), span.start <= c < span.end) for c in parse.children[head]
-            ]
+            for child in parse.children[head]:
+                children.append((_child_features(parse, child), span.start <= child < span.end))
     patterns = Patterns(Rates.count(children))
 
     heads, labels = [], defaultdict[str, Counter[str]](Counter)
@@ -164,13 +160,8 @@ def _head_features(parse: Parse, head: int, span: Span, extent: str) -> list[str
     parent = parse.heads[first]
     size = "word" if span.width == 1 else "short" if span.width <= 8 else "long"
     relation = parse.deps[first] + ("+conj" if first != head else "")
-    return [
-        f"{extent} {parse.pos[head]}",
-        relation,
-        _tag(parse, head),
-        size,
-        "-" if parent == ROOT else parse.pos[parent],
-    ]
+    parent_pos = "-" if parent == ROOT else parse.pos[parent]
+    return [f"{extent} {parse.pos[head]}", relation, _tag(parse, head), size, parent_pos]
 
 
 def _child_features(parse: Parse, child: int) -> list[str]:
@@ -178,18 +169,9 @@ def _child_features(parse: Parse, child: int) -> list[str]:
     side = "before" if child < head else "after"
     role = "predicate" if paper_scheme.is_predicate(parse, head) else "argument"
     between = range(min(child, head), max(child, head))
-    parted = any(
-        parse.relation(token) in ("punct", "case", "cop")
-        for token in parse.children[head]
-        if token in between
-    )
-    return [
-        f"{parse.deps[child]} {side}",
-        role,
-        "parted" if parted else "joined",
-        _tag(parse, child),
-        parse.pos[head],
-    ]
+    siblings_between = {parse.relation(token) for token in parse.children[head] if token in between}
+    separation = "parted" if siblings_between & {"punct", "case", "cop"} else "joined"
+    return [f"{parse.deps[child]} {side}", role, separation, _tag(parse, child), parse.pos[head]]
 
 
 def _tag(parse: Parse, token: int) -> str:
@@ -206,7 +188,7 @@ def _label_set(parse: Parse) -> str:
         return "spacy-de"
     if parse.parser.startswith("en_core") or not {"pobj", "dobj", "prep", "attr"}.isdisjoint(parse.deps):
         return "spacy-en"
-    return _UNIVERSAL
+    return "universal"
 
 
 def _parse(sentences: list[Sentence], code: str) -> list[Parse]:

@@ -85,13 +85,11 @@ class TransformerNetwork(Network[Pieces]):
 
     def _pieces(self, sentence: Sentence) -> Pieces:
         # Byte-level tokenizers keep the space before a word in its first piece.
-        words = [
-            " " * spaced + token
-            for spaced, token in zip([True, *sentence.spaces], sentence.tokens, strict=False)
-        ]
+        spaces_before = [True, *sentence.spaces[:-1]]
         ids: list[int] = []
         bounds = []
-        for word in words:
+        for spaced, token in zip(spaces_before, sentence.tokens, strict=False):
+            word = " " * spaced + token
             pieces = self.tokenizer.encode(word, add_special_tokens=False).ids[:_MOST_PIECES_A_TOKEN]
             bounds.append((len(ids), len(ids) + max(len(pieces), 1) - 1))
             ids += pieces or [self.settings["unknown"]]
@@ -116,10 +114,8 @@ def train(training: Training) -> TransformerNetwork:
 def load(folder: Path, settings: dict[str, Any], scheme: Scheme, *, int8: bool = True) -> TransformerNetwork:
     config = transformers.AutoConfig.for_model(**settings["config"])
     encoder = transformers.AutoModel.from_config(config).float()  # type: ignore[no-untyped-call]
-    network = TransformerNetwork(
-        settings, scheme.labels, encoder, Tokenizer.from_file(str(folder / _TOKENIZER))
-    )
-    network.restore(folder)
+    tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
+    network = TransformerNetwork(settings, scheme.labels, encoder, tokenizer).restore(folder)
     if int8 and network.device.type == "cpu" and torch.backends.quantized.engine != "none":
         quantise(encoder, lambda: network.candidates([Sentence(text.split()) for text in _CALIBRATION]))
     return network
