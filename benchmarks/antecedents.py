@@ -1,4 +1,4 @@
-"""How often the shell-noun ranker offers the right antecedent, beside simple rules."""
+"""Measure how often the shell-noun ranker offers the right antecedent, compared with simple baselines."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -26,14 +26,14 @@ _FOLDS = 5
 
 
 def previous_sentence(cases: list[Case]) -> Iterable[list[Candidate]]:
-    """Each sentence whole, the one before the anaphor first."""
+    """Baseline: offer whole sentences, starting with the one before the anaphor."""
     for case in cases:
         wholes = [Candidate(at, 0, len(sentence.tokens), 0) for at, sentence in enumerate(case.sentences)]
         yield sorted(wholes, key=lambda whole: whole.sentence != case.anaphor.sentence - 1)
 
 
 def longest_clauses(cases: list[Case]) -> Iterable[list[Candidate]]:
-    """The ranker's own candidates without its weights: the longest first, from the sentence before."""
+    """Baseline: offer the ranker's clause candidates, longest first, starting in the previous sentence."""
     for case, trees in with_trees(cases):
         places = (place for place, span in spans_of(case, trees).items() if span.kind == CLAUSE)
         clauses = [Candidate(*place, score=place.end - place.start) for place in places]
@@ -55,8 +55,8 @@ def hits(system: System, cases: list[Case]) -> list[Hit]:
     found = []
     for case, ranked in zip(cases, system([replace(case, antecedent=None) for case in cases]), strict=True):
         assert case.antecedent is not None
-        tens = shown(ranked, case.antecedent.sentence)
-        anywhere, in_ten, first = (any(map(case.is_answered_by, some)) for some in (ranked, tens, ranked[:1]))
+        top_ten = shown(ranked, case.antecedent.sentence)
+        anywhere, in_ten, first = (any(map(case.is_answered_by, c)) for c in (ranked, top_ten, ranked[:1]))
         found.append((anywhere, in_ten, first))
     return found
 
@@ -67,7 +67,7 @@ def shares(found: list[Hit]) -> Shares:
 
 
 def groups(given: list[Case], others: list[Case]) -> dict[str, list[Case]]:
-    """The file's cases, and the treebank's anaphors that are not among them."""
+    """Group the cases: those of the file, then the treebank's other nouns and its pronouns."""
 
     def identity(case: Case) -> tuple[object, ...]:
         return *case.sentences[case.anaphor.sentence].tokens, *case.anaphor[1:]
@@ -83,14 +83,14 @@ def groups(given: list[Case], others: list[Case]) -> dict[str, list[Case]]:
 def cross_validated(
     treebank: Treebank, given: list[Case], reader: reading.Reader
 ) -> dict[str, dict[str, list[Hit]]]:
-    """Rebuild the ranker without each fifth of the documents, and test it there on spaCy's parses."""
-    reparsed = treebank.as_spacy_reads()
+    """Cross-validate by document: rebuild the ranker without each fold, and test on its spaCy parses."""
+    reparsed = treebank.reparsed()
     documents = sorted({sentence.doc for sentence in treebank.texts})
     fold_of = {document: index % _FOLDS for index, document in enumerate(documents)}
     document_of = {tuple(sentence.tokens): sentence.doc for sentence in treebank.texts}
 
     def fold(case: Case) -> int:
-        """A file's case is traced by its text. One from elsewhere is new to every fold."""
+        """Find a case's fold by its document or its text. One from outside the treebank goes in fold 0."""
         sentence = case.sentences[case.anaphor.sentence]
         return fold_of.get(sentence.doc or document_of.get(tuple(sentence.tokens), ""), 0)
 
@@ -120,7 +120,7 @@ def main(
 ) -> None:
     cases = [case for _, case in read_cases(Source(file), answered=True)]
     trained = ranker.load(model, reading.always)
-    trained = replace(trained, reader=reading.remembering(trained.reader))
+    trained = replace(trained, reader=reading.cached(trained.reader))
     _, seconds = reporting.cpu_seconds(lambda: list(trained.rank(cases)))
     results = {name: shares(hits(system, cases)) for name, system in systems(trained).items()}
     _show(f"{len(cases)} cases", results)

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from detectors import kinds, storage
 from detectors.decoding import Scheme, Thresholds, tune
-from detectors.detector import Detector, Report, Training
+from detectors.detector import Detector, Training, TrainingProgress
 from detectors.fingerprints import Fingerprints
 from detectors.kinds import KINDS
 from spans import InputError, Sentence
 
 __all__ = ["KINDS", "Detector", "Report", "load", "train"]
+
+Report = TrainingProgress  # Its public name.
 
 # The detectors for English noun phrases that come with the package, the more accurate first.
 SHIPPED = {name: Path(__file__).with_name("english") / name for name in ("compact", "dep")}
@@ -21,7 +23,7 @@ kinds.discover()
 
 
 def load(model: str | PathLike[str] = "compact") -> Detector:
-    """A shipped detector by its name, "compact" or "dep", or a saved one by its folder."""
+    """Load a shipped detector by name ("compact" or "dep"), or a saved one from its folder."""
     folder = SHIPPED[model] if isinstance(model, str) and model in SHIPPED else Path(model)
     if not folder.is_dir():
         raise InputError(f'there is no detector "{model}"; give a folder, or one of {", ".join(SHIPPED)}')
@@ -47,9 +49,9 @@ def train(
     seed: int = 0,
     epochs: int | None = None,
     encoder: str | None = None,
-    report: Callable[[Report], None] = lambda report: None,
+    report: Callable[[TrainingProgress], None] = lambda progress: None,
 ) -> Detector:
-    """Learn from the sentences' `gold`. `dev` decides when to stop and where the thresholds lie."""
+    """Train a detector on the sentences' `gold`. `dev` is used for early stopping and to tune thresholds."""
     chosen = kinds.named(kind)
     if encoder and not chosen.takes_encoder:
         takers = " or ".join(name for name, other in KINDS.items() if other.takes_encoder)
@@ -61,9 +63,8 @@ def train(
     training = Training(examples, held_out, scheme, language, seed, epochs, encoder, report)
     model = import_module(chosen.module).train(training)
     thresholds, dev_f1 = tune(scheme, model.candidates(held_out), held_out)
-    return Detector(
-        kind, language, scheme, thresholds, round(dev_f1, 2), Fingerprints.of(examples + held_out), model
-    )
+    seen = Fingerprints.of(examples + held_out)
+    return Detector(kind, language, scheme, thresholds, round(dev_f1, 2), seen, model)
 
 
 def _with_gold(sentences: Iterable[Sentence], purpose: str) -> list[Sentence]:

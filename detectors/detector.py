@@ -14,12 +14,12 @@ from spans.batches import batched
 from spans.span import ScoredSpans
 
 HIGH_F1, HIGH_RECALL = SETTINGS = ("high-f1", "high-recall")
-# Sentences are sorted by length within this many, which bounds both padding and memory.
+# A model gets this many sentences at a time: enough to group by length, few enough to bound memory.
 _CHUNK = 512
 
 
-class Report(NamedTuple):
-    """How far training has come. `dev_f1` is given at the end of each epoch."""
+class TrainingProgress(NamedTuple):
+    """What training passes to its `report` callback. `dev_f1` is set only at the end of an epoch."""
 
     step: int
     steps: int
@@ -29,7 +29,7 @@ class Report(NamedTuple):
 
 @dataclass(frozen=True)
 class Training:
-    """One training run's inputs. `epochs` and `encoder` default to the kind's own."""
+    """The inputs to a kind's `train`. Where `epochs` or `encoder` is None, the kind uses its default."""
 
     train: Sequence[Sentence]
     dev: Sequence[Sentence]
@@ -38,22 +38,22 @@ class Training:
     seed: int
     epochs: int | None
     encoder: str | None
-    report: Callable[[Report], None]
+    report: Callable[[TrainingProgress], None]
 
 
 class Model(Protocol):
-    """The part that differs between kinds."""
+    """The part of a detector that each kind implements."""
 
     def candidates(self, sentences: Sequence[Sentence]) -> list[ScoredSpans]:
-        """Each sentence's plausible spans with their probabilities. They may clash."""
+        """Return each sentence's plausible spans with their probabilities. They may overlap in any way."""
 
     def save(self, folder: Path) -> dict[str, Any]:
-        """Write any files, and return the rest as JSON data."""
+        """Write any files into `folder`, and return the JSON data that the kind's `load` will receive."""
 
 
 @dataclass(frozen=True)
 class Detector:
-    """Get one from `detectors.load` or `detectors.train`."""
+    """A trained model with its scheme and thresholds. Get one from `detectors.load` or `detectors.train`."""
 
     kind: str
     language: str
@@ -64,10 +64,10 @@ class Detector:
     _model: Model
 
     def detect(self, sentences: Iterable[Sentence], setting: str = HIGH_F1) -> Iterator[ScoredSpans]:
-        """For each sentence, in order, its spans with scores from 0 to 1.
+        """Yield each sentence's spans, in order, with scores from 0 to 1.
 
         "high-f1" gives those that score 0.5 or more, and "high-recall" adds less likely ones.
-        A kind that has to parse leaves its parse on a sentence that had none.
+        A kind that runs a parser also sets `parse` on each sentence that had none.
         """
         if setting not in SETTINGS:
             raise InputError(f'"{setting}" is not a setting; choose from {", ".join(SETTINGS)}')
@@ -78,7 +78,7 @@ class Detector:
                 yield {span: self.thresholds.centred(score) for span, score in kept.items()}
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write the folder whole or not at all. Only an earlier model is ever replaced."""
+        """Write the folder completely or not at all. An existing one must be empty or a saved detector."""
         with storage.writing(Path(folder)) as (draft, description):
             description |= {
                 "kind": self.kind,

@@ -1,8 +1,8 @@
-"""The mentions of a dependency tree in the scheme of Madge et al. (2019), section 2, by rule.
+"""Rules that derive mentions from a dependency tree, in the scheme of Madge et al. (2019), section 2.
 
-That is every noun phrase at its full extent, possessive pronouns, each conjunct and the whole coordination.
-The rules read Universal Dependencies and the labels of spaCy's English models. Applied to a treebank they
-make the gold from which the shipped detectors learn.
+Mentions are noun phrases at their full extent, possessive pronouns, conjuncts and whole coordinations.
+The rules accept Universal Dependencies (UD) and the labels of spaCy's English models. Applied to a treebank,
+they produce the gold that the shipped detectors are trained on.
 """
 
 from collections.abc import Iterable, Sequence
@@ -18,7 +18,7 @@ HEAD_RELATIONS = ARGUMENT_RELATIONS | {
     *("poss", "npadvmod", "oprd", "vocative", "dislocated", "expl", "root", "dep", "list", "orphan"),
     *("ccomp", "xcomp", "csubj", "advcl", "acl", "parataxis"),  # UD: a noun as the predicate of a clause
 }
-# UD hangs these on a noun, though they belong to the phrase or the clause around it.
+# UD attaches these to a noun, though they belong to the phrase or the clause around it.
 OUTER_RELATIONS = frozenset(
     {"mark", "discourse", "parataxis", "vocative", "dislocated", "reparandum", "intj"}
 )
@@ -52,7 +52,7 @@ def mentions(tokens: Sequence[str], parse: Parse) -> list[Span]:
 
 
 def is_mention_head(parse: Parse, token: int) -> bool:
-    """The head patterns: pairs of a part of speech and a relation."""
+    """Whether the token matches a head pattern: a part of speech in a certain relation."""
     if _is_possessive(parse, token):
         return parse.pos[token] in ("NOUN", "PROPN", "PRON", "DET") and not _is_relative(parse, token)
     if not parse.is_nominal(token) or _is_relative(parse, token):
@@ -81,7 +81,7 @@ def _is_possessive(parse: Parse, token: int) -> bool:
 
 
 def _is_relative(parse: Parse, token: int) -> bool:
-    """A relative or question word, such as "which" in "the key which broke"."""
+    """Whether the token is a relative or question word, such as "which" in "the key which broke"."""
     return bool(
         (parse.tags and parse.tags[token] in ("WDT", "WP", "WP$"))
         or (parse.feats and "PronType=Rel" in parse.feats[token])
@@ -104,7 +104,7 @@ def is_later_conjunct(parse: Parse, token: int) -> bool:
 
 
 def later_conjuncts(parse: Parse, head: int) -> list[int]:
-    """UD hangs them all on the first conjunct; spaCy hangs each on the one before."""
+    """Return the conjuncts after `head`. UD attaches them all to the first, spaCy each to the one before."""
     conjuncts = [head]
     for conjunct in conjuncts:
         conjuncts += [child for child in parse.children[conjunct] if is_later_conjunct(parse, child)]
@@ -112,7 +112,7 @@ def later_conjuncts(parse: Parse, head: int) -> list[int]:
 
 
 def _phrase(parse: Parse, head: int) -> list[int]:
-    """The head's maximal subtree, less its other conjuncts and what lies outside the noun phrase."""
+    """Return the head's subtree, without other conjuncts or dependents outside the noun phrase."""
     outside = OUTER_RELATIONS | COORDINATION_RELATIONS | {"punct"}
     if is_predicate(parse, head):
         outside |= CLAUSE_RELATIONS
@@ -129,7 +129,7 @@ def _phrase(parse: Parse, head: int) -> list[int]:
 
 
 def extent(tokens: Sequence[str], parse: Parse, head: int, members: list[int]) -> Span:
-    """From the first member to the last, with punctuation at the edges only to complete a pair."""
+    """Return the span over `members`. Edge punctuation is kept only to complete brackets or quotes."""
     words = [token for token in members if token == head or parse.pos[token] not in ("PUNCT", "SPACE")]
     start, end = min(words), max(words) + 1
     while True:

@@ -62,7 +62,7 @@ def check_writable(folder: Path) -> None:
 
 @contextmanager
 def writing(folder: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """A draft folder and a description to fill in. On success they take the folder's place."""
+    """Yield a temporary folder and a dict for `detector.json`. On success, they replace `folder`."""
     check_writable(folder)
     folder = folder.resolve()
     draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex}")

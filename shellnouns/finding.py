@@ -31,7 +31,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_MOST_MODIFIERS = 4
+_MAX_MODIFIERS = 4
 _PLURAL_DETERMINERS = _words("these those")
 _IRREGULAR_PLURALS = {"phenomenon": "phenomena", "criterion": "criteria"}
 _AUXILIARIES = _words(
@@ -41,7 +41,7 @@ _PREPOSITIONS = _words(
     "of in on at by for from with without about to into over under after before against between despite "
     "behind beyond during through upon as like"
 )
-# Without a parse, a word that is none of these may stand between the determiner and its noun.
+# Without a parse, any word but these is accepted as a modifier between the determiner and its noun.
 _NEVER_MODIFIERS = (
     _AUXILIARIES
     | _PREPOSITIONS
@@ -52,11 +52,11 @@ _NEVER_MODIFIERS = (
 )
 _COORDINATORS = _words("and or but ,")
 _JOINERS = _COORDINATORS | _words('- " “ ”')
-_TAKING_A_CLAUSE = _words(
+_CLAUSE_INTRODUCERS = _words(
     "say says said think thinks thought believe believes believed know knows knew argue argues argued "
     "so such suggest suggests suggested claim claims claimed insist insists insisted hope hopes hoped"
 )
-_NEEDING_NO_DETERMINER = _words(
+_MASS_NOUNS = _words(
     "reason truth evidence information knowledge advice news belief doubt fear hope change experience "
     "failure success policy practice theory"
 )
@@ -70,11 +70,11 @@ _PUBLICATIONS = _words(
     "magazine journal newsletter newspaper bulletin gazette review quarterly comic periodical digest "
     "stamps shares bonds stock"
 )
-_OF_AN_EDITION = _words(
+_EDITION_MODIFIERS = _words(
     "special monthly weekly quarterly anniversary inaugural double print spring summer autumn winter "
     "january february march april june july august september october november december week month"
 )
-_ABOUT_AN_EDITION = _words(
+_EDITION_CONTEXT = _words(
     "page pages cover subscribers subscriber subscription newsstands editorial articles essays magazine"
 )
 
@@ -96,7 +96,7 @@ class Use(NamedTuple):
 def find_uses(
     document: Sequence[Sentence], nouns: Collection[str], determiners: Collection[str]
 ) -> list[Use]:
-    """Every determiner with one of the nouns, kept or dropped, in reading order."""
+    """Return every use of a listed determiner with a listed noun, kept or dropped, in reading order."""
     singulars = {noun.lower(): noun for noun in nouns}
     plurals = {_plural(form): noun for form, noun in singulars.items()}
     forms = {word: _forms_after(word, singulars, plurals) for word in map(str.lower, determiners)}
@@ -145,17 +145,17 @@ def _phrases(sentence: Sentence, forms: dict[str, dict[str, str]]) -> Iterator[_
         if determiner not in forms:
             continue
         nouns, head = forms[determiner], None
-        for token in range(start + 1, min(len(words), start + _MOST_MODIFIERS + 2)):
-            if words[token] in nouns and (head is not None or _reaches(sentence, words, start, token)):
-                head = token  # The last of a run is the head: "this decision question".
+        for token in range(start + 1, min(len(words), start + _MAX_MODIFIERS + 2)):
+            if words[token] in nouns and (head is not None or _only_modifiers(sentence, words, start, token)):
+                head = token  # Of adjacent nouns, the last is the head: "this decision question".
             elif head is not None or words[token] in forms:
                 break
         if head is not None:
             yield _Phrase(sentence, words, start, head, nouns[words[head]])
 
 
-def _reaches(sentence: Sentence, words: list[str], start: int, head: int) -> bool:
-    """Whether only modifiers lie between the determiner and the noun."""
+def _only_modifiers(sentence: Sentence, words: list[str], start: int, head: int) -> bool:
+    """Whether only modifiers lie between the determiner at `start` and the noun at `head`."""
     between = range(start + 1, head)
     if not between:
         return True
@@ -185,12 +185,12 @@ def _reason_to_drop(phrase: _Phrase, opens_document: bool) -> str:
 
 
 def _lacks_a_determiner(phrase: _Phrase) -> bool:
-    """As in "she said that reason would prevail"."""
+    """Whether "that" is a conjunction or pronoun here, as in "she said that reason would prevail"."""
     before = phrase.word(phrase.start - 1)
     if phrase.word(phrase.start) != "that" or before in _PREPOSITIONS:
         return False
-    # Parsers miss this one. "She said that decision was wrong" differs: that noun needs a determiner.
-    if before in _TAKING_A_CLAUSE and phrase.word(phrase.head) in _NEEDING_NO_DETERMINER:
+    # Parsers get this wrong. The noun decides: "said that decision was wrong" does have a determiner.
+    if before in _CLAUSE_INTRODUCERS and phrase.word(phrase.head) in _MASS_NOUNS:
         return True
     parse = phrase.sentence.parse
     return parse is not None and parse.relation(phrase.start) != "det"
@@ -209,16 +209,17 @@ def _is_modifier(phrase: _Phrase) -> bool:
 def _is_publication(phrase: _Phrase) -> bool:
     if phrase.noun.lower() != "issue":
         return False
-    if _OF_AN_EDITION.intersection(phrase.words[phrase.start : phrase.head]):
+    if _EDITION_MODIFIERS.intersection(phrase.words[phrase.start : phrase.head]):
         return True
     if phrase.word(phrase.head + 1) == "of":
-        named = phrase.head + 2 + (phrase.word(phrase.head + 2) in ("the", "our", "your"))
-        is_title = phrase.word(named) and phrase.sentence.tokens[named].istitle()
-        # "this issue of American debt" goes on in lower case; a title does not.
-        goes_on = phrase.word(named + 1).isalpha() and _is_common_noun(phrase, named + 1)
-        return bool(_PUBLICATIONS.intersection(phrase.words[named : named + 3]) or (is_title and not goes_on))
-    placed = phrase.word(phrase.start - 1) in ("in", "of")
-    return placed and bool(_ABOUT_AN_EDITION.intersection(phrase.words))
+        name_start = phrase.head + 2 + (phrase.word(phrase.head + 2) in ("the", "our", "your"))
+        is_title = phrase.word(name_start) and phrase.sentence.tokens[name_start].istitle()
+        # A common noun after the capitalised word rules out a title: "this issue of American debt".
+        noun_follows = phrase.word(name_start + 1).isalpha() and _is_common_noun(phrase, name_start + 1)
+        names_publication = _PUBLICATIONS.intersection(phrase.words[name_start : name_start + 3])
+        return bool(names_publication or (is_title and not noun_follows))
+    after_preposition = phrase.word(phrase.start - 1) in ("in", "of")
+    return after_preposition and bool(_EDITION_CONTEXT.intersection(phrase.words))
 
 
 def _is_common_noun(phrase: _Phrase, token: int) -> bool:

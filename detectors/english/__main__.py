@@ -19,10 +19,10 @@ def rebuild(treebank: Path) -> None:
         part = train if number % _DEV_EVERY else dev
         part.extend(map(paper_scheme.with_derived_gold, document.sentences))
 
-    def as_spacy_reads(sentences: list[Sentence]) -> list[Sentence]:
+    def reparsed(sentences: list[Sentence]) -> list[Sentence]:
         return list(language.with_parses((replace(sentence, parse=None) for sentence in sentences), "en"))
 
-    parsed_train, parsed_dev = as_spacy_reads(train), as_spacy_reads(dev)
+    parsed_train, parsed_dev = reparsed(train), reparsed(dev)
     # dep learns from the treebank's own trees too, so that it can use a file's Universal Dependencies.
     for kind, examples in [("dep", train + parsed_train), ("compact", parsed_train)]:
         detector = detectors.train(kind, examples, parsed_dev)

@@ -1,1 +1,1 @@
-"""The kinds of detector that use PyTorch: each encodes tokens its own way, and scores every span."""
+"""Code shared by the PyTorch kinds of detector. Each encodes tokens its own way, and scores every span."""

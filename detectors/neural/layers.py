@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from detectors.neural.network import Spans
 
-# Few spans are mentions. Starting near that saves the first steps from learning only "no".
+# Few spans are mentions. Starting at that base rate spares the first steps from having to learn it.
 _INITIAL_LOG_ODDS = -4.0
 
 
@@ -16,7 +16,7 @@ def output_layer(size: int, labels: int) -> nn.Linear:
 
 
 class BiLSTM(nn.Module):
-    """Reads a batch's tokens both ways. Padded, it is much faster on a CPU than a packed `nn.LSTM`."""
+    """A bidirectional LSTM on padded sentences, which on a CPU is much faster than a packed `nn.LSTM`."""
 
     def __init__(self, inputs: int, hidden: int) -> None:
         super().__init__()
@@ -24,7 +24,7 @@ class BiLSTM(nn.Module):
         self.backward = nn.LSTM(inputs, hidden, batch_first=True)
 
     def forward(self, tokens: Tensor, spans: Spans) -> Tensor:
-        """(tokens, inputs) to (tokens, 2 * hidden)."""
+        """Map (tokens, inputs) to (tokens, 2 * hidden)."""
         lengths = torch.tensor(spans.lengths, device=tokens.device)[spans.sentence]
         mirrored = torch.arange(len(tokens), device=tokens.device) + lengths - 1 - 2 * spans.position
         onward = spans.flat(self.onward(spans.padded(tokens))[0])
@@ -33,10 +33,10 @@ class BiLSTM(nn.Module):
 
 
 class RivalScorer(nn.Module):
-    """Scores a span from its two ends, then again in the light of its rivals.
+    """Scores a span from its two ends, then rescores it against its rivals: the spans that share an end.
 
-    Most wrong long mentions share an end with the right one, so the second look sees the best of the spans
-    that start, and of those that end, on the same token.
+    Most wrong long mentions share an end with the right one. So the second pass sees a max-pool over the
+    spans that start on the same token, and another over those that end on the same token.
     """
 
     def __init__(self, inputs: int, hidden: int, labels: int, max_width: int) -> None:
@@ -58,11 +58,11 @@ class RivalScorer(nn.Module):
         hidden = start + end + self.pair(start_key * end_key) + self.widths(spans.width)
         hidden = torch.relu(hidden if extra is None else hidden + extra)  # (spans, hidden)
 
-        def best_at(token: Tensor) -> Tensor:
+        def max_pool_by(token: Tensor) -> Tensor:
             index = token[:, None].expand_as(hidden)
             return hidden.new_zeros(len(tokens), hidden.shape[1]).scatter_reduce(0, index, hidden, "amax")
 
-        rivals = self.starting_rivals(best_at(first)).index_select(0, first)
-        rivals = rivals + self.ending_rivals(best_at(last)).index_select(0, last)
+        rivals = self.starting_rivals(max_pool_by(first)).index_select(0, first)
+        rivals = rivals + self.ending_rivals(max_pool_by(last)).index_select(0, last)
         scores: Tensor = self.output(hidden + torch.relu(self.second_look(hidden) + rivals))
         return scores

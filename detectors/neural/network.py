@@ -1,4 +1,4 @@
-"""A network that scores every span of a batch, and its use as a detector's model."""
+"""The base class of the neural kinds: a network that scores every span in a minibatch of sentences."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -27,14 +27,14 @@ def best_device() -> torch.device:
 
 @dataclass(frozen=True)
 class Spans:
-    """Every span up to a width, by first token and then by width. Tokens are numbered through the batch."""
+    """All spans up to a maximum width, ordered by start, then width. Tokens are indexed per minibatch."""
 
     lengths: list[int]
     first: Tensor  # (spans,)
     last: Tensor  # (spans,)
     sentence: Tensor  # (tokens,)
     position: Tensor  # (tokens,), within the sentence
-    offset: Tensor  # (tokens,), the number of the one-token span that starts there
+    offset: Tensor  # (tokens,), the index of the one-token span that starts there
 
     @classmethod
     def of(cls, lengths: list[int], max_width: int, device: torch.device) -> "Spans":
@@ -51,7 +51,7 @@ class Spans:
         return self.last - self.first + 1
 
     def padded(self, tokens: Tensor) -> Tensor:
-        """(tokens, size) as (sentences, longest, size)."""
+        """Reshape (tokens, size) to (sentences, longest, size). `flat` is the inverse."""
         return nn.utils.rnn.pad_sequence(list(torch.split(tokens, self.lengths)), batch_first=True)
 
     def flat(self, padded: Tensor) -> Tensor:
@@ -59,9 +59,9 @@ class Spans:
 
 
 class Network(nn.Module, ABC, Generic[Features]):
-    """`settings` is the JSON data from which an untrained twin can be built."""
+    """`settings` is the JSON data that rebuilds the layers. Saved weights use the layers' attribute names."""
 
-    inference_batch_tokens = 1024
+    inference_minibatch_tokens = 1024
 
     def __init__(self, settings: dict[str, Any], labels: list[str]) -> None:
         super().__init__()
@@ -70,15 +70,15 @@ class Network(nn.Module, ABC, Generic[Features]):
 
     @abstractmethod
     def featurise(self, sentences: Sequence[Sentence]) -> list[Features]:
-        """The work that does not change between epochs."""
+        """Convert sentences to the network's inputs. Training does this once, not in every epoch."""
 
     @abstractmethod
-    def forward(self, batch: list[Features], spans: Spans) -> Tensor:
-        """Log odds, (spans, labels)."""
+    def forward(self, minibatch: list[Features], spans: Spans) -> Tensor:
+        """Return log odds, of shape (spans, labels)."""
 
     @abstractmethod
     def length(self, features: Features) -> int:
-        """How long the sentence is to this network. Batches are of like lengths, to save padding."""
+        """Return a sentence's input length. Minibatches group similar lengths, to reduce padding."""
 
     @property
     def device(self) -> torch.device:
@@ -91,20 +91,20 @@ class Network(nn.Module, ABC, Generic[Features]):
         self.eval()
         found: list[ScoredSpans] = [{} for _ in features]
         with torch.inference_mode():
-            for batch in self.inference_batches([self.length(each) for each in features]):
-                spans = Spans.of([lengths[index] for index in batch], self.max_width, self.device)
-                best, label = self([features[index] for index in batch], spans).sigmoid().max(dim=1)
+            for minibatch in self.inference_batches([self.length(each) for each in features]):
+                spans = Spans.of([lengths[index] for index in minibatch], self.max_width, self.device)
+                best, label = self([features[index] for index in minibatch], spans).sigmoid().max(dim=1)
                 (kept,) = torch.nonzero(best >= FLOOR, as_tuple=True)
                 first, widths = spans.first[kept], spans.width[kept]
                 rows, starts = spans.sentence[first], spans.position[first]
                 columns = [each.tolist() for each in (rows, starts, widths, label[kept], best[kept])]
                 for row, start, width, code, score in zip(*columns, strict=True):
-                    found[batch[row]][Span(start, start + width, self.labels[code])] = score
+                    found[minibatch[row]][Span(start, start + width, self.labels[code])] = score
         return found
 
     def inference_batches(self, lengths: list[int]) -> Iterator[list[int]]:
         by_length = sorted(range(len(lengths)), key=lengths.__getitem__)
-        return batches(by_length, lengths, self.inference_batch_tokens)
+        return minibatches(by_length, lengths, self.inference_minibatch_tokens)
 
     def save(self, folder: Path) -> dict[str, Any]:
         weights = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
@@ -116,15 +116,15 @@ class Network(nn.Module, ABC, Generic[Features]):
         return self.to(best_device())
 
 
-def batches(order: Sequence[int], lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
-    """Runs of `order` that hold about so many tokens."""
-    batch: list[int] = []
+def minibatches(order: Sequence[int], lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
+    """Split the sentence indices in `order` into minibatches of up to `tokens` tokens, or one sentence."""
+    minibatch: list[int] = []
     size = 0
     for index in order:
-        if batch and size + lengths[index] > tokens:
-            yield batch
-            batch, size = [], 0
-        batch.append(index)
+        if minibatch and size + lengths[index] > tokens:
+            yield minibatch
+            minibatch, size = [], 0
+        minibatch.append(index)
         size += lengths[index]
-    if batch:
-        yield batch
+    if minibatch:
+        yield minibatch

@@ -13,7 +13,7 @@ Record = dict[str, Any]
 
 
 def read_cases(source: Source, *, answered: bool = False) -> Iterator[tuple[Record, Case]]:
-    """Each record as it was written, with its case. Only if `answered` is "antecedent" read, and needed."""
+    """Yield each JSON record with its case. "antecedent" is required if `answered`, and otherwise ignored."""
     case = None
     for line, record in json_records(source):
         try:
@@ -46,9 +46,9 @@ def _sentences(record: Record) -> list[Sentence]:
     if not isinstance(spaces, list) or len(spaces) != len(rows):
         raise InputError(f'"spaces" must hold a list for each of the {len(rows)} sentences')
     sentences = []
-    for index, (tokens, gaps) in enumerate(zip(rows, spaces, strict=True)):
+    for index, (tokens, sentence_spaces) in enumerate(zip(rows, spaces, strict=True)):
         try:
-            sentences.append(jsonl.from_record({"tokens": tokens, "spaces": gaps}))
+            sentences.append(jsonl.from_record({"tokens": tokens, "spaces": sentence_spaces}))
         except InputError as error:
             raise InputError(f"in sentence {index}, {error}") from None
     return sentences

@@ -1,4 +1,4 @@
-"""What the ranker is asked, and what it answers."""
+"""The ranker's input, a `Case`, and its output, a list of `Candidate`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -44,6 +44,6 @@ class Case:
 
 
 def shown(candidates: Iterable[Candidate], sentence: int) -> list[Candidate]:
-    """The ten best candidates of one sentence, best first."""
+    """Return the candidates that annotators see for one sentence: its ten best, best first."""
     within = (candidate for candidate in candidates if candidate.sentence == sentence)
     return sorted(within, key=lambda candidate: -candidate.score)[:SHOWN]

@@ -1,7 +1,7 @@
 """The spans of a sentence that could be an antecedent.
 
-They are clauses, with and without their outer dependents, and noun phrases. Since parsers misplace
-attachments, a clause may also stop at a nearby pause that its tree does not show.
+They are clauses, with and without their outer dependents, and noun phrases. Since parsers make attachment
+errors, a clause may also end at a nearby pause: punctuation, a conjunction or the start of another clause.
 """
 
 from bisect import bisect_right
@@ -14,13 +14,13 @@ from shellnouns.ranker.tree import Tree
 
 CLAUSE, NOUN_PHRASE, STRETCH = "clause", "noun phrase", "stretch"
 
-# These bound the candidates of a clause, however long its sentence runs on.
-_MOST_STARTS = 8
-_MOST_ENDS = 10
+# These limit the number of candidates per clause, however long the sentence is.
+_MAX_STARTS = 8
+_MAX_ENDS = 10
 _PAUSES_WITHIN = 6
 _PAUSES_BEYOND = 2
 _JOINERS = frozenset({"-", "/", "$", "£", "€", "%", "'", "’", "&"})
-_OPENING_A_PAUSE = frozenset({"relative", "adverbial", "coordinator"})
+_ROLES_AFTER_A_PAUSE = frozenset({"relative", "adverbial", "coordinator"})
 
 
 class Constituent(NamedTuple):
@@ -31,9 +31,9 @@ class Constituent(NamedTuple):
 
 
 def constituents(tree: Tree, anaphor: tuple[int, int] | None = None) -> list[Constituent]:
-    """One for each core, and always at least one. Of "that X" and "X", the longer is kept.
+    """Return one candidate per `core`, and always at least one. Of "that X" and "X", the longer is kept.
 
-    None overlaps `anaphor`, if the sentence holds anything else.
+    No candidate overlaps `anaphor`, unless the sentence has nothing else.
     """
     found: dict[tuple[int, int], Constituent] = {}
     for proposed in _proposals(tree, anaphor):
@@ -47,7 +47,7 @@ def constituents(tree: Tree, anaphor: tuple[int, int] | None = None) -> list[Con
 
 
 def _proposals(tree: Tree, anaphor: tuple[int, int] | None) -> Iterator[Constituent]:
-    """Those that follow the tree come first, so that a span is described by the head that fits it best."""
+    """Yield all candidates. The tree's clauses come first, so a repeated span keeps its best-fitting head."""
     pauses = _pauses(tree)
     yield from _clauses_of_the_tree(tree)
     yield from _clauses_between_pauses(tree, pauses)
@@ -59,7 +59,7 @@ def _clauses_of_the_tree(tree: Tree) -> Iterator[Constituent]:
     for head in tree.predicates:
         later = (child for child in tree.dependents[head] if child > head)
         ends = [head + 1, *(tree.extents[child][1] for child in later if tree.roles[child] != "coordinator")]
-        yield from _clauses(head, _starts(tree, head), ends[-_MOST_ENDS:])
+        yield from _clauses(head, _starts(tree, head), ends[-_MAX_ENDS:])
 
 
 def _clauses_between_pauses(tree: Tree, pauses: list[int]) -> Iterator[Constituent]:
@@ -83,11 +83,11 @@ def _noun_phrases(tree: Tree) -> Iterator[Constituent]:
 
 
 def _stretches(tree: Tree, anaphor: tuple[int, int] | None, last_pause: int) -> Iterator[Constituent]:
-    """Runs of words that need no verb, for a clause whose verb the parser took for a noun."""
+    """Yield word sequences that need no verb, in case the parser tagged a clause's verb as a noun."""
     length = len(tree.tokens)
     stretches = [(0, anaphor[0]), (anaphor[1], length)] if anaphor else [(0, length)]
     openings = [0, *(at + 1 for at in range(length) if tree.is_pause(at) or tree.words[at] == "that")]
-    stretches += [(start, last_pause) for start in openings[-_MOST_STARTS:]]
+    stretches += [(start, last_pause) for start in openings[-_MAX_STARTS:]]
     return (_stretch(tree, start, end) for start, end in stretches if any(tree.is_word[start:end]))
 
 
@@ -97,17 +97,17 @@ def _clauses(head: int, starts: list[int], ends: list[int]) -> Iterator[Constitu
 
 def _starts(tree: Tree, head: int) -> list[int]:
     before = [tree.extents[child][0] for child in tree.dependents[head] if child < head]
-    starts = {*before[:1], *before[-_MOST_STARTS:], head}
+    starts = {*before[:1], *before[-_MAX_STARTS:], head}
     if tree.parse.pos[head] not in ("VERB", "AUX") and (copulas := tree.having(head, "auxiliary")):
         starts = {start for start in starts if start <= copulas[-1]}
     return sorted(starts)
 
 
 def _pauses(tree: Tree) -> list[int]:
-    """Where a span could stop whatever the tree says, in order."""
+    """Return, in order, the positions at which a span may end regardless of the tree."""
     length = len(tree.tokens)
     stops = {at for at in range(length) if not tree.is_word[at] and tree.tokens[at] not in _JOINERS}
-    stops |= {tree.extents[at][0] for at in range(length) if tree.roles[at] in _OPENING_A_PAUSE}
+    stops |= {tree.extents[at][0] for at in range(length) if tree.roles[at] in _ROLES_AFTER_A_PAUSE}
     ends = {tree.trimmed(0, stop)[1] for stop in stops if stop}
     return sorted({end for end in ends if tree.parse.pos[end - 1] != "CCONJ"} | {tree.trimmed(0, length)[1]})
 
@@ -117,7 +117,7 @@ def _stretch(tree: Tree, start: int, end: int) -> Constituent:
 
 
 def _tidied(tree: Tree, span: Constituent) -> Constituent:
-    """The same core as a reader would mark it: no "and" or comma at an edge, and no bracket left open."""
+    """Adjust a span's edges as an annotator would: no "and" or comma at an edge, and no bracket left open."""
     tokens = tree.tokens
     first, end = core(tokens, span.start, span.end)
     start = first

@@ -1,6 +1,6 @@
-"""What a candidate is in itself. This alone carries over from "the fact that X" to "X. This fact".
+"""Features of a candidate's own form. Only these transfer from "the fact that X" to "X. This fact".
 
-A feature is a name that a candidate has or lacks.
+Features are binary. Saved rankers store their weights by feature name, so the names must not change.
 """
 
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from shellnouns.ranker.equivalence import core
 from shellnouns.ranker.tree import MARKS, Tree
 
 _LENGTHS = (2, 4, 8, 16, 32)
-_UNFINISHED = frozenset({"ADP", "AUX", "CCONJ", "DET", "PART", "SCONJ"})
+_FUNCTION_WORD_TAGS = frozenset({"ADP", "AUX", "CCONJ", "DET", "PART", "SCONJ"})
 _CONNECTIVES = nouns.words("""
     accordingly actually additionally also although because besides consequently finally first firstly
     further furthermore hence however indeed instead meanwhile moreover nevertheless nonetheless now oh okay
@@ -31,7 +31,7 @@ def content(tree: Tree, span: Constituent, noun: str) -> list[str]:
         f"form {form} for noun {nouns.singular(noun)}",
         *(f"longer than {length}" for length in _LENGTHS if end - start > length),
         *(f"holds {MARKS[token]}" for token in tree.tokens[start:end] if token in MARKS),
-        *_loose_ends(tree, span, end),
+        *_boundary_errors(tree, span, end),
     }
     if span.kind == CLAUSE:
         features.update(_left_edge(tree, span.head, start), _right_edge(tree, span.head, end))
@@ -45,16 +45,16 @@ def _form(tree: Tree, span: Constituent) -> str:
     return "verb phrase" if subjects and subjects[0] < span.start <= span.head else tree.form(span.head)
 
 
-def _loose_ends(tree: Tree, span: Constituent, end: int) -> Iterator[str]:
-    """Signs of a badly cut span that need no tree."""
+def _boundary_errors(tree: Tree, span: Constituent, end: int) -> Iterator[str]:
+    """Yield signs of wrong span boundaries, which apply to any kind of candidate."""
     first, *rest = words = tree.words[span.start : span.end]
-    # "Because it rained, they left" is whole.
+    # In "Because it rained, they left", the first word is not a stray connective.
     opens_an_inner_clause = tree.roles[span.start] == "marker" and tree.parse.heads[span.start] != span.head
     if (first in _CONNECTIVES and not opens_an_inner_clause) or rest[:2] in _ENDS_OF_CONNECTIVES:
         yield "opens with a connective"
     if "according" in words:
         yield "holds an attribution"
-    if tree.parse.pos[end - 1] in _UNFINISHED and any(tree.is_word[end : end + 1]):
+    if tree.parse.pos[end - 1] in _FUNCTION_WORD_TAGS and any(tree.is_word[end : end + 1]):
         yield "ends in a function word"
     if words[-1] in (")", "]"):
         yield "ends in brackets" if tree.is_word[end - 1] else "ends in a citation"
@@ -64,7 +64,7 @@ def _loose_ends(tree: Tree, span: Constituent, end: int) -> Iterator[str]:
 
 def _left_edge(tree: Tree, head: int, start: int) -> Iterator[str]:
     before = [child for child in tree.dependents[head] if child < head]
-    # Where the core would start, were each dependent the first to be kept.
+    # For each dependent, where the core would start if the span began with that dependent.
     opening = {child: core(tree.tokens, tree.extents[child][0], head + 1)[0] for child in before}
     subject = min(tree.having(head, "subject"), default=head)
     for child in before:
@@ -105,7 +105,7 @@ def _right_edge(tree: Tree, head: int, end: int) -> Iterator[str]:
 
 
 def _role_at(tree: Tree, position: int) -> str:
-    """The role of the largest phrase that opens with the next word."""
+    """Return the role of the largest phrase that starts at the first word from `position` on."""
     token = first = tree.trimmed(position, len(tree.tokens))[0]
     while (head := tree.parse.heads[token]) >= first and tree.extents[head][0] >= position:
         token = head

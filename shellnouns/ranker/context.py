@@ -1,4 +1,4 @@
-"""Where a candidate stands, in its sentence and towards the anaphor."""
+"""Features of a candidate's role in its sentence, and of its position relative to the anaphor."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -11,33 +11,33 @@ from shellnouns.ranker.mining import shell_of
 from shellnouns.ranker.tree import MARKS, Tree
 
 _GAPS = (2, 5, 12, 25)
-_SHARES = (0.25, 0.5, 0.75)
+_COVERAGES = (0.25, 0.5, 0.75)
 _DISTANCES = (1, 2, 3, 5, 8)
 _SHORTEST_SENTENCE = 4
 _OPENING_TOKENS = 3
 _DEMONSTRATIVES = nouns.words("this that these those such")
 _RELATIVE_PRONOUNS = nouns.words("that which who whom whose where")
-_SPEAKERS = nouns.words("i we you")
+_SPEAKER_PRONOUNS = nouns.words("i we you")
 _PRONOUNS = nouns.words("it this that they he she")
 
 
 class Discourse:
-    """An anaphor among its sentences."""
+    """Computes the context features of one anaphor's candidates."""
 
     def __init__(self, trees: list[Tree], anaphor: Place, noun: str) -> None:
         self._trees, self._anaphor, self._kind = trees, anaphor, nouns.kind_of(noun)
-        self._points = trees[anaphor.sentence].words[anaphor.start] in _DEMONSTRATIVES
+        self._has_demonstrative = trees[anaphor.sentence].words[anaphor.start] in _DEMONSTRATIVES
         self._echoes = [
             {at for at, word in enumerate(tree.words) if nouns.are_related(word, noun.lower())}
             for tree in trees
         ]
         self._echoes[anaphor.sentence] -= set(range(anaphor.start, anaphor.end))
-        self._of_sentence = [list(self._distance(index)) for index in range(len(trees))]
+        self._sentence_features = [list(self._distance(index)) for index in range(len(trees))]
 
     def context(self, sentence: int, span: Constituent) -> list[str]:
         tree = self._trees[sentence]
         return [
-            *self._of_sentence[sentence],
+            *self._sentence_features[sentence],
             *_surroundings(tree, span),
             *(_clause(tree, span, self._kind) if span.kind == CLAUSE else ()),
             *(self._echo(sentence, span) if self._kind != nouns.PRONOUN else ()),
@@ -50,13 +50,13 @@ class Discourse:
             yield "in a later sentence"
         elif index == here:
             yield "in the same sentence"
-            if not self._points:
+            if not self._has_demonstrative:
                 yield "in the same sentence, without a demonstrative"
         else:
-            # "Yes." and headings do not push an antecedent out of reach.
+            # Very short sentences, such as "Yes." and headings, do not count towards the distance.
             between = sum(sum(tree.is_word) >= _SHORTEST_SENTENCE for tree in self._trees[index + 1 : here])
             yield from (f"beyond {count} sentences" for count in _DISTANCES if between >= count)
-            if between and not self._points:
+            if between and not self._has_demonstrative:
                 yield "further back, without a demonstrative"
             if not between and self._anaphor.start <= _OPENING_TOKENS:
                 yield "just before an opening anaphor"
@@ -64,7 +64,7 @@ class Discourse:
             yield "asked, for a question" if self._kind == "question" else "asked, for no question"
 
     def _echo(self, sentence: int, span: Constituent) -> Iterator[str]:
-        """The noun often repeats a word near its antecedent: "agreed to X. This agreement"."""
+        """Yield features of echoes: words with the noun's root, as in "agreed to X. This agreement"."""
         tree, echoes = self._trees[sentence], self._echoes[sentence]
         if echoes:
             yield "echo in the sentence"
@@ -80,11 +80,11 @@ class Discourse:
 
     def _nearness(self, tree: Tree, span: Constituent) -> Iterator[str]:
         between = range(span.end, self._anaphor.start)
-        holds_it = span.kind != NOUN_PHRASE and tree.extents[span.head][1] > self._anaphor.start
-        parted = any(tree.is_pause(at) or tree.roles[at] == "coordinator" for at in between)
+        contains_anaphor = span.kind != NOUN_PHRASE and tree.extents[span.head][1] > self._anaphor.start
+        separated = any(tree.is_pause(at) or tree.roles[at] == "coordinator" for at in between)
         if span.end > self._anaphor.start:
             yield "after the anaphor"
-        elif span.kind == STRETCH or (holds_it and not parted):
+        elif span.kind == STRETCH or (contains_anaphor and not separated):
             yield "the anaphor is its own argument"
         else:
             yield f"gap {bisect_left(_GAPS, len(between))}"
@@ -97,14 +97,14 @@ class Discourse:
 def _surroundings(tree: Tree, span: Constituent) -> Iterator[str]:
     start, end = core(tree.tokens, span.start, span.end)
     opens, closes = core(tree.tokens, *tree.trimmed(0, len(tree.tokens)))
-    yield from (f"covers {share:.0%}" for share in _SHARES if end - start >= share * (closes - opens))
+    yield from (f"covers {share:.0%}" for share in _COVERAGES if end - start >= share * (closes - opens))
     if start <= opens and end >= closes:
         yield "whole sentence"
     yield from ["after nothing"] if start <= opens else _neighbour("after", tree, start - 1)
     yield from ["before nothing"] if end >= closes else _neighbour("before", tree, end)
     yield f"opens with tag {tree.tag(span.start)}"
-    if tree.words[span.start] in _SPEAKERS | _PRONOUNS:
-        yield "opens with a speaker" if tree.words[span.start] in _SPEAKERS else "opens with a pronoun"
+    if (first := tree.words[span.start]) in _SPEAKER_PRONOUNS | _PRONOUNS:
+        yield "opens with a speaker" if first in _SPEAKER_PRONOUNS else "opens with a pronoun"
     heads = tree.parse.heads
     if sum(tree.is_word[at] and not span.start <= heads[at] < span.end for at in range(start, end)) > 1:
         yield "joins several subtrees"
@@ -133,9 +133,9 @@ def _clause(tree: Tree, span: Constituent, kind: str) -> Iterator[str]:
     for auxiliary in tree.having(head, "auxiliary"):
         if tree.parse.pos[auxiliary] == "PART" or tree.tag(auxiliary) == "MD":
             yield "is modal" if tree.tag(auxiliary) == "MD" else "is negated"
-    if nouns.reports(tree.words[head]):
+    if nouns.is_reporting(tree.words[head]):
         yield "is a report"
-    if any(nouns.reports(tree.words[word]) for word in tree.governors(head)):
+    if any(nouns.is_reporting(tree.words[word]) for word in tree.governors(head)):
         yield "is reported"
     if shell_of(tree, head) is not None:
         yield "is a noun's content"

@@ -1,4 +1,4 @@
-"""When two spans are the same answer."""
+"""Decide whether two spans count as the same answer."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ def is_punctuation(token: str) -> bool:
 
 
 def core(tokens: Sequence[str], start: int, end: int) -> tuple[int, int]:
-    """The span without punctuation at its edges or a leading "that", "to", "but", "and" or "so".
+    """Return the span without punctuation at its edges or a leading "that", "to", "but", "and" or "so".
 
     Two spans are the same answer if their cores are equal. A core is never empty: the last word stays, and
     a span of nothing but punctuation is its own core.

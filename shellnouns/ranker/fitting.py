@@ -12,7 +12,7 @@ Floats = NDArray[np.float64]
 
 class Choice(NamedTuple):
     options: list[dict[str, float]]
-    right: int
+    right: int  # The index of the correct option.
 
 
 def score(weights: Weights, option: Mapping[str, float]) -> float:
@@ -20,7 +20,7 @@ def score(weights: Weights, option: Mapping[str, float]) -> float:
 
 
 def fit(choices: Iterable[Choice], centre: Weights, precision: float) -> Weights:
-    """The most probable weights under a Gaussian prior about `centre`. Features not met keep that value."""
+    """Return the MAP weights under a Gaussian prior with mean `centre`. Unseen features keep their mean."""
     from scipy.sparse import csr_array
 
     columns: dict[str, int] = {}
@@ -35,24 +35,22 @@ def fit(choices: Iterable[Choice], centre: Weights, precision: float) -> Weights
         return dict(centre)
     data, indexed, widths = map(np.concatenate, zip(*blocks, strict=True))
     features = csr_array((data, indexed, np.r_[0, widths.cumsum()]))  # (options, features)
-    return _most_probable(features, list(columns), firsts, rights, centre, precision)
+    return _optimise(features, list(columns), firsts, rights, centre, precision)
 
 
 def fit_dense(
     choices: Iterable[tuple[Floats, int]], names: list[str], centre: Weights, precision: float
 ) -> Weights:
-    """As `fit`, for at least one choice whose options are an array of shape (options, names)."""
+    """Like `fit`, but each choice's options are an array (options, names). It needs at least one choice."""
     blocks, rights = zip(*choices, strict=True)
     firsts = np.cumsum([0, *map(len, blocks)])
-    return _most_probable(
-        np.vstack(blocks), names, list(firsts), list(firsts[:-1] + rights), centre, precision
-    )
+    return _optimise(np.vstack(blocks), names, list(firsts), list(firsts[:-1] + rights), centre, precision)
 
 
-def _most_probable(
+def _optimise(
     features: Any, names: list[str], firsts: list[int], rights: list[int], centre: Weights, precision: float
 ) -> Weights:
-    """Each choice's options are the rows of `features` from one of `firsts` to the next."""
+    """Fit by L-BFGS. Choice i has the rows `firsts[i]:firsts[i + 1]`, and row `rights[i]` is correct."""
     from scipy.optimize import minimize
 
     starts, sizes = np.array(firsts[:-1]), np.diff(firsts)  # (choices,)

@@ -1,4 +1,4 @@
-"""Cataphoric uses of shell nouns, whose content the syntax gives away: "the fact that X"."""
+"""Find cataphoric uses of shell nouns, where syntax alone identifies the content: "the fact that X"."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from shellnouns.ranker import nouns
 from shellnouns.ranker.tree import Tree
 
-_SINGLING_OUT = frozenset({"first", "second", "third", "last", "next", "only", "enough"})
+_SELECTIVE_MODIFIERS = frozenset({"first", "second", "third", "last", "next", "only", "enough"})
 _MARKERS = frozenset({"that", "to", "whether"})
 
 
@@ -17,14 +17,14 @@ class Cataphor(NamedTuple):
 
 
 def cataphors(tree: Tree) -> Iterator[Cataphor]:
-    """Each noun with a clause that spells it out: "N that X", "N to X", "N (of) whether X", "N is that X"."""
+    """Yield each noun with its content clause: "N that X", "N to X", "N (of) whether X", "N is that X"."""
     for head in tree.predicates:
         if (noun := shell_of(tree, head)) is not None:
             yield Cataphor(tree.words[noun], *tree.extents[head])
 
 
 def shell_of(tree: Tree, head: int) -> int | None:
-    """The noun whose content the clause is, if any."""
+    """Return the noun whose content is the clause at `head`, if there is one."""
     noun = _governing_word(tree, head)
     if noun is None or noun >= tree.extents[head][0] or tree.parse.pos[noun] != "NOUN":
         return None
@@ -32,11 +32,11 @@ def shell_of(tree: Tree, head: int) -> int | None:
 
 
 def _takes_an_infinitive(tree: Tree, noun: int) -> bool:
-    """Not so in "in order to X" or "the first woman to X", where the clause is no content of the noun."""
+    """Whether an infinitive can be the noun's content. It is not in "in order to" or "the first woman to"."""
     if tree.words[noun - 1 : noun + 1] == ["in", "order"]:
         return False
     return nouns.kind_of(tree.words[noun]) != nouns.OTHER or not any(
-        tree.words[child] in _SINGLING_OUT or tree.tag(child) == "JJS" for child in tree.dependents[noun]
+        tree.words[at] in _SELECTIVE_MODIFIERS or tree.tag(at) == "JJS" for at in tree.dependents[noun]
     )
 
 

@@ -1,10 +1,10 @@
-"""What the ranker knows of words before any training."""
+"""The ranker's fixed word lists (kinds of noun, reporting verbs) and a simple stemmer."""
 
 from functools import lru_cache
 
 PRONOUN, OTHER = "pronoun", "other"
 
-# Coarser than Schmid's classes: only what bears on the form of the antecedent.
+# Coarser than Schmid's classes of shell nouns: only the distinctions that affect the antecedent's form.
 _KINDS = {
     PRONOUN: "this that it these those which both",
     "question": "question query issue puzzle mystery dilemma doubt",
@@ -69,7 +69,7 @@ def kind_of(noun: str) -> str:
     return _KIND_OF.get(singular(noun), OTHER)
 
 
-def reports(word: str) -> bool:
+def is_reporting(word: str) -> bool:
     """Whether the word introduces what somebody says or thinks."""
     return stem(word) in _REPORTING_STEMS
 

@@ -1,9 +1,9 @@
-"""Weights to start from, where a few hundred examples say too little. They are log odds, set by judgement."""
+"""Prior means for weights that a few hundred examples cannot determine: log odds, chosen and not learned."""
 
 CATAPHORIC_FIT = "cataphoric fit"
-SCORE_UNREAD = "score before reading"
+SCORE_BEFORE_READING = "score before reading"
 
-READING = {SCORE_UNREAD: 1.0}
+READING = {SCORE_BEFORE_READING: 1.0}
 
 DISCOURSE = {
     CATAPHORIC_FIT: 0.4,
@@ -17,7 +17,7 @@ DISCOURSE = {
     "beyond 8 sentences": -0.6,
     "the anaphor is its own argument": -3.0,
     "is joined to the anaphor's clause": 1.2,
-    # A noun names what was said, planned or asked, and leaves out the saying.
+    # A noun refers to what was said, planned or asked, without the reporting clause ("she said").
     "is complement for proposition": 1.8,
     "is fronted complement for proposition": 1.2,
     "embeds complement for proposition": -0.8,
@@ -33,7 +33,7 @@ DISCOURSE = {
     "echo governs it": 3.0,
     "echo heads it": 3.0,
     "echo in the sentence": 0.6,
-    # Slips of the parser or of the pauses.
+    # Signs that a parse error or a pause gave the span wrong boundaries.
     "leaves a bracket open": -2.4,
     "parts auxiliaries": -1.2,
     "drops object": -1.8,

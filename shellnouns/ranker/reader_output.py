@@ -21,8 +21,8 @@ class Reading:
     pieces: dict[tuple[int, int], tuple[int, int]]
     answer_starts: Floats  # (pieces,) log probabilities
     answer_ends: Floats  # (pieces,)
-    likeness: Floats  # (pieces,) the cosine with the noun
-    attention: NDArray[np.float32]  # (pieces, 2 * heads), paid by the determiner and then by the noun
+    similarity: Floats  # (pieces,) cosine similarity to the noun
+    attention: NDArray[np.float32]  # (pieces, 2 * heads), from the determiner, then from the noun
 
     def names(self) -> list[str]:
         columns = range(self.attention.shape[1])
@@ -30,26 +30,25 @@ class Reading:
         return ["starts the answer", "ends the answer", "its head is like the noun", *attention]
 
     def features(self, case: Case, spans: dict[Place, Constituent]) -> Floats:
-        """(spans, names). They are scaled to share one prior, and are zero for a span that was not seen."""
+        """Return (spans, names) values, scaled to suit one prior. Spans that the model did not see get 0."""
         seen, located = [], []
         for row, (place, span) in enumerate(spans.items()):
             start, end = core(case.sentences[place.sentence].tokens, place.start, place.end)
-            opening, closing, heading = (
-                self.pieces.get((place.sentence, token)) for token in (start, end - 1, span.head)
-            )
-            if opening and closing and heading:
+            pieces = [self.pieces.get((place.sentence, token)) for token in (start, end - 1, span.head)]
+            at_start, at_end, at_head = pieces
+            if at_start and at_end and at_head:
                 seen.append(row)
-                located.append((opening[0], closing[1], heading[0]))
+                located.append((at_start[0], at_end[1], at_head[0]))
         first, last, head = np.array(located, int).reshape(-1, 3).T
-        running = self.attention.cumsum(axis=0, dtype=float)
+        cumulative = self.attention.cumsum(axis=0, dtype=float)
         features = np.zeros((len(spans), len(self.names())))
         features[seen] = np.column_stack(
             [
                 (self.answer_starts[first] - _FLOOR).clip(0) / 3,
                 (self.answer_ends[last] - _FLOOR).clip(0) / 3,
-                8 * self.likeness[head],
+                8 * self.similarity[head],
                 3 * np.sqrt(self.attention[head]),
-                2 * np.sqrt(running[last] - running[first] + self.attention[first]),
+                2 * np.sqrt(cumulative[last] - cumulative[first] + self.attention[first]),
             ]
         )
         return features

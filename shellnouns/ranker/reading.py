@@ -1,4 +1,4 @@
-"""What a pretrained question-answering model makes of a case, and when it is asked."""
+"""Decide for which cases to run the reader, a pretrained question-answering model, and load it."""
 
 import logging
 import os
@@ -25,12 +25,12 @@ def always(case: Case) -> Reading | None:
 
 
 def unless_parsed(case: Case) -> Reading | None:
-    """Whoever brings parses needs no model at all: neither spaCy's, nor torch, nor a download."""
+    """Read only cases that lack a parse, so that parsed input needs no spaCy, torch or download."""
     return None if all(sentence.parse for sentence in case.sentences) else always(case)
 
 
-def remembering(reader: Reader) -> Reader:
-    """For cases that are met again, whatever their parse. It keeps about 400 KB a case."""
+def cached(reader: Reader) -> Reader:
+    """Cache a reader's outputs by the case's text, whatever its parse. This takes about 400 KB per case."""
     readings: dict[object, Reading | None] = {}
 
     def read(case: Case) -> Reading | None:
@@ -42,8 +42,8 @@ def remembering(reader: Reader) -> Reader:
     return read
 
 
-def chosen(default: Reader) -> Reader:
-    """The environment has the last word."""
+def choose_reader(default: Reader) -> Reader:
+    """Return the reader that TILEATTACK_READER names, or `default` if the variable is not set."""
     readers: dict[str, Reader] = {"": default, "always": always, "never": never}
     if (setting := os.environ.get(SWITCH, "")) not in readers:
         raise InputError(f'{SWITCH} is "{setting}", but must be "always" or "never", or not set')
@@ -56,7 +56,7 @@ def _pretrained() -> Reader:
 
     try:
         return roberta.Roberta(roberta.fetch()).read
-    except Exception as error:  # noqa: BLE001 - The hub, the network and a damaged file each raise their own.
+    except Exception as error:  # noqa: BLE001 - Hub, network and file errors have no common base class.
         _log.warning(
             "Ranking less accurately, because %s could not be loaded (%s). Set %s=never to stop trying.",
             roberta.NAME,

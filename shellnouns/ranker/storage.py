@@ -23,7 +23,7 @@ def check_writable(folder: Path) -> None:
 
 
 def write(folder: Path, tables: dict[str, Any]) -> None:
-    """Replace the file in one step, so that a reader never finds half of it."""
+    """Replace the file atomically, so that another process never loads a partly written one."""
     check_writable(folder)
     folder.mkdir(parents=True, exist_ok=True)
     draft = folder / f".{FORMAT.file}.{uuid.uuid4().hex}"

@@ -1,4 +1,4 @@
-"""Training, which moves a ranker only as far as the new examples warrant."""
+"""Train a ranker, using an existing ranker's weights as the prior."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -15,7 +15,7 @@ from shellnouns.ranker.tree import Tree
 from spans import InputError, Sentence
 
 # The starting ranker has seen hundreds of examples, so a handful should not overturn it.
-_FIRM = 10.0
+_PRIOR_PRECISION = 10.0
 
 
 def train(
@@ -23,12 +23,12 @@ def train(
     settled: Iterable[Case] = (),
     *,
     start: Ranker | None = None,
-    firmness: float = _FIRM,
+    precision: float = _PRIOR_PRECISION,
 ) -> Ranker:
     """Learn from the cataphoric uses in `texts`, then from the cases whose antecedent is a candidate.
 
-    The weights have a Gaussian prior about those of `start`, by default the shipped ranker, and
-    `firmness` is its precision. The `reading` weights stay as they are.
+    The weights have a Gaussian prior with the given `precision`, centred on those of `start` (by default
+    the shipped ranker). The `reading` weights are not changed.
     """
     start = start or load()
     counts = {"mined": 0, "settled": 0}
@@ -38,22 +38,22 @@ def train(
             counts[name] += 1
             yield choice
 
-    ranker = replace(start, cataphoric=fit(counted(_mined(texts), "mined"), start.cataphoric, firmness))
-    anaphoric = fit(counted(_settled(ranker, settled), "settled"), start.anaphoric, firmness)
+    ranker = replace(start, cataphoric=fit(counted(_mined(texts), "mined"), start.cataphoric, precision))
+    anaphoric = fit(counted(_settled(ranker, settled), "settled"), start.anaphoric, precision)
     return replace(ranker, anaphoric=anaphoric, learned_from=counts)
 
 
-def train_reading(ranker: Ranker, settled: Iterable[Case], firmness: float) -> Ranker:
-    """Learn how far the reader should revise the ranking. This takes 2 MB of memory a case."""
+def train_reading(ranker: Ranker, settled: Iterable[Case], precision: float) -> Ranker:
+    """Fit the `reading` weights, which rerank with the reader's output. It takes 2 MB of memory per case."""
     names: list[str] = []
     choices: list[tuple[Floats, int]] = []
     for case, trees, spans, right in _answerable(settled):
         if reading := ranker.reader(case):
-            names, features = ranker.evidence(case, trees, spans, reading)
+            names, features = ranker.reading_features(case, trees, spans, reading)
             choices.append((features, right))
     if not choices:
         raise InputError("the reader could read no case whose antecedent is a candidate")
-    return replace(ranker, reading=fit_dense(choices, names, READING, firmness))
+    return replace(ranker, reading=fit_dense(choices, names, READING, precision))
 
 
 def _mined(texts: Iterable[Sentence]) -> Iterator[Choice]:
@@ -72,7 +72,7 @@ def _settled(ranker: Ranker, cases: Iterable[Case]) -> Iterator[Choice]:
 
 
 def _answerable(cases: Iterable[Case]) -> Iterator[tuple[Case, list[Tree], Spans, int]]:
-    """The cases whose antecedent is a candidate, each with that candidate's index."""
+    """Yield the cases whose antecedent is a candidate, each with that candidate's index."""
     for case, trees in with_trees(case for case in cases if case.antecedent):
         spans = spans_of(case, trees)
         right = next((index for index, place in enumerate(spans) if case.is_answered_by(place)), None)

@@ -1,4 +1,4 @@
-"""A sentence's clauses, described alike for Universal Dependencies and for spaCy's English labels."""
+"""A view of a parse that maps Universal Dependencies and spaCy's English labels to one set of roles."""
 
 import re
 from functools import cached_property
@@ -38,7 +38,7 @@ _KINDS_OF_MARK = {
 }
 MARKS = {mark: kind for kind, marks in _KINDS_OF_MARK.items() for mark in marks.split()}
 _CITATION = re.compile(r"\[[\d ,–-]+\]|\([^()]*[^\W\d][^()]*\b(?:1[5-9]|20)\d\d[a-z]?\b[^()]*\)")
-_ASKING = frozenset({"whether", "why", "how", "what", "who", "where"})
+_QUESTION_WORDS = frozenset({"whether", "why", "how", "what", "who", "where"})
 
 
 class Tree:
@@ -50,7 +50,7 @@ class Tree:
         cited = _citations(sentence.tokens)
         self.is_word = [not is_punctuation(token) and at not in cited for at, token in enumerate(self.tokens)]
         self.roles = [self._role(token) for token in range(len(self.tokens))]
-        # Parsers hang punctuation and citations almost anywhere, so these never count as dependents.
+        # Parsers attach punctuation and citations almost anywhere, so these never count as dependents.
         self.extents = [self.trimmed(first, last + 1) for first, last in self.parse.edges]
         self.dependents = [
             [child for child in children if self.is_word[self.extents[child][0]]]
@@ -58,14 +58,14 @@ class Tree:
         ]
 
     def trimmed(self, start: int, end: int) -> tuple[int, int]:
-        """The range without punctuation or citations at its edges, unless it holds nothing else."""
+        """Strip punctuation and citations from the edges of a range, unless it contains nothing else."""
         first = next((at for at in range(start, end) if self.is_word[at]), None)
         if first is None:
             return start, end
         return first, next(at for at in reversed(range(first, end)) if self.is_word[at]) + 1
 
     def depth(self, head: int) -> int:
-        """How many clauses lie above this one. Conjuncts count as level with each other."""
+        """Count the clauses above this one. Conjuncts have the same depth as each other."""
         depth, token = 0, head
         while (parent := self.parse.heads[token]) != ROOT:
             depth += self.roles[token] != "conjunct" and self.is_predicate(parent)
@@ -102,18 +102,19 @@ class Tree:
         return self.parse.tags[token] if self.parse.tags else self.parse.pos[token]
 
     def markers(self, head: int) -> set[str]:
-        """The words that introduce a clause: "that", "to", "whether", "why"."""
+        """Return the words that introduce a clause, such as "that", "to", "whether", "why"."""
         return {
             self.words[child]
             for child in self.dependents[head]
             if child < head
-            and (self.roles[child] == "marker" or self.words[child] in _ASKING or self._is_to(child))
+            and (self.roles[child] == "marker" or self.words[child] in _QUESTION_WORDS or self._is_to(child))
         }
 
     def form(self, head: int) -> str:
-        """Whether a clause is a "question", "infinitive", "statement", "gerund" or "bare"."""
+        """Classify a clause as "question", "infinitive", "statement", "gerund" or "bare"."""
         markers = self.markers(head)
-        if markers & _ASKING or (self.is_question and self.roles[self.parse.first_conjunct(head)] == "root"):
+        is_main_clause = self.roles[self.parse.first_conjunct(head)] == "root"
+        if markers & _QUESTION_WORDS or (self.is_question and is_main_clause):
             return "question"
         if "to" in markers:
             return "infinitive"
@@ -123,7 +124,7 @@ class Tree:
         return "gerund" if self.words[verb].endswith("ing") else "bare"
 
     def governors(self, head: int) -> list[int]:
-        """What a clause depends on: "claimed" in "claimed that X", and "claim" in "the claim is that X"."""
+        """Return a clause's governors: "claimed" in "claimed that X", "claim" in "the claim is that X"."""
         parent = self.parse.heads[self.parse.first_conjunct(head)]
         if parent != ROOT and self.parse.pos[parent] == "ADP":
             parent = self.parse.heads[parent]
@@ -151,7 +152,7 @@ class Tree:
 
 
 def _citations(tokens: list[str]) -> set[int]:
-    """The tokens of "[12]" and "(Okafor, 2019)"."""
+    """Return the indices of the tokens in citations, such as "[12]" and "(Okafor, 2019)"."""
     cited: set[int] = set()
     opened = 0
     for at, token in enumerate(tokens):

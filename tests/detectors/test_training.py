@@ -53,11 +53,11 @@ def saved(tmp_path_factory):
 def test_each_kind_learns_labelled_nested_spans_and_is_the_same_once_saved(
     kind, english_model, tiny_encoder, tmp_path
 ):
-    reports = []
+    updates = []
     encoder = tiny_encoder if kind == "transformer" else None
-    trained = train(kind, LABELS, encoder=encoder, epochs=8, report=reports.append)
+    trained = train(kind, LABELS, encoder=encoder, epochs=8, report=updates.append)
     assert f1(trained, LABELS) > (60 if kind == "dep" else 85)
-    assert kind == "dep" or any(report.dev_f1 for report in reports)
+    assert kind == "dep" or any(update.dev_f1 for update in updates)
 
     trained.save(tmp_path / "model")
     assert {file.suffix for file in (tmp_path / "model").iterdir()} <= {".json", ".safetensors"}
@@ -71,9 +71,9 @@ def test_each_kind_learns_labelled_nested_spans_and_is_the_same_once_saved(
 
 def test_training_is_seeded_and_stops_early(tmp_path):
     def weights(name, seed):
-        reports = []
-        train("bilstm", seed=seed, report=reports.append).save(tmp_path / name)
-        assert reports[-1].step < reports[-1].steps
+        updates = []
+        train("bilstm", seed=seed, report=updates.append).save(tmp_path / name)
+        assert updates[-1].step < updates[-1].steps
         return (tmp_path / name / "model.safetensors").read_bytes()
 
     assert weights("a", 1) == weights("b", 1) != weights("c", 2)

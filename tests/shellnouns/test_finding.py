@@ -66,7 +66,7 @@ def test_a_use_needs_something_before_it(read):
     assert found(read("The pier is rotten , and this fact worries us .")) == [("this fact", "")]
 
 
-def test_a_parse_tells_a_compound_that_no_list_has():
+def test_a_parse_identifies_an_unlisted_compound():
     sentence = parsed("Read/VERB/root/0 this/DET/det/4 decision/NOUN/compound/4 memo/NOUN/obj/1")
     assert found([*document(OPENING), sentence]) == [("this decision", "modifier")]
 
@@ -109,7 +109,7 @@ WORDS = st.sampled_from(VOCABULARY.split())
 
 
 @given(st.lists(st.lists(WORDS, min_size=1, max_size=12), max_size=5))
-def test_uses_are_ordered_apart_and_well_formed(rows):
+def test_uses_are_ordered_disjoint_and_well_formed(rows):
     uses = find_uses(list(map(Sentence, rows)), DEFAULT_NOUNS, DETERMINERS)
     reached = (0, 0)
     for use in uses:

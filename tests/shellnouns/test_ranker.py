@@ -34,7 +34,7 @@ WORDS = st.sampled_from(VOCABULARY.split())
 
 
 @given(st.lists(WORDS, max_size=6), st.lists(WORDS, max_size=6))
-def test_a_core_is_stable_and_ignores_what_the_rule_names(before, after):
+def test_core_is_idempotent_and_ignores_edge_punctuation_and_openers(before, after):
     tokens = [*before, "rain", *after]
     start, end = core(tokens, 0, len(tokens))
     assert start <= len(before) < end
@@ -144,7 +144,7 @@ def test_mined_uses_teach_which_clause_a_new_noun_takes(english_model):
     assert choice_after("He had a hunch that it was late .") != "to"
 
 
-def test_one_settled_case_nudges_and_many_overturn(english_model):
+def test_it_takes_many_settled_cases_to_change_the_best_candidate(english_model):
     whole = replace(WELLS, sentences=list(language.with_parses(map(replace, WELLS.sentences), "en")))
     phrase = replace(whole, antecedent=Place(0, 4, 6))
     nudged = ranker.train(

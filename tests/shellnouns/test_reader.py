@@ -15,7 +15,7 @@ from tests.support.cases import SHIPPED, WELLS, best, case
 
 
 def pointing_at(start, end):
-    """A reader that saw only the first sentence, and is sure of its answer there."""
+    """Return a fake reader that sees only the first sentence, and is certain of its answer there."""
 
     def read(case):
         length = len(case.sentences[0].tokens)
@@ -26,14 +26,14 @@ def pointing_at(start, end):
     return read
 
 
-def test_a_reader_learns_to_revise_the_ranking_and_outlives_retraining(english_model):
+def test_a_reader_learns_to_revise_the_ranking_and_survives_retraining(english_model):
     phrase = replace(WELLS, antecedent=Place(0, 4, 6))
-    trained = train_reading(replace(SHIPPED, reader=pointing_at(4, 6)), [phrase] * 5, firmness=1)
+    trained = train_reading(replace(SHIPPED, reader=pointing_at(4, 6)), [phrase] * 5, precision=1)
     assert best(trained, WELLS) == phrase.antecedent
     assert best(replace(trained, reader=reading.never), WELLS) == best(SHIPPED, WELLS)
     assert best(ranker.train([], [WELLS], start=trained), WELLS) == phrase.antecedent
     with pytest.raises(InputError, match="could read no case"):
-        train_reading(SHIPPED, [phrase], firmness=1)
+        train_reading(SHIPPED, [phrase], precision=1)
 
 
 def test_what_the_reader_did_not_see_has_no_features(english_model):
@@ -51,7 +51,7 @@ def hub(monkeypatch, tmp_path):
     reading._pretrained.cache_clear()
 
 
-def test_a_missing_model_is_reported_once_and_done_without(english_model, hub, caplog):
+def test_a_missing_model_is_logged_once_and_ranking_continues(english_model, hub, caplog):
     assert list(replace(SHIPPED, reader=reading.always).rank([WELLS] * 2)) == list(SHIPPED.rank([WELLS] * 2))
     assert caplog.text.count("Ranking less accurately") == 1
 
@@ -70,7 +70,7 @@ def test_the_model_reads_as_far_back_as_fits(hub):
     assert {(0, 399), (1, 2), (2, 2)} <= set(read.pieces)
     assert not {(0, 0), (3, 0)} & set(read.pieces)
     assert read.pieces[2, 1][1] - read.pieces[2, 1][0] == len("fact") - 1
-    assert read.likeness[read.pieces[2, 1][0]] == pytest.approx(1)
+    assert read.similarity[read.pieces[2, 1][0]] == pytest.approx(1)
     assert set(read.names()) < set(SHIPPED.reading)
     assert reading.always(case("[This fact]A " + "extraordinarily " * 40)) is None
 

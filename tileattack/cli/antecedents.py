@@ -27,12 +27,12 @@ def antecedents(
     encoding: Encoding = None,
 ) -> None:
     """Add ranked "candidates" to shell-noun cases."""
-    chosen = ranker.load(model)
+    loaded = ranker.load(model)
     with terminal.noticed() as notices, terminal.progress_bar("Ranking") as bar:
         given, copies = tee(read_cases(Source(file, encoding=encoding, notices=notices)))
 
         def ranked() -> Iterator[str]:
-            answers = chosen.rank(case for _, case in copies)
+            answers = loaded.rank(case for _, case in copies)
             for done, ((record, _), candidates) in enumerate(zip(given, answers, strict=True), start=1):
                 bar(done, None)
                 rows = [[*place, float(f"{score:.{_SCORE_DIGITS}g}")] for *place, score in candidates]

@@ -11,7 +11,7 @@ import typer
 
 import detectors
 from detectors import storage
-from detectors.detector import HIGH_F1
+from detectors.detector import HIGH_F1, TrainingProgress
 from spans import InputError, Sentence, Span, formats, language, scoring
 from spans.formats import read_all
 from tileattack.cli import terminal
@@ -20,14 +20,14 @@ from tileattack.cli.terminal import AsJson, Encoding, Files, From, Output
 
 def train(
     files: Files,
-    dev: Annotated[Path, typer.Option(help="Gold that decides when to stop, and the thresholds.")],
+    dev: Annotated[Path, typer.Option(help="Gold for early stopping and for tuning the thresholds.")],
     kind: Annotated[str, typer.Option(help=f"One of {', '.join(detectors.KINDS)}.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to save in.")],
     encoder: Annotated[
         str | None, typer.Option(help="For transformer: a Hugging Face name or a folder.")
     ] = None,
     epochs: Annotated[
-        int | None, typer.Option(min=1, help="At most this many; each kind has a default.")
+        int | None, typer.Option(min=1, help="The maximum number; each kind has a default.")
     ] = None,
     seed: int = 0,
     lang: Annotated[
@@ -50,10 +50,10 @@ def train(
             )
         with terminal.progress_bar("Training") as bar:
 
-            def report(state: detectors.Report) -> None:
-                bar(state.step, state.steps)
-                if state.dev_f1 is not None:
-                    terminal.say(f"Epoch {state.epoch}: dev F1 {state.dev_f1:.1f}")
+            def report(progress: TrainingProgress) -> None:
+                bar(progress.step, progress.steps)
+                if progress.dev_f1 is not None:
+                    terminal.say(f"Epoch {progress.epoch}: dev F1 {progress.dev_f1:.1f}")
 
             options: dict[str, Any] = {"seed": seed, "epochs": epochs, "encoder": encoder, "report": report}
             detector = detectors.train(kind, examples, held_out, language=lang or "en", **options)

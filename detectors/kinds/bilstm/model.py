@@ -22,7 +22,7 @@ from spans import Sentence
 
 MAX_WIDTH = 30
 RECIPE = Recipe(
-    epochs=16, patience=5, batch_tokens=400, learning_rate=3e-3, weight_decay=0.05, average_epochs=2
+    epochs=16, patience=5, minibatch_tokens=400, learning_rate=3e-3, weight_decay=0.05, average_epochs=2
 )
 
 _UNKNOWN = 0
@@ -32,7 +32,7 @@ _CHARACTER_SIZE, _SPELLING_SIZE, _WORD_SIZE, _HIDDEN, _SPAN_SIZE = 32, 48, 100, 
 
 class Words(NamedTuple):
     ids: Tensor  # (tokens,)
-    # Each word's first letters read backwards and its last read onwards, so both end at the word's edge.
+    # Each word's reversed prefix and its suffix, so that both character LSTMs finish at an edge of the word.
     letters: Tensor  # (tokens, 2, letters read)
 
 
@@ -63,7 +63,7 @@ class BiLSTMNetwork(Network[Words]):
     def featurise(self, sentences: Sequence[Sentence]) -> list[Words]:
         features = []
         for sentence in sentences:
-            ids = [self._word_ids.get(_normal(token), _UNKNOWN) for token in sentence.tokens]
+            ids = [self._word_ids.get(_normalise(token), _UNKNOWN) for token in sentence.tokens]
             letters = [[self._letters(token[::-1]), self._letters(token)] for token in sentence.tokens]
             features.append(Words(torch.tensor(ids), torch.tensor(letters)))
         return features
@@ -71,12 +71,12 @@ class BiLSTMNetwork(Network[Words]):
     def length(self, features: Words) -> int:
         return len(features.ids)
 
-    def forward(self, batch: list[Words], spans: Spans) -> Tensor:
-        ids, letters = (torch.cat(column).to(self.device) for column in zip(*batch, strict=True))
+    def forward(self, minibatch: list[Words], spans: Spans) -> Tensor:
+        ids, letters = (torch.cat(column).to(self.device) for column in zip(*minibatch, strict=True))
         if self.training:
             ids = ids.masked_fill(torch.rand(len(ids), device=self.device) < 0.2, _UNKNOWN)
         spelling = [
-            lstm(self.characters(letters[:, way]))[0][:, -1] for way, lstm in enumerate(self.spelling)
+            lstm(self.characters(letters[:, side]))[0][:, -1] for side, lstm in enumerate(self.spelling)
         ]
         tokens = torch.cat([self.words(ids), *spelling], dim=1)
         for layer in self.context:
@@ -103,8 +103,8 @@ def train(training: Training) -> BiLSTMNetwork:
     tokens = [token for sentence in training.train for token in sentence.tokens]
     settings = {
         "max_width": MAX_WIDTH,
-        "words": _seen_twice(Counter(map(_normal, tokens))),
-        "characters": _seen_twice(Counter("".join(tokens))),
+        "words": _vocabulary(Counter(map(_normalise, tokens))),
+        "characters": _vocabulary(Counter("".join(tokens))),
     }
     return fit(lambda: BiLSTMNetwork(settings, training.scheme.labels), training, RECIPE)
 
@@ -113,10 +113,10 @@ def load(folder: Path, settings: dict[str, Any], scheme: Scheme) -> BiLSTMNetwor
     return BiLSTMNetwork(settings, scheme.labels).restore(folder)
 
 
-def _normal(token: str) -> str:
+def _normalise(token: str) -> str:
     return re.sub(r"\d", "0", token.lower())
 
 
-def _seen_twice(counts: Counter[str]) -> list[str]:
-    """What occurs once is left unknown, so that the network learns to read the unknown."""
-    return sorted(thing for thing, count in counts.items() if count > 1)
+def _vocabulary(counts: Counter[str]) -> list[str]:
+    """Build a vocabulary. Items seen once are left out, so that the "unknown" embedding gets trained."""
+    return sorted(item for item, count in counts.items() if count > 1)

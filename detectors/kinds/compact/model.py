@@ -17,22 +17,22 @@ from detectors.decoding import Scheme
 from detectors.detector import Training
 from detectors.neural.layers import BiLSTM, RivalScorer
 from detectors.neural.network import Network, Spans
-from detectors.neural.training import Recipe, fit, widest_worth_scoring
+from detectors.neural.training import Recipe, choose_max_width, fit
 from spans import InputError, Parse, Sentence, language
 from spans.parse import ROOT
 
 RECIPE = Recipe(
-    epochs=10, patience=4, batch_tokens=400, learning_rate=4e-3, weight_decay=0.1, average_epochs=2
+    epochs=10, patience=4, minibatch_tokens=400, learning_rate=4e-3, weight_decay=0.1, average_epochs=2
 )
 
 _BUCKETS, _TOKEN_SIZE, _HIDDEN, _SPAN_SIZE = 8192, 80, 80, 48
-_MOST_EXITS = 4
+_MAX_EXITS = 4
 
 
 class Analysed(NamedTuple):
     vectors: Tensor  # (tokens, the pipeline's width)
     hashes: Tensor  # (tokens, features)
-    tree: Tensor  # (tokens, 4): the steps to the head and to the subtree's two edges, and the depth
+    tree: Tensor  # (tokens, 4): the offsets to the parent and to the subtree's two edges, and the depth
 
 
 class CompactNetwork(Network[Analysed]):
@@ -45,7 +45,7 @@ class CompactNetwork(Network[Analysed]):
         self.context = nn.ModuleList([BiLSTM(_TOKEN_SIZE, _HIDDEN), BiLSTM(2 * _HIDDEN, _HIDDEN)])
         self.dropout = nn.Dropout(0.3)
         self.head = nn.Linear(2 * _HIDDEN, _SPAN_SIZE)
-        self.fit_to_tree = nn.Embedding(_MOST_EXITS * 4 * 4, _SPAN_SIZE)
+        self.fit_to_tree = nn.Embedding(_MAX_EXITS * 4 * 4, _SPAN_SIZE)
         nn.init.normal_(self.fit_to_tree.weight, std=0.1)
         self.scorer = RivalScorer(2 * _HIDDEN, _SPAN_SIZE, len(labels), self.max_width)
 
@@ -61,8 +61,8 @@ class CompactNetwork(Network[Analysed]):
     def length(self, features: Analysed) -> int:
         return len(features.tree)
 
-    def forward(self, batch: list[Analysed], spans: Spans) -> Tensor:
-        vectors, hashes, tree = (torch.cat(column).to(self.device) for column in zip(*batch, strict=True))
+    def forward(self, minibatch: list[Analysed], spans: Spans) -> Tensor:
+        vectors, hashes, tree = (torch.cat(column).to(self.device) for column in zip(*minibatch, strict=True))
         here = torch.arange(len(tree), device=self.device)
         parent, left, right = (here + tree[:, column] for column in range(3))
         kept = (torch.rand(hashes.shape, device=self.device) > 0.25) / 0.75 if self.training else None
@@ -76,7 +76,7 @@ class CompactNetwork(Network[Analysed]):
         # Whether the span overshoots, meets or falls short of each edge of its head's subtree.
         short_left = (spans.first - left[head]).clamp(-1, 2) + 1
         short_right = (right[head] - spans.last).clamp(-1, 2) + 1
-        shape = ((exits.clamp(max=_MOST_EXITS) - 1) * 4 + short_left) * 4 + short_right
+        shape = ((exits.clamp(max=_MAX_EXITS) - 1) * 4 + short_left) * 4 + short_right
         from_tree = self.head(tokens).index_select(0, head) + self.fit_to_tree(shape)
         scores: Tensor = self.scorer(tokens, spans, from_tree)
         return scores
@@ -90,7 +90,7 @@ def train(training: Training) -> CompactNetwork:
     if not vectors.size:
         raise InputError(f"the kind compact needs token vectors, which {pipeline} does not give")
     settings = {
-        "max_width": widest_worth_scoring(training.train),
+        "max_width": choose_max_width(training.train),
         "pipeline": pipeline,
         "pipeline_version": version(pipeline),
         "vector_size": vectors.shape[1],
@@ -104,7 +104,7 @@ def load(folder: Path, settings: dict[str, Any], scheme: Scheme) -> CompactNetwo
         installed = version(pipeline)
     except PackageNotFoundError:
         installed = None
-    # Another version's vectors would look valid and mean something else.
+    # Another version's vectors would have the right shape, but silently give wrong scores.
     if installed != wanted:
         raise InputError(
             f"this detector reads the vectors of {pipeline} {wanted}; "
@@ -114,7 +114,7 @@ def load(folder: Path, settings: dict[str, Any], scheme: Scheme) -> CompactNetwo
 
 
 def _heads_and_exits(parent: Tensor, depth: Tensor, spans: Spans) -> tuple[Tensor, Tensor]:
-    """For each span, its highest token, and how many of its tokens have their parent outside it."""
+    """Return each span's highest token, and its number of exits: tokens whose parent is outside the span."""
     tokens, reach = len(parent), spans.last - spans.first
     here = torch.arange(tokens, device=parent.device)
     steps = torch.arange(int(reach.max()) + 1, device=parent.device)

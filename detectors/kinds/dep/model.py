@@ -2,7 +2,7 @@
 
 A head pattern is a part of speech and a relation, refined by a little context. The paper gives each head its
 maximal subtree. Here the gold also teaches which children a mention leaves out, and whether a whole
-coordination is a mention. A span's score is the share of its pattern's spans that were gold.
+coordination is a mention. A span's score is the fraction of its pattern's spans that were gold in training.
 """
 
 from collections import Counter, defaultdict
@@ -18,45 +18,45 @@ from spans import InputError, Parse, Sentence, Span, language
 from spans.parse import ROOT
 from spans.span import ScoredSpans
 
-# A pattern's rate is shrunk to that of its next coarser form, with the weight of this many cases.
+# A pattern's rate is smoothed towards that of its next coarser form, with this many pseudo-counts.
 _SHRINKAGE = 4
 
 
 @dataclass
 class Rates:
-    """How often each pattern held. A pattern is a list of features, backed off from the right."""
+    """How often each pattern was correct. A pattern is a list of features; back-off drops the last first."""
 
-    counts: dict[str, str] = field(default_factory=dict)  # "NOUN nsubj" to "held/seen"
+    counts: dict[str, str] = field(default_factory=dict)  # "NOUN nsubj" to "correct/seen"
 
     @classmethod
     def count(cls, cases: list[tuple[list[str], bool]]) -> "Rates":
-        seen, held = Counter[str](), Counter[str]()
-        for features, holds in cases:
-            for key in _keys(features):
+        seen, correct = Counter[str](), Counter[str]()
+        for features, is_correct in cases:
+            for key in _backoff_keys(features):
                 seen[key] += 1
-                held[key] += holds
-        return cls({key: f"{held[key]}/{seen[key]}" for key in sorted(seen) if seen[key] > 1})
+                correct[key] += is_correct
+        return cls({key: f"{correct[key]}/{seen[key]}" for key in sorted(seen) if seen[key] > 1})
 
     def rate(self, features: list[str], unseen: float) -> float:
         rate = unseen
-        for key in _keys(features):
+        for key in _backoff_keys(features):
             if key not in self.counts:
                 break
-            held, seen = map(int, self.counts[key].split("/"))
-            rate = (held + _SHRINKAGE * rate) / (seen + _SHRINKAGE)
+            correct, seen = map(int, self.counts[key].split("/"))
+            rate = (correct + _SHRINKAGE * rate) / (seen + _SHRINKAGE)
         return rate
 
 
 @dataclass
 class Patterns:
-    """What was mined for one set of dependency labels."""
+    """Predicts which children a mention includes, which tokens head a mention, and the mention's label."""
 
     children: Rates
     heads: Rates = field(default_factory=Rates)
     labels: dict[str, str] = field(default_factory=dict)
 
     def proposals(self, tokens: Sequence[str], parse: Parse) -> Iterator[tuple[Span, list[str]]]:
-        """For each token, the phrase that it would head and any coordination that it would open."""
+        """Yield the phrase that each token heads and any coordination that it begins, with features."""
         for head in range(len(tokens)):
             phrase = self._phrase(parse, head)
             conjuncts = paper_scheme.later_conjuncts(parse, head)
@@ -90,7 +90,7 @@ class DepModel:
             patterns = self.patterns[_label_set(parse)]
             spans: ScoredSpans = {}
             for span, features in patterns.proposals(sentence.tokens, parse):
-                labels = (patterns.labels.get(key) for key in reversed(_keys(features)))
+                labels = (patterns.labels.get(key) for key in reversed(_backoff_keys(features)))
                 labelled = span._replace(label=next(filter(None, labels), self.default_label))
                 if (score := patterns.heads.rate(features, unseen=0.1)) >= max(FLOOR, spans.get(labelled, 0)):
                     spans[labelled] = score
@@ -101,7 +101,7 @@ class DepModel:
         return asdict(self)
 
     def _parses(self, sentences: Sequence[Sentence]) -> list[Parse]:
-        """Each sentence's own parse where there are patterns for its labels, and otherwise spaCy's."""
+        """Use each sentence's own parse if the model knows its label set, and otherwise parse with spaCy."""
         usable = [s.parse if s.parse and _label_set(s.parse) in self.patterns else None for s in sentences]
         unparsed = [sentence for sentence, parse in zip(sentences, usable, strict=True) if not parse]
         fresh = iter(_parse(unparsed, self.language))
@@ -148,7 +148,7 @@ def _mine(trees: list[tuple[Sentence, Parse]]) -> Patterns:
         for span, features in patterns.proposals(sentence.tokens, parse):
             heads.append((features, span in gold))
             if gold.get(span):
-                for key in _keys(features):
+                for key in _backoff_keys(features):
                     labels[key][gold[span]] += 1
     patterns.heads = Rates.count(heads)
     patterns.labels = {key: seen.most_common(1)[0][0] for key, seen in labels.items() if seen.total() > 2}
@@ -178,12 +178,12 @@ def _tag(parse: Parse, token: int) -> str:
     return parse.tags[token] if parse.tags else parse.pos[token]
 
 
-def _keys(features: list[str]) -> list[str]:
+def _backoff_keys(features: list[str]) -> list[str]:
     return [" ".join(features[:count]) for count in range(1, len(features) + 1)]
 
 
 def _label_set(parse: Parse) -> str:
-    """spaCy's English and German models have labels of their own; its others use Universal Dependencies."""
+    """Name the parse's set of dependency labels. Of spaCy's models, only English and German are not UD."""
     if parse.parser.startswith("de_core"):
         return "spacy-de"
     if parse.parser.startswith("en_core") or not {"pobj", "dobj", "prep", "attr"}.isdisjoint(parse.deps):

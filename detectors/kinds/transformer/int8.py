@@ -1,7 +1,7 @@
-"""An encoder's matrix products in int8, for inference on a CPU.
+"""Quantise an encoder's linear layers to int8, for faster inference on a CPU.
 
-PyTorch gives a whole batch one scale, which a few huge activations then waste; that can ruin an encoder.
-So each channel's range is first shared with its weights, and each token gets a scale of its own.
+PyTorch uses one scale per minibatch, so a few outlier activations can ruin the precision of all the rest.
+Here part of each input channel's range is first moved into the weights, and each token gets its own scale.
 """
 
 import warnings
@@ -11,15 +11,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-_SMALLEST_RANGE = 1e-3
+_MIN_RANGE = 1e-3
 
 
 class Int8Linear(nn.Module):
     def __init__(self, layer: nn.Linear, peaks: Tensor) -> None:
-        """`peaks` is the largest input that each channel has been seen to get."""
+        """`peaks` holds each input channel's largest absolute value during calibration."""
         super().__init__()
         weights = layer.weight.detach()
-        shared = (peaks.clamp(min=_SMALLEST_RANGE) / weights.abs().amax(0).clamp(min=_SMALLEST_RANGE)).sqrt()
+        shared = (peaks.clamp(min=_MIN_RANGE) / weights.abs().amax(0).clamp(min=_MIN_RANGE)).sqrt()
         self.channel_scales = 1 / shared
         self.shift = torch.zeros(layer.out_features) if layer.bias is None else layer.bias.detach()
         product = nn.Linear(layer.in_features, layer.out_features, bias=False)
@@ -35,17 +35,17 @@ class Int8Linear(nn.Module):
         return torch.addcmul(self.shift, self.product(inputs.div_(token_scales)), token_scales)
 
 
-def quantise(encoder: nn.Module, exercise: Callable[[], object]) -> None:
-    """Replace each linear layer that `exercise` runs. The same channels are large on any text."""
+def quantise(encoder: nn.Module, calibrate: Callable[[], object]) -> None:
+    """Quantise each linear layer that `calibrate` runs. Any text will do: outlier channels do not vary."""
     peaks: dict[nn.Module, Tensor] = {}
 
-    def note(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+    def record_peaks(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
         peak = inputs[0].abs().flatten(0, -2).amax(0)
         peaks[layer] = torch.maximum(peak, peaks.get(layer, peak))
 
     layers = {name: layer for name, layer in encoder.named_modules() if isinstance(layer, nn.Linear)}
-    hooks = [layer.register_forward_pre_hook(note) for layer in layers.values()]
-    exercise()
+    hooks = [layer.register_forward_pre_hook(record_peaks) for layer in layers.values()]
+    calibrate()
     for hook in hooks:
         hook.remove()
     for name, layer in layers.items():

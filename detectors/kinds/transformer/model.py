@@ -15,17 +15,17 @@ from detectors.detector import Training
 from detectors.kinds.transformer.int8 import quantise
 from detectors.neural.layers import RivalScorer
 from detectors.neural.network import Network, Spans
-from detectors.neural.training import Recipe, fit, widest_worth_scoring
+from detectors.neural.training import Recipe, choose_max_width, fit
 from spans import InputError, Sentence
 
 ENGLISH_ENCODER = "FacebookAI/roberta-base"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
-RECIPE = Recipe(epochs=5, patience=2, batch_tokens=320, learning_rate=1e-3, encoder_learning_rate=8e-5)
+RECIPE = Recipe(epochs=5, patience=2, minibatch_tokens=320, learning_rate=1e-3, encoder_learning_rate=8e-5)
 
 _TOKENIZER = "tokenizer.json"
 _HIDDEN = 192
-_MOST_PIECES_A_TOKEN = 16
-# Shows int8 the range of each channel. Only variety matters.
+_MAX_PIECES_PER_TOKEN = 16
+# Sample text for measuring each channel's range before quantising. Only its variety matters.
 _CALIBRATION = [
     "The committee , which met in Oslo on 3 May 1998 , said that nobody had read its 40 - page report .",
     "“ Why do n't you and your sister come too ? ” she asked ( quietly ) ; then it began to rain !",
@@ -35,16 +35,16 @@ _CALIBRATION = [
 
 
 class Pieces(NamedTuple):
-    """A sentence as the encoder reads it. One longer than the encoder's window has several that overlap."""
+    """A sentence's word-piece ids. One too long for the encoder is split into overlapping windows."""
 
     windows: list[list[int]]
-    # For each token, the window and the place in it of its first piece, and of its last.
+    # For each token, the (window, position) of its first piece and of its last.
     first: list[tuple[int, int]]
     last: list[tuple[int, int]]
 
 
 class TransformerNetwork(Network[Pieces]):
-    inference_batch_tokens = 512
+    inference_minibatch_tokens = 512
 
     def __init__(
         self, settings: dict[str, Any], labels: list[str], encoder: nn.Module, tokenizer: Tokenizer
@@ -60,22 +60,22 @@ class TransformerNetwork(Network[Pieces]):
     def length(self, features: Pieces) -> int:
         return sum(map(len, features.windows))
 
-    def forward(self, batch: list[Pieces], spans: Spans) -> Tensor:
+    def forward(self, minibatch: list[Pieces], spans: Spans) -> Tensor:
         windows: list[Tensor] = []
-        places: list[tuple[int, int, int, int]] = []
-        for pieces in batch:
+        positions: list[tuple[int, int, int, int]] = []
+        for pieces in minibatch:
             base = len(windows)
-            places += (
+            positions += (
                 (base + a, i, base + b, j) for (a, i), (b, j) in zip(pieces.first, pieces.last, strict=True)
             )
             windows += map(torch.tensor, pieces.windows)
         ids = nn.utils.rnn.pad_sequence(windows, batch_first=True, padding_value=self.settings["pad"])
         mask = torch.arange(ids.shape[1]) < torch.tensor([len(window) for window in windows])[:, None]
-        halved = self.training and _multiplies_bfloat16(self.device)
-        with torch.autocast(self.device.type, torch.bfloat16) if halved else nullcontext():
+        use_bfloat16 = self.training and _has_native_bfloat16(self.device)
+        with torch.autocast(self.device.type, torch.bfloat16) if use_bfloat16 else nullcontext():
             encoded = self.encoder(input_ids=ids.to(self.device), attention_mask=mask.long().to(self.device))
         states = encoded[0].float()
-        a, i, b, j = torch.tensor(places, device=self.device).T
+        a, i, b, j = torch.tensor(positions, device=self.device).T
         scores: Tensor = self.scorer(self.dropout(torch.cat([states[a, i], states[b, j]], dim=1)), spans)
         return scores
 
@@ -90,7 +90,7 @@ class TransformerNetwork(Network[Pieces]):
         bounds = []
         for spaced, token in zip(spaces_before, sentence.tokens, strict=False):
             word = " " * spaced + token
-            pieces = self.tokenizer.encode(word, add_special_tokens=False).ids[:_MOST_PIECES_A_TOKEN]
+            pieces = self.tokenizer.encode(word, add_special_tokens=False).ids[:_MAX_PIECES_PER_TOKEN]
             bounds.append((len(ids), len(ids) + max(len(pieces), 1) - 1))
             ids += pieces or [self.settings["unknown"]]
 
@@ -98,12 +98,13 @@ class TransformerNetwork(Network[Pieces]):
         size = self.settings["window"] - len(before) - len(after)
         starts = [*range(0, max(len(ids) - size, 0), size // 2), max(len(ids) - size, 0)]
 
-        def place(piece: int) -> tuple[int, int]:
+        def locate(piece: int) -> tuple[int, int]:
+            """Return the window whose centre is nearest to the piece, and the piece's position in it."""
             window = min(range(len(starts)), key=lambda index: abs(starts[index] + (size - 1) / 2 - piece))
             return window, len(before) + piece - starts[window]
 
         windows = [[*before, *ids[start : start + size], *after] for start in starts]
-        return Pieces(windows, [place(first) for first, _ in bounds], [place(last) for _, last in bounds])
+        return Pieces(windows, [locate(first) for first, _ in bounds], [locate(last) for _, last in bounds])
 
 
 def train(training: Training) -> TransformerNetwork:
@@ -141,14 +142,14 @@ def _pretrained(name: str, training: Training) -> TransformerNetwork:
 
     probe = tokenizer.encode("a")
     ordinary = [index for index, special in enumerate(probe.special_tokens_mask) if not special]
-    # RoBERTa keeps two of its positions for itself.
+    # RoBERTa reserves two of its position embeddings.
     window = min(wrapper.model_max_length, getattr(encoder.config, "max_position_embeddings", 514) - 2, 512)
     config = {key: value for key, value in encoder.config.to_dict().items() if key != "_name_or_path"}
     settings = {
         "encoder": Path(name).name,
         "config": config,
         "size": encoder.config.hidden_size,
-        "max_width": widest_worth_scoring(training.train),
+        "max_width": choose_max_width(training.train),
         "window": window,
         "before": probe.ids[: ordinary[0]],
         "after": probe.ids[ordinary[-1] + 1 :],
@@ -159,7 +160,7 @@ def _pretrained(name: str, training: Training) -> TransformerNetwork:
 
 
 def _freeze_lower_third(encoder: nn.Module) -> None:
-    """A small corpus teaches the embeddings and first layers little, and a quarter of the time is saved."""
+    """Save a quarter of the training time. A small corpus barely changes the embeddings and first layers."""
     stacks = [module for module in encoder.modules() if isinstance(module, nn.ModuleList)]
     layers = max(stacks, key=len, default=nn.ModuleList())
     layers[: len(layers) // 3].requires_grad_(False)
@@ -168,8 +169,8 @@ def _freeze_lower_third(encoder: nn.Module) -> None:
             parameter.requires_grad_(False)
 
 
-def _multiplies_bfloat16(device: torch.device) -> bool:
-    """Whether the hardware does so itself. Emulated, bfloat16 is many times slower than fp32."""
+def _has_native_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware supports bfloat16. When emulated, it is many times slower than fp32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("amx_bf16"))

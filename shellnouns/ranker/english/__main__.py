@@ -6,13 +6,13 @@ import typer
 
 from shellnouns.ranker.english.building import Treebank, build
 from shellnouns.ranker.model import SHIPPED
-from shellnouns.ranker.reading import always, remembering
+from shellnouns.ranker.reading import always, cached
 
 
 def rebuild(folder: Path) -> None:
     treebank = Treebank.read(folder)
-    # With both kinds of tree, it learns to use a file's Universal Dependencies as well as spaCy's parse.
-    ranker = build([treebank, treebank.as_spacy_reads()], remembering(always))
+    # Training on both parses lets the ranker use a file's Universal Dependencies as well as spaCy's labels.
+    ranker = build([treebank, treebank.reparsed()], cached(always))
     ranker.save(SHIPPED)
     typer.echo(f"{len(treebank.cases)} anaphors and {len(treebank.clauses)} other clauses.")
     typer.echo(f"Over both kinds of tree it learned from {ranker.learned_from}.")

@@ -1,4 +1,4 @@
-"""What the shipped ranker is trained on."""
+"""Build the shipped ranker from a treebank with coreference."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +9,7 @@ from shellnouns.ranker.reading import Reader
 from shellnouns.ranker.training import train_reading
 from spans import InputError, Sentence, formats, language
 
-_FIRMNESS = 8.0
+_PRIOR_PRECISION = 8.0
 
 
 @dataclass
@@ -42,22 +42,22 @@ class Treebank:
         texts = [sentence for sentence in self.texts if sentence.doc not in documents]
         return Treebank(texts, others(self.cases), others(self.clauses))
 
-    def as_spacy_reads(self) -> "Treebank":
-        def again(cases: list[Case]) -> list[Case]:
+    def reparsed(self) -> "Treebank":
+        def reparse(cases: list[Case]) -> list[Case]:
             return [replace(case, sentences=_reparsed(case.sentences)) for case in cases]
 
-        return Treebank(_reparsed(self.texts), again(self.cases), again(self.clauses))
+        return Treebank(_reparsed(self.texts), reparse(self.cases), reparse(self.clauses))
 
 
 def build(versions: list[Treebank], reader: Reader) -> Ranker:
     """Train from the priors alone. Each example counts once for each version of the treebank's trees."""
-    unread = train(
+    base = train(
         (sentence for version in versions for sentence in version.texts),
         (case for version in versions for case in version.cases + version.clauses),
         start=Ranker({}, priors.DISCOURSE, {}, reader=reader),
-        firmness=_FIRMNESS,
+        precision=_PRIOR_PRECISION,
     )
-    return train_reading(unread, (case for version in versions for case in version.cases), _FIRMNESS)
+    return train_reading(base, (case for version in versions for case in version.cases), _PRIOR_PRECISION)
 
 
 def _reparsed(sentences: list[Sentence]) -> list[Sentence]:

@@ -1,4 +1,4 @@
-"""Cases from a CoNLL-U treebank's coreference."""
+"""Extract training cases from a CoNLL-U treebank's coreference."""
 
 from collections import defaultdict
 from itertools import zip_longest
@@ -11,14 +11,14 @@ from spans.formats.conllu import misc
 
 _SENTENCES_BEFORE = 8
 _SENTENCES_AFTER = 1
-# Shorter ones are mostly titles and quoted words.
+# Shorter clause mentions are mostly titles and quoted words.
 _SHORTEST_CLAUSE = 4
 
 
 def cases_in(document: Path) -> tuple[list[Case], list[Case]]:
-    """The clauses that a later phrase refers to, and then the other clauses that are mentions.
+    """Return two lists of cases: clauses that a later phrase refers to, and all other clause mentions.
 
-    The second kind teach only where such a mention begins and ends: each is its sentence and a bare "this".
+    The second list teaches only span boundaries: each case is the clause's sentence and a dummy "this".
     """
     sentences = list(formats.read(document))
     anaphoric, others = [], []
@@ -56,7 +56,7 @@ def _noun(sentences: list[Sentence], mention: Place) -> str:
 
 
 def _chains(document: Path) -> list[list[Place]]:
-    """The format's reader keeps mentions but not which belong together, so the brackets are read again."""
+    """Read the coreference chains from the file itself, because `formats.read` keeps only their mentions."""
     chains, opened = defaultdict[str, list[Place]](list), defaultdict[str, list[tuple[int, int]]](list)
     sentence = -1
     for line in document.read_text(encoding="utf-8").splitlines():
