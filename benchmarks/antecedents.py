@@ -125,9 +125,7 @@ def main(
     results = {name: shares(hits(system, cases)) for name, system in systems(trained).items()}
     _show(f"{len(cases)} cases", results)
     typer.echo(f"{len(cases) / seconds:.1f} cases a second, with loading and parsing.")
-    typer.echo(
-        "The shipped weights were fitted to GUM. For cases from its documents, trust only --treebank.\n"
-    )
+    typer.echo("The shipped weights were fitted to GUM. For cases from GUM, trust only --treebank.\n")
     record: dict[str, Any] = {"cases": len(cases), **results.pop("ranker"), "baselines": results}
     record["cases_per_second"] = len(cases) / seconds
     if treebank:

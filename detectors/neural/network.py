@@ -76,9 +76,9 @@ class Network(nn.Module, ABC, Generic[Features]):
     def forward(self, minibatch: list[Features], spans: Spans) -> Tensor:
         """Return log odds, of shape (spans, labels)."""
 
-    @abstractmethod
-    def length(self, features: Features) -> int:
-        """Return a sentence's input length. Minibatches group similar lengths, to reduce padding."""
+    def input_lengths(self, features: list[Features], token_counts: list[int]) -> list[int]:
+        """Return each sentence's length as input. Minibatches group similar lengths, to reduce padding."""
+        return token_counts
 
     @property
     def device(self) -> torch.device:
@@ -91,7 +91,7 @@ class Network(nn.Module, ABC, Generic[Features]):
         self.eval()
         found: list[ScoredSpans] = [{} for _ in features]
         with torch.inference_mode():
-            for minibatch in self.inference_batches([self.length(each) for each in features]):
+            for minibatch in self.inference_batches(self.input_lengths(features, lengths)):
                 spans = Spans.of([lengths[index] for index in minibatch], self.max_width, self.device)
                 best, label = self([features[index] for index in minibatch], spans).sigmoid().max(dim=1)
                 (kept,) = torch.nonzero(best >= FLOOR, as_tuple=True)

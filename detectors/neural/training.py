@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.optim.lr_scheduler import LambdaLR
 from torch.optim.swa_utils import AveragedModel
 
 from detectors.decoding import tune
@@ -46,15 +47,13 @@ def fit(build: Callable[[], N], training: Training, recipe: Recipe) -> N:
     network = build().to(best_device())
     features, dev_features = network.featurise(training.train), network.featurise(training.dev)
     lengths, dev_lengths = ([len(s.tokens) for s in part] for part in (training.train, training.dev))
-    sizes = [network.length(each) for each in features]
+    sizes = network.input_lengths(features, lengths)
     epochs = [_plan_epoch(sizes, recipe, rng) for _ in range(training.epochs or recipe.epochs)]
     steps = sum(map(len, epochs))
 
     optimiser = _optimiser(network, recipe)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser,
-        lambda step: min((step + 1) / (_WARM_UP * steps), 1, (steps - step) / ((1 - _WARM_UP) * steps)),
-    )
+    warm_up, decay = _WARM_UP * steps, (1 - _WARM_UP) * steps
+    schedule = LambdaLR(optimiser, lambda step: min((step + 1) / warm_up, 1, (steps - step) / decay))
     averaged_steps = recipe.average_epochs * len(epochs[0])
     average = _moving_average(network, averaged_steps) if averaged_steps else None
     evaluated: Any = average.module if average else network

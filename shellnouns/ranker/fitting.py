@@ -24,18 +24,18 @@ def fit(choices: Iterable[Choice], centre: Weights, precision: float) -> Weights
     from scipy.sparse import csr_array
 
     columns: dict[str, int] = {}
-    blocks, firsts, rights = [], [0], []
+    blocks, sizes, rights = [], [], []
     for options, right in choices:
         indices = [columns.setdefault(name, len(columns)) for option in options for name in option]
         values = [value for option in options for value in option.values()]
         blocks.append((np.array(values), np.array(indices, np.int32), np.array([len(o) for o in options])))
-        rights.append(firsts[-1] + right)
-        firsts.append(firsts[-1] + len(options))
+        sizes.append(len(options))
+        rights.append(right)
     if not blocks:
         return dict(centre)
     data, indexed, widths = map(np.concatenate, zip(*blocks, strict=True))
     features = csr_array((data, indexed, np.r_[0, widths.cumsum()]))  # (options, features)
-    return _optimise(features, list(columns), firsts, rights, centre, precision)
+    return _optimise(features, list(columns), sizes, rights, centre, precision)
 
 
 def fit_dense(
@@ -43,17 +43,17 @@ def fit_dense(
 ) -> Weights:
     """Like `fit`, but each choice's options are an array (options, names). It needs at least one choice."""
     blocks, rights = zip(*choices, strict=True)
-    firsts = np.cumsum([0, *map(len, blocks)])
-    return _optimise(np.vstack(blocks), names, list(firsts), list(firsts[:-1] + rights), centre, precision)
+    return _optimise(np.vstack(blocks), names, list(map(len, blocks)), list(rights), centre, precision)
 
 
 def _optimise(
-    features: Any, names: list[str], firsts: list[int], rights: list[int], centre: Weights, precision: float
+    features: Any, names: list[str], sizes: list[int], rights: list[int], centre: Weights, precision: float
 ) -> Weights:
-    """Fit by L-BFGS. Choice i has the rows `firsts[i]:firsts[i + 1]`, and row `rights[i]` is correct."""
+    """Fit by L-BFGS. Choice i has the next `sizes[i]` rows of `features`, of which `rights[i]` is correct."""
     from scipy.optimize import minimize
 
-    starts, sizes = np.array(firsts[:-1]), np.diff(firsts)  # (choices,)
+    starts = np.cumsum([0, *sizes[:-1]])  # (choices,)
+    right_rows = starts + rights
     prior = np.array([centre.get(name, 0.0) for name in names])
 
     def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
@@ -61,9 +61,9 @@ def _optimise(
         scores -= np.maximum.reduceat(scores, starts).repeat(sizes)
         totals = np.add.reduceat(np.exp(scores), starts)
         errors = np.exp(scores) / totals.repeat(sizes)
-        errors[rights] -= 1
+        errors[right_rows] -= 1
         shift = weights - prior
-        loss = np.log(totals).sum() - scores[rights].sum() + precision / 2 * shift @ shift
+        loss = np.log(totals).sum() - scores[right_rows].sum() + precision / 2 * shift @ shift
         return loss, features.T @ errors + precision * shift
 
     best = minimize(loss_and_gradient, prior, jac=True, method="L-BFGS-B").x

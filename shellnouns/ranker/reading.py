@@ -57,10 +57,6 @@ def _pretrained() -> Reader:
     try:
         return roberta.Roberta(roberta.fetch()).read
     except Exception as error:  # noqa: BLE001 - Hub, network and file errors have no common base class.
-        _log.warning(
-            "Ranking less accurately, because %s could not be loaded (%s). Set %s=never to stop trying.",
-            roberta.NAME,
-            str(error).partition("\n")[0],
-            SWITCH,
-        )
+        message = "Ranking less accurately, because %s could not be loaded (%s). Set %s=never to stop trying."
+        _log.warning(message, roberta.NAME, str(error).partition("\n")[0], SWITCH)
         return never

@@ -39,7 +39,9 @@ def train(
             yield choice
 
     ranker = replace(start, cataphoric=fit(counted(_mined(texts), "mined"), start.cataphoric, precision))
-    anaphoric = fit(counted(_settled(ranker, settled), "settled"), start.anaphoric, precision)
+    cases = _answerable(settled)
+    choices = (Choice(list(ranker.options(case, trees, spans)), right) for case, trees, spans, right in cases)
+    anaphoric = fit(counted(choices, "settled"), start.anaphoric, precision)
     return replace(ranker, anaphoric=anaphoric, learned_from=counts)
 
 
@@ -64,11 +66,6 @@ def _mined(texts: Iterable[Sentence]) -> Iterator[Choice]:
             if (clause := core(tree.tokens, start, end)) in cores:
                 options = [dict.fromkeys(content(tree, span, noun), 1.0) for span in spans]
                 yield Choice(options, cores.index(clause))
-
-
-def _settled(ranker: Ranker, cases: Iterable[Case]) -> Iterator[Choice]:
-    for case, trees, spans, right in _answerable(cases):
-        yield Choice(list(ranker.options(case, trees, spans)), right)
 
 
 def _answerable(cases: Iterable[Case]) -> Iterator[tuple[Case, list[Tree], Spans, int]]:

@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import pytest
@@ -20,9 +19,8 @@ def tiny_encoder(tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("encoder")
     words = sorted({token for sentence in toy_sentences(100) for token in sentence.tokens})
-    vocabulary = {
-        piece: code for code, piece in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])
-    }
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    vocabulary = {piece: code for code, piece in enumerate(pieces)}
     transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
     sizes = {"hidden_size": 48, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 48}
     transformers.set_seed(0)
@@ -37,9 +35,8 @@ def train(kind, labels=("", ""), **options):
 
 def f1(detector, labels=("", "")):
     test = list(toy_sentences(50, 2, labels))
-    return score(
-        zip(detector.detect(replace(s, gold=None) for s in test), (s.gold for s in test), strict=True)
-    ).f1
+    found = detector.detect(replace(s, gold=None) for s in test)
+    return score(zip(found, (s.gold for s in test), strict=True)).f1
 
 
 @pytest.fixture(scope="module")
@@ -86,25 +83,21 @@ def test_a_detector_knows_what_it_was_trained_on(saved):
 
 
 @pytest.mark.parametrize(
-    ("damage", "message"),
+    ("name", "content", "message"),
     [
-        (lambda folder: (folder / "model.safetensors").unlink(), "model.safetensors is missing"),
-        (lambda folder: (folder / "model.safetensors").write_bytes(b"x"), "has changed"),
-        (lambda folder: (folder / "detector.json").write_text("{"), "cannot be read"),
-        (lambda folder: (folder / "detector.json").unlink(), "not a saved detector"),
-        (
-            lambda folder: (folder / "detector.json").write_text(json.dumps({"format": 9, "files": {}})),
-            "format 9",
-        ),
-        (
-            lambda folder: (folder / "detector.json").write_text(json.dumps({"format": 1, "files": {}})),
-            "damaged",
-        ),
+        ("model.safetensors", None, "model.safetensors is missing"),
+        ("model.safetensors", "x", "has changed"),
+        ("detector.json", "{", "cannot be read"),
+        ("detector.json", None, "not a saved detector"),
+        ("detector.json", '{"format": 9, "files": {}}', "format 9"),
+        ("detector.json", '{"format": 1, "files": {}}', "damaged"),
     ],
 )
-def test_a_damaged_model_gets_a_clear_message(saved, tmp_path, damage, message):
+def test_a_damaged_model_gets_a_clear_message(saved, tmp_path, name, content, message):
     detectors.load(saved).save(tmp_path / "copy")
-    damage(tmp_path / "copy")
+    (tmp_path / "copy" / name).unlink()
+    if content:
+        (tmp_path / "copy" / name).write_text(content)
     with pytest.raises(InputError, match=message):
         detectors.load(tmp_path / "copy")
 

@@ -56,10 +56,8 @@ def train_ranker(
     """Train the shell-noun ranker on unlabelled text, and on any settled cases."""
     storage.check_writable(output)
     with terminal.noticed() as notices, terminal.progress_bar("Training"):
-        answered = (
-            read_cases(Source(cases, encoding=encoding, notices=notices), answered=True) if cases else ()
-        )
-        settled = [case for _, case in answered]
+        source = Source(cases, encoding=encoding, notices=notices) if cases else None
+        settled = [case for _, case in read_cases(source, answered=True)] if source else []
         sources = terminal.sources(texts, notices, from_, encoding, text_column=text_column)
         trained = ranker.train(read_all(sources), settled)
         mined, used = trained.learned_from["mined"], trained.learned_from["settled"]

@@ -68,9 +68,6 @@ class BiLSTMNetwork(Network[Words]):
             features.append(Words(torch.tensor(ids), torch.tensor(letters)))
         return features
 
-    def length(self, features: Words) -> int:
-        return len(features.ids)
-
     def forward(self, minibatch: list[Words], spans: Spans) -> Tensor:
         ids, letters = (torch.cat(column).to(self.device) for column in zip(*minibatch, strict=True))
         if self.training:

@@ -58,9 +58,6 @@ class CompactNetwork(Network[Analysed]):
             features.append(Analysed(torch.from_numpy(vectors), hashes, tree))
         return features
 
-    def length(self, features: Analysed) -> int:
-        return len(features.tree)
-
     def forward(self, minibatch: list[Analysed], spans: Spans) -> Tensor:
         vectors, hashes, tree = (torch.cat(column).to(self.device) for column in zip(*minibatch, strict=True))
         here = torch.arange(len(tree), device=self.device)
@@ -148,10 +145,8 @@ def _hashes(tokens: list[str], parse: Parse) -> list[tuple[int, ...]]:
 @lru_cache(maxsize=1 << 16)
 def _word_hashes(word: str) -> tuple[int, ...]:
     lower = word.lower()
-    shape = "".join(
-        "X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c for c in word[:4]
-    )
-    return _buckets(f"word {lower}", f"suffix {lower[-3:]}", f"shape {shape}")
+    shape = ("X" if c.isupper() else "x" if c.isalpha() else "d" if c.isdigit() else c for c in word[:4])
+    return _buckets(f"word {lower}", f"suffix {lower[-3:]}", "shape " + "".join(shape))
 
 
 @lru_cache(maxsize=1 << 16)

@@ -57,17 +57,16 @@ class TransformerNetwork(Network[Pieces]):
     def featurise(self, sentences: Sequence[Sentence]) -> list[Pieces]:
         return [self._pieces(sentence) for sentence in sentences]
 
-    def length(self, features: Pieces) -> int:
-        return sum(map(len, features.windows))
+    def input_lengths(self, features: list[Pieces], token_counts: list[int]) -> list[int]:
+        return [sum(map(len, pieces.windows)) for pieces in features]
 
     def forward(self, minibatch: list[Pieces], spans: Spans) -> Tensor:
         windows: list[Tensor] = []
         positions: list[tuple[int, int, int, int]] = []
         for pieces in minibatch:
             base = len(windows)
-            positions += (
-                (base + a, i, base + b, j) for (a, i), (b, j) in zip(pieces.first, pieces.last, strict=True)
-            )
+            for (a, i), (b, j) in zip(pieces.first, pieces.last, strict=True):
+                positions.append((base + a, i, base + b, j))
             windows += map(torch.tensor, pieces.windows)
         ids = nn.utils.rnn.pad_sequence(windows, batch_first=True, padding_value=self.settings["pad"])
         mask = torch.arange(ids.shape[1]) < torch.tensor([len(window) for window in windows])[:, None]

@@ -31,8 +31,9 @@ class Treebank:
         treebank = cls([], [], [])
         for document in documents:
             treebank.texts += formats.read(document)
-            for kept, found in zip((treebank.cases, treebank.clauses), cases_in(document), strict=True):
-                kept.extend(found)
+            cases, clauses = cases_in(document)
+            treebank.cases += cases
+            treebank.clauses += clauses
         return treebank
 
     def without(self, documents: set[str]) -> "Treebank":
