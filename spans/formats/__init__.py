@@ -32,43 +32,43 @@ __all__ = ["Source", "read", "write"]
 
 
 class Format(NamedTuple):
-    """One with `write_files` has a file or more for each document, of which `suffix` names the first."""
+    """A file format: its reader, its writer if it has one, and what other code needs to know about it."""
 
     title: str
-    suffix: str
+    suffix: str  # For a multi-file format, the suffix of each document's main file.
     read: Callable[[Source], Iterator[Sentence]]
     write: Callable[[Iterable[Sentence], Request], Iterator[str] | Iterator[bytes]] | None = None
+    # A multi-file format has this instead of `write`. It yields each file's name and text.
     write_files: Callable[[Iterable[Sentence], Request], Iterator[tuple[str, str]]] | None = None
+    holds_all_layers: bool = False  # Writes gold, silver and judgements together, not one chosen layer.
+    is_binary: bool = False
+    signature: str = ""  # A regular expression. A file that starts with a match is detected as this format.
+    aliases: tuple[str, ...] = ()
 
 
 FORMATS = {
-    "jsonl": Format("JSON Lines", ".jsonl", jsonl.read, jsonl.write),
-    "text": Format("Plain text", ".txt", text.read),
-    "csv": Format("CSV or TSV", ".csv", table.read, table.write),
+    "jsonl": Format("JSON Lines", ".jsonl", jsonl.read, jsonl.write, holds_all_layers=True),
+    "text": Format("Plain text", ".txt", text.read, aliases=("txt",)),
+    "csv": Format("CSV or TSV", ".csv", table.read, table.write, aliases=("tsv",)),
     "conllu": Format("CoNLL-U", ".conllu", conllu.read, conllu.write),
     "conll2012": Format("CoNLL-2012", ".conll", conll2012.read, conll2012.write),
-    "bio": Format("BIO columns", ".bio", bio.read, bio.write),
+    "bio": Format("BIO columns", ".bio", bio.read, bio.write, aliases=("iob", "conll2003")),
     "io": Format("IO columns", ".io", bio.read, bio.write),
     "bilou": Format("BILOU columns", ".bilou", bio.read, bio.write),
     "brat": Format("brat", ".ann", brat.read, write_files=brat.write),
     "doccano": Format("doccano", ".doccano.jsonl", doccano.read, doccano.write),
-    "labelstudio": Format("Label Studio", ".json", labelstudio.read, labelstudio.write),
-    "mmax2": Format("MMAX2", ".mmax", mmax2.read, write_files=mmax2.write),
+    "labelstudio": Format(
+        "Label Studio", ".json", labelstudio.read, labelstudio.write, holds_all_layers=True
+    ),
+    "mmax2": Format("MMAX2", ".mmax", mmax2.read, write_files=mmax2.write, aliases=("mmax",)),
     "masxml": Format("MAS-XML", ".xml", masxml.read, write_files=masxml.write),
-    "webanno": Format("WebAnno TSV 3", ".tsv", webanno.read),
-    "docbin": Format("spaCy DocBin", ".spacy", docbin.read, docbin.write),
+    "webanno": Format("WebAnno TSV 3", ".tsv", webanno.read, signature="#FORMAT=WebAnno"),
+    "docbin": Format("spaCy DocBin", ".spacy", docbin.read, docbin.write, is_binary=True, aliases=("spacy",)),
 }
 WRITABLE = {name: format for name, format in FORMATS.items() if format.write or format.write_files}
 LAYERS = ("spans", "gold")
-
-_OTHER_NAMES = {
-    "tsv": "csv",
-    "txt": "text",
-    "spacy": "docbin",
-    "mmax": "mmax2",
-    "iob": "bio",
-    "conll2003": "bio",
-}
+_ALIASES = {alias: name for name, format in FORMATS.items() for alias in format.aliases}
+_SIGNATURES = {name: format.signature for name, format in FORMATS.items() if format.signature}
 
 
 def read(source: Source | str | os.PathLike[str]) -> Iterator[Sentence]:
@@ -95,7 +95,7 @@ def read_file(file: Source) -> Iterator[Sentence]:
 
 
 def format_of(file: Source) -> str:
-    return canonical(file.format, FORMATS, "read") if file.format else detect(file)
+    return _format_name(file.format, FORMATS, "read") if file.format else detect(file, _SIGNATURES)
 
 
 def write(
@@ -125,12 +125,13 @@ def write_as(sentences: Iterable[Sentence], request: Request) -> Iterator[bytes]
 def request_for(format: str, layer: str, label: str, notices: Notices) -> Request:
     if layer not in LAYERS:
         raise InputError(f'"{layer}" is not a layer; choose from {", ".join(LAYERS)}')
-    return Request(canonical(format, WRITABLE, "written"), layer, label, notices)
+    return Request(_format_name(format, WRITABLE, "written"), layer, label, notices)
 
 
-def canonical(name: str, among: Iterable[str], done: str) -> str:
-    plain = "".join(filter(str.isalnum, name.lower()))
-    plain = _OTHER_NAMES.get(plain, plain) if (plain, done) != ("tsv", "written") else plain
-    if plain not in among:
-        raise InputError(f'"{name}" is not a format that can be {done}; choose from {", ".join(among)}')
-    return plain
+def _format_name(given: str, choices: Iterable[str], verb: str) -> str:
+    """Resolve a name such as "CoNLL-U". "tsv" is an alias only for reading, as the writer uses commas."""
+    name = "".join(filter(str.isalnum, given.lower()))
+    name = _ALIASES.get(name, name) if (name, verb) != ("tsv", "written") else name
+    if name not in choices:
+        raise InputError(f'"{given}" is not a format that can be {verb}; choose from {", ".join(choices)}')
+    return name

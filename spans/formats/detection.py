@@ -1,6 +1,7 @@
 """Which format a file is in. The content decides; the name settles only what that leaves open."""
 
 import re
+from collections.abc import Mapping
 
 from spans.errors import InputError
 from spans.formats import bio, brat, conll2012, docbin, doccano, markup, table
@@ -17,7 +18,8 @@ _BY_SUFFIX = {
 _MMAX_PARTS = ("words", "markables")
 
 
-def detect(source: Source) -> str:
+def detect(source: Source, signatures: Mapping[str, str]) -> str:
+    """The name of the file's format. `signatures` maps format names to their `Format.signature`."""
     with source.open() as file:
         magic = file.read(5)
     if magic[:2] in docbin.ZLIB_OPENINGS or source.suffix == ".spacy":
@@ -34,8 +36,8 @@ def detect(source: Source) -> str:
         return "brat"
     if not opening:
         return "text"
-    if opening.startswith("#FORMAT=WebAnno"):
-        return "webanno"
+    if found := next((name for name, pattern in signatures.items() if re.match(pattern, opening)), None):
+        return found
     if opening.startswith("<") and (found := _xml(source, opening)):
         return found
     if re.match(r'\[?\s*\{\s*"', opening):

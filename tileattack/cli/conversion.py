@@ -45,19 +45,16 @@ def convert(
             trim_spaces=trim_spaces,
             as_judgements=as_judgements,
         )
-        if (
-            layer is None
-            and request.format not in ("jsonl", "labelstudio")
-            and any(map(_has_silver, sources))
-        ):
+        holds_one_layer = not formats.FORMATS[request.format].holds_all_layers
+        if layer is None and holds_one_layer and any(map(_has_silver, sources)):
             request = replace(request, layer="spans")
-        sentences = (
-            language.require_parses(read_all(sources), lang, "--parse") if parse else read_all(sources)
-        )
+        sentences = read_all(sources)
+        if parse:
+            sentences = language.require_parses(sentences, lang, "--parse")
         saving.save(sentences, request, output)
 
 
 def _has_silver(source: Source) -> bool:
     quiet = replace(source, notices=Notices())
-    can_hold_it = formats.format_of(quiet) in ("jsonl", "labelstudio")
-    return can_hold_it and any(sentence.spans is not None for sentence in formats.read_file(quiet))
+    can_hold_silver = formats.FORMATS[formats.format_of(quiet)].holds_all_layers
+    return can_hold_silver and any(sentence.spans is not None for sentence in formats.read_file(quiet))

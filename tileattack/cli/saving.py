@@ -25,7 +25,7 @@ def save(sentences: Iterable[Sentence], request: Request, output: Path | None) -
 def is_for_a_folder(format: str, output: Path | None) -> bool:
     """Raises `InputError` if a zip or another binary file would go to a terminal."""
     chosen = formats.WRITABLE[format]
-    if output is None and sys.stdout.isatty() and (chosen.write_files or format == "docbin"):
+    if output is None and sys.stdout.isatty() and (chosen.write_files or chosen.is_binary):
         raise InputError(f"{chosen.title} cannot be shown on a terminal; name a place with --output")
     return bool(chosen.write_files and output and output.suffix.lower() != ".zip")
 

@@ -84,7 +84,8 @@ def test_formats_with_tokens_keep_every_span_or_name_it(read, format, corpus):
             assert not lost
 
 
-def test_label_studio_keeps_every_layer_and_who_saw_what(read):
+@pytest.mark.parametrize("format", formats.WRITABLE)
+def test_holds_all_layers_says_which_formats_keep_every_layer_and_who_saw_what(read, format):
     def sentence(number, notation, **layers):
         return Sentence(notation.split(), doc="d", number=number, **layers)
 
@@ -93,7 +94,7 @@ def test_label_studio_keeps_every_layer_and_who_saw_what(read):
         sentence(1, "Bo came .", annotations={"b": [Span(0, 2, "X")]}, detectors={"dep": {Span(0, 1): 0.25}}),
         sentence(2, "It rained .", gold=[Span(0, 1)]),
     ]
-    assert read(written(corpus, "labelstudio")) == corpus
+    assert (read(written(corpus, format), "in") == corpus) == formats.FORMATS[format].holds_all_layers
 
 
 def test_spacy_loads_the_docbin_with_its_tree(read):
