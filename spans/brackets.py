@@ -1,4 +1,4 @@
-"""Bracket notation for people: `[[Alice] and [Bob]] left`, or `[Paris]LOC` with a label."""
+"""Human-readable bracket notation: `[[Alice] and [Bob]] left`, or `[Paris]LOC` with a label."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ _PIECE = re.compile(r"(?P<open>\[)|\](?P<label>\w*)|(?P<token>(?:\\.|[^\s\[\]\\]
 
 
 def from_brackets(notation: str) -> tuple[list[str], list[Span]]:
-    """The tokens and spans. White space parts tokens; a backslash makes the next character literal."""
+    """Parse the notation. White space separates tokens, and a backslash escapes the next character."""
     tokens: list[str] = []
     spans: list[Span] = []
     open_at: list[int] = []
@@ -29,7 +29,7 @@ def from_brackets(notation: str) -> tuple[list[str], list[Span]]:
 
 
 def to_brackets(tokens: Sequence[str], spans: Iterable[Span]) -> str:
-    """The notation for spans that nest. Crossing spans have none."""
+    """Write the spans in bracket notation. Raises `InputError` if any of them cross."""
     words = [re.sub(r"([\s\[\]\\])", r"\\\1", token) for token in tokens]
     ordered = in_order(spans)
     for index, span in enumerate(ordered):

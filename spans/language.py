@@ -1,4 +1,4 @@
-"""Tokens and parses from spaCy, which is imported on first use."""
+"""Tokenisation and parsing with spaCy, which is imported on first use."""
 
 import re
 import threading
@@ -20,20 +20,20 @@ if TYPE_CHECKING:
 
 UNKNOWN = "xx"
 
-_BATCH = 128
-_SAMPLED = 500
+_CHUNK_SIZE = 128
+_SAMPLE_SENTENCES = 500
 _COMMON_ENGLISH = frozenset(
     {"the", "of", "and", "to", "that", "is", "it", "for", "with", "this", "his", "her", "she", "he", "they"}
     | {"you", "are", "were", "from", "by", "at", "not", "have", "has", "had", "be", "we", "their", "its"}
 )
-# Rules that split at spaces would make a Chinese paragraph one tile, and take minutes over a very long run.
+# These bypass spaCy's rules, which would make a Chinese paragraph one token and take minutes on a huge word.
 _HAN_AND_KANA = "\u3001-\u30ff\u3400-\u9fff\uff01\uff0c\uff1a\uff1b\uff1f"
-_NOT_FOR_RULES = re.compile(rf"[{_HAN_AND_KANA}]|[^\s{_HAN_AND_KANA}]{{300,}}")
-# A tokeniser remembers every word, so it is replaced now and then to keep memory flat.
-_MOST_WORDS_KEPT = 200_000
+_STANDALONE_TOKEN = re.compile(rf"[{_HAN_AND_KANA}]|[^\s{_HAN_AND_KANA}]{{300,}}")
+# A tokeniser caches every word it sees, so it is replaced at this size to bound memory.
+_MAX_VOCABULARY = 200_000
 _MODEL_SIZES = ("lg", "md", "sm", "trf")
-# A spaCy pipeline changes its vocabulary as it runs, so threads take turns.
-_turn = threading.Lock()
+# A spaCy pipeline changes its vocabulary as it runs, so only one thread may use it at a time.
+_spacy_lock = threading.Lock()
 
 
 class Analysis(NamedTuple):
@@ -48,7 +48,7 @@ def check_language(language: str) -> None:
 
 
 def cannot_be_english(tokens: Sequence[str]) -> bool:
-    """Whether the sample is plainly in another language. A short or doubtful one passes as English."""
+    """Whether the tokens are clearly not English. A short or ambiguous sample counts as English."""
     words = [token.lower() for token in tokens if token.isalpha()]
     if 2 * sum(not word.isascii() and max(word) > "\u024f" for word in words) > len(words):
         return True
@@ -56,11 +56,13 @@ def cannot_be_english(tokens: Sequence[str]) -> bool:
 
 
 def opens_in_another_language(sentences: Sequence[Sentence]) -> bool:
-    return cannot_be_english([token for sentence in sentences[:_SAMPLED] for token in sentence.tokens])
+    return cannot_be_english(
+        [token for sentence in sentences[:_SAMPLE_SENTENCES] for token in sentence.tokens]
+    )
 
 
 def with_fitting_parses(sentences: list[Sentence], language: str) -> list[Sentence]:
-    """As `with_parses`, except that English, being only the default, is not forced on another language."""
+    """Like `with_parses`, but skip text that is clearly not English, as "en" may be just the default."""
     if language == "en" and opens_in_another_language(sentences):
         return sentences
     return list(with_parses(sentences, language))
@@ -82,19 +84,19 @@ def how_to_install(language: str) -> str:
 
 
 def tokenise(text: str, language: str) -> list[tuple[int, int]]:
-    """The offsets of the text's tokens. White space is never a token, and no emoji or letter is divided."""
-    with _turn:
+    """The offsets of the text's tokens. White space is never a token, and no grapheme cluster is split."""
+    with _spacy_lock:
         nlp = _tokeniser(language)
         by_rules = hasattr(nlp.tokenizer, "prefix_search")
         tokens: list[tuple[int, int]] = []
         position = 0
-        for run in [*(_NOT_FOR_RULES.finditer(text) if by_rules else ()), None]:
-            words = nlp.tokenizer(text[position : run.start() if run else None])
+        for standalone in [*(_STANDALONE_TOKEN.finditer(text) if by_rules else ()), None]:
+            words = nlp.tokenizer(text[position : standalone.start() if standalone else None])
             tokens += [(position + w.idx, position + w.idx + len(w)) for w in words if not w.text.isspace()]
-            if run:
-                tokens.append(run.span())
-                position = run.end()
-        if len(nlp.vocab) > _MOST_WORDS_KEPT:
+            if standalone:
+                tokens.append(standalone.span())
+                position = standalone.end()
+        if len(nlp.vocab) > _MAX_VOCABULARY:
             _tokeniser.cache_clear()
     return tokens if text.isascii() else _whole_graphemes(text, tokens)
 
@@ -109,14 +111,14 @@ def _whole_graphemes(text: str, tokens: list[tuple[int, int]]) -> list[tuple[int
 
 
 def with_parses(sentences: Iterable[Sentence], language: str) -> Iterator[Sentence]:
-    """The same sentences, each given a parse of its own tokens if it has none and a model is installed."""
+    """Yield the sentences, parsing those that have no parse if a model for the language is installed."""
     model = installed_model(language)
-    for batch in batched(sentences, _BATCH):
-        unparsed = [sentence for sentence in batch if sentence.parse is None]
+    for chunk in batched(sentences, _CHUNK_SIZE):
+        unparsed = [sentence for sentence in chunk if sentence.parse is None]
         if model and unparsed:
             for sentence, analysis in zip(unparsed, analyse(unparsed, model), strict=True):
                 sentence.parse = analysis.parse
-        yield from batch
+        yield from chunk
 
 
 def require_parses(sentences: Iterable[Sentence], language: str, needed_by: str) -> Iterator[Sentence]:
@@ -127,7 +129,7 @@ def require_parses(sentences: Iterable[Sentence], language: str, needed_by: str)
 
 
 def analyse(sentences: Sequence[Sentence], model: str) -> list[Analysis]:
-    """Run an installed pipeline on the sentences' own tokens, making one tree of each."""
+    """Run an installed pipeline on the existing tokens, forcing one tree per sentence."""
     from spacy.tokens import Doc
 
     def as_one_tree(sentence: Sentence) -> Doc:
@@ -135,9 +137,9 @@ def analyse(sentences: Sequence[Sentence], model: str) -> list[Analysis]:
         return Doc(nlp.vocab, words=sentence.tokens, spaces=sentence.spaces, sent_starts=starts)
 
     parser = f"{model} {version(model)}"
-    with _turn:
+    with _spacy_lock:
         nlp = _pipeline(model)
-        # The zone forgets new words afterwards; otherwise the vocabulary grows with the corpus.
+        # The memory zone frees new words on exit; otherwise the vocabulary grows with the corpus.
         with nlp.memory_zone():
             docs = nlp.pipe(map(as_one_tree, sentences))
             return [Analysis(_parse_of(doc, parser), doc.tensor) for doc in docs]

@@ -1,4 +1,4 @@
-"""Name the mistake in a wrong span, after the error analysis of Madge et al. (2019), section 7.3."""
+"""Classify a wrongly marked span, following the error analysis of Madge et al. (2019), section 7.3."""
 
 import unicodedata
 from collections.abc import Collection
@@ -29,17 +29,17 @@ class Kind(StrEnum):
 
 
 class Mistake(NamedTuple):
-    """`meant` is the gold span that the mark came nearest to. A stray mark has none."""
+    """`meant` is the gold span closest to the mark, or `None` if the mark overlaps no gold span."""
 
     kind: Kind
     meant: Span | None = None
 
 
 def diagnose(sentence: Sentence, mark: Span, gold: Collection[Span]) -> Mistake | None:
-    """`None` if the mark is right."""
+    """Compare a mark with the gold spans and classify its mistake. Returns `None` if it is correct."""
     if mark in gold:
         return None
-    meant, parse = _meant(sentence.parse, mark, gold), sentence.parse
+    meant, parse = _closest_gold(sentence.parse, mark, gold), sentence.parse
     if meant is None:
         return Mistake(Kind.STRAY)
     differing = set(range(mark.start, mark.end)) ^ set(range(meant.start, meant.end))
@@ -55,22 +55,22 @@ def diagnose(sentence: Sentence, mark: Span, gold: Collection[Span]) -> Mistake 
         return Mistake(Kind.INITIAL_CAPITAL, meant)
     if not meant.covers(mark):
         return Mistake(Kind.TOO_LONG if mark.covers(meant) else Kind.SHIFTED, meant)
-    return Mistake(_what_was_dropped(parse, mark, meant) if parse else Kind.TOO_SHORT, meant)
+    return Mistake(_classify_too_short(parse, mark, meant) if parse else Kind.TOO_SHORT, meant)
 
 
-def _meant(parse: Parse | None, mark: Span, gold: Collection[Span]) -> Span | None:
-    """Of the gold spans that it touches, one with its head if possible, and then the most alike."""
+def _closest_gold(parse: Parse | None, mark: Span, gold: Collection[Span]) -> Span | None:
+    """Among overlapping gold spans, prefer the same bounds, then the same head, then the most overlap."""
 
-    def nearness(span: Span) -> tuple[bool, bool, float]:
+    def similarity(span: Span) -> tuple[bool, bool, float]:
         head = parse.nominal_head(mark) if parse else None
         same_head = parse is not None and head is not None and head == parse.nominal_head(span)
         shared = min(mark.end, span.end) - max(mark.start, span.start)
         return span[:2] == mark[:2], same_head, shared / (mark.width + span.width - shared)
 
-    return max((span for span in in_order(gold) if span.overlaps(mark)), key=nearness, default=None)
+    return max((span for span in in_order(gold) if span.overlaps(mark)), key=similarity, default=None)
 
 
-def _what_was_dropped(parse: Parse, mark: Span, meant: Span) -> Kind:
+def _classify_too_short(parse: Parse, mark: Span, meant: Span) -> Kind:
     before, tags = range(meant.start, mark.start), set(parse.pos[mark.start : mark.end])
     head = parse.nominal_head(meant)
     if head is None or not mark.start <= head < mark.end:

@@ -1,4 +1,4 @@
-"""A task's overlap rule: which spans may stand together in one answer."""
+"""A task's overlap rule: which spans may appear together in one answer."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -19,7 +19,7 @@ class Overlap(StrEnum):
         return cls(name)
 
     def forbids(self, a: Span, b: Span) -> bool:
-        """Whether one answer may not hold both spans. No rule allows two spans on exactly the same tokens."""
+        """Whether the two spans conflict. Spans on exactly the same tokens conflict under every rule."""
         if a[:2] == b[:2]:
             return True
         return a.overlaps(b) if self is Overlap.FLAT else self is Overlap.NESTED and a.crosses(b)

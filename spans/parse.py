@@ -10,7 +10,7 @@ from spans.span import Span
 ROOT = -1
 
 NOUN_TAGS = frozenset({"NOUN", "PROPN", "PRON"})
-# These head a noun phrase only where a noun could stand: "the rich pay", "she took two".
+# These head a noun phrase only in an argument position: "the rich pay", "she took two".
 NOUN_SUBSTITUTE_TAGS = frozenset({"ADJ", "DET", "NUM", "SYM", "X"})
 ARGUMENT_RELATIONS = frozenset(
     {"nsubj", "obj", "iobj", "obl", "nmod", "appos"}  # Universal Dependencies
@@ -20,10 +20,10 @@ ARGUMENT_RELATIONS = frozenset(
 
 @dataclass(frozen=True)
 class Parse:
-    """One entry a token in each list. `heads` are token indices, with -1 for a root.
+    """Each list has one entry per token. `heads` are token indices, with -1 for a root.
 
     `pos` holds universal tags. `deps` holds Universal Dependencies or the labels of spaCy's English models.
-    `tags`, `lemmas` and `feats` may be empty. `parser` names what made the tree, if that is known.
+    `tags`, `lemmas` and `feats` may be empty. `parser` names the parser that made the tree, if known.
     """
 
     heads: list[int]
@@ -56,14 +56,14 @@ class Parse:
 
     @cached_property
     def depths(self) -> list[int]:
-        """Each token's distance from its root, or -1 if it has none."""
+        """Each token's distance from its root, or -1 if a cycle cuts it off from every root."""
         depths = [ROOT] * len(self.heads)
-        level = [token for token, head in enumerate(self.heads) if head == ROOT]
+        frontier = [token for token, head in enumerate(self.heads) if head == ROOT]
         depth = 0
-        while level:
-            for token in level:
+        while frontier:
+            for token in frontier:
                 depths[token] = depth
-            level = [child for token in level for child in self.children[token]]
+            frontier = [child for token in frontier for child in self.children[token]]
             depth += 1
         return depths
 
@@ -81,14 +81,14 @@ class Parse:
         return self.deps[token].partition(":")[0].lower()
 
     def subtree(self, token: int) -> list[int]:
-        """The token and everything below it, in no particular order."""
+        """The token and its descendants, in no particular order."""
         tokens = [token]
         for below in tokens:
             tokens.extend(self.children[below])
         return tokens
 
     def first_conjunct(self, token: int) -> int:
-        """The conjunct that carries the coordination's relation; the token itself outside one."""
+        """The conjunct that heads the token's coordination, or the token itself if it is in none."""
         while self.relation(token) == "conj" and self.heads[token] != ROOT:
             token = self.heads[token]
         return token

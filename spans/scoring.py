@@ -26,7 +26,7 @@ class Score:
 
 
 def score(pairs: Iterable[tuple[Iterable[Span], Iterable[Span]]]) -> Score:
-    """Pool the counts over sentences, each given as (predicted, gold). Bounds and label must match."""
+    """Micro-average over sentences, each given as (predicted, gold). Bounds and label must match."""
     correct = predicted = gold = 0
     for guesses, answers in pairs:
         guessed, right = set(guesses), set(answers)

@@ -1,6 +1,6 @@
-"""Guess where sentences end in raw text.
+"""Split raw text into sentences.
 
-Rules, not a model, so that a text splits the same way on every installation.
+It uses rules rather than a model, so that a text splits the same way on every installation.
 """
 
 import re
@@ -19,7 +19,7 @@ _WORD = re.compile(r"\S+")
 
 
 def segment(text: str, language: str, *, pretokenised: bool = False) -> list[Offsets]:
-    """Each sentence's tokens. Pretokenised text has spaces between tokens, and a sentence a line."""
+    """Each sentence's token offsets. Pretokenised text has space-separated tokens, one sentence per line."""
     if pretokenised:
         lines = [_words(text, *line.span()) for line in re.finditer(r"[^\r\n]+", text) if line[0].strip()]
         return lines if len(lines) != 1 else list(split_paragraph(text, lines[0]))
@@ -33,7 +33,7 @@ def segment(text: str, language: str, *, pretokenised: bool = False) -> list[Off
 
 
 def looks_tokenised(text: str) -> bool:
-    """Whether commas and full stops stand apart. Abbreviations keep theirs, so not all need to."""
+    """Whether most commas and full stops follow a space. Those of abbreviations stay attached."""
     apart, attached = (len(re.findall(rf"{before}[,.](?!\S)", text)) for before in (" ", r"\w"))
     return apart >= 3 and apart > 3 * attached
 
@@ -44,17 +44,17 @@ def _words(text: str, start: int, end: int) -> Offsets:
 
 def split_paragraph(text: str, tokens: Offsets) -> Iterator[Offsets]:
     """Divide a paragraph's tokens into sentences."""
-    widest = max(map(len, text.split("\n")))
+    longest_line = max(map(len, text.split("\n")))
     first = 0
-    stop = ""  # The full stop, or its like, that the tokens so far end with, closing quotes aside.
+    stop = ""  # The sentence-final punctuation just seen, ignoring any closing quotes after it.
     for index, ((start, end), (next_start, _)) in enumerate(pairwise(tokens), start=1):
         word, gap, following = text[start:end], text[end:next_start], text[next_start]
         if set(word) <= _STOPS:
             stop = word[-1]
-        elif not _closes(word):
+        elif not _is_closing_punctuation(word):
             stop = ""
-        after_stop = stop and (gap or (stop in _UNSPACED_STOPS and not _closes(following)))
-        after_line = "\n" in gap and not _was_wrapped(text, end, widest)
+        after_stop = stop and (gap or (stop in _UNSPACED_STOPS and not _is_closing_punctuation(following)))
+        after_line = "\n" in gap and not _was_wrapped(text, end, longest_line)
         continues = following.islower() or following in _STOPS or following in ",;:»"
         if (after_stop or after_line) and not (continues and not (stop and "\n" in gap)):
             yield tokens[first:index]
@@ -63,11 +63,11 @@ def split_paragraph(text: str, tokens: Offsets) -> Iterator[Offsets]:
         yield tokens[first:]
 
 
-def _closes(word: str) -> bool:
+def _is_closing_punctuation(word: str) -> bool:
     return all(char in "\"'“" or unicodedata.category(char) in ("Pe", "Pf") for char in word)
 
 
-def _was_wrapped(text: str, line_end: int, widest: int) -> bool:
-    """Whether the line broke because it was full, unlike a heading or a list item."""
+def _was_wrapped(text: str, line_end: int, longest_line: int) -> bool:
+    """Whether this line break comes from hard wrapping, rather than ending a heading or a list item."""
     length = line_end - text.rfind("\n", 0, line_end) - 1
-    return widest in _WRAP_WIDTHS and length > 0.7 * widest
+    return longest_line in _WRAP_WIDTHS and length > 0.7 * longest_line

@@ -18,11 +18,11 @@ Offsets = list[tuple[int, int]]
 class Sentence:
     """A sentence and every layer of spans on it.
 
-    `text` is the sentence's share of its document, up to the next sentence's first token, and `offsets`
-    are code points into it. The words of a contraction ("de" and "el" in "del") share one range.
+    `text` is the sentence's slice of the document, up to the next sentence's first token, and `offsets`
+    index it in code points. The words of a contraction ("de" and "el" in "del") share one range.
     Given only tokens, the text is the tokens with a space after each.
 
-    `gold` and `spans` are `None` when nobody has said, and empty when the answer is "nothing here".
+    `gold` and `spans` are `None` when unknown, and empty when the sentence is known to have no spans.
     """
 
     tokens: list[str]
@@ -41,11 +41,11 @@ class Sentence:
 
     def __post_init__(self) -> None:
         if not self.offsets:
-            self.text, self.offsets = lay_out(self.tokens, [" "] * len(self.tokens))
+            self.text, self.offsets = join_tokens(self.tokens, [" "] * len(self.tokens))
 
     @property
     def spaces(self) -> list[bool]:
-        """For each token, whether anything parts it from what follows."""
+        """For each token, whether a gap (usually a space) follows it."""
         return spaces_after(self.text, self.offsets)
 
     def text_of(self, span: Span) -> str:
@@ -63,20 +63,20 @@ class Document:
 
     @classmethod
     def group(cls, sentences: Iterable[Sentence]) -> Iterator["Document"]:
-        """Gather each run of sentences that name the same document."""
-        for name, run in groupby(sentences, key=lambda sentence: sentence.doc):
-            yield cls(name, list(run))
+        """Group consecutive sentences that have the same `doc` into documents."""
+        for name, consecutive in groupby(sentences, key=lambda sentence: sentence.doc):
+            yield cls(name, list(consecutive))
 
 
-def lay_out(tokens: Sequence[str], gaps: Sequence[str], lead: str = "") -> tuple[str, Offsets]:
-    """The text and offsets that result from following each token with its gap."""
+def join_tokens(tokens: Sequence[str], gaps: Sequence[str], lead: str = "") -> tuple[str, Offsets]:
+    """Build a text from `lead` and each token followed by its gap. Returns it and the tokens' offsets."""
     pieces = list(map(add, tokens, gaps))
     starts = list(accumulate(map(len, pieces), initial=len(lead)))
     return lead + "".join(pieces), list(zip(starts, map(add, starts, map(len, tokens)), strict=False))
 
 
 def locate(tokens: Sequence[str], text: str) -> Offsets | None:
-    """The tokens' offsets, if the text is those tokens with nothing but white space around them."""
+    """Find the tokens' offsets. Returns `None` unless the text is just these tokens and white space."""
     offsets, position = [], 0
     for token in tokens:
         start = text.find(token, position)

@@ -22,7 +22,7 @@ class Span(NamedTuple):
         return self.start < other.end and other.start < self.end
 
     def crosses(self, other: "Span") -> bool:
-        """They overlap, yet neither is inside the other."""
+        """Whether the spans overlap without either containing the other."""
         return self.start < other.start < self.end < other.end or (
             other.start < self.start < other.end < self.end
         )
@@ -40,7 +40,7 @@ def in_order(spans: Iterable[Span]) -> list[Span]:
 
 
 def scored_to_rows(spans: Mapping[Span, float]) -> list[list[Any]]:
-    """`[start, end, label, score]` rows, as files and the database hold them."""
+    """Convert to the `[start, end, label, score]` rows that files and the database store."""
     return [[*span, spans[span]] for span in in_order(spans)]
 
 

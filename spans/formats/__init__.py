@@ -1,4 +1,4 @@
-"""Read and write corpora. Readers and writers stream, a sentence or a document at a time."""
+"""Read and write corpora. Readers and writers stream one sentence or document at a time."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -72,12 +72,12 @@ _SIGNATURES = {name: format.signature for name, format in FORMATS.items() if for
 
 
 def read(source: Source | str | os.PathLike[str]) -> Iterator[Sentence]:
-    """The sentences of a file, a folder or a zip. Raises `InputError` with the file, line and cause."""
+    """Read the sentences of a file, folder or zip. Raises `InputError` with the file, line and cause."""
     return read_all(gather([source if isinstance(source, Source) else Source(Path(source))]))
 
 
 def read_all(files: list[Source]) -> Iterator[Sentence]:
-    """The sentences of files that `gather` gave. An empty one is passed over, unless all are."""
+    """Read the files returned by `gather`. An empty file gets a notice, but it is an error if all are."""
     empty = 0
     for file in files:
         sentence = None
@@ -106,10 +106,10 @@ def write(
     label: str = "",
     notices: Notices | None = None,
 ) -> Iterator[bytes]:
-    """The file in pieces, or a zip for a format of several files.
+    """Yield the file's bytes in chunks. A multi-file format is written as a zip.
 
-    A format with room for one layer gets `layer`: "spans" or "gold". Spans without a label get `label`.
-    What the format cannot hold is counted in `notices`.
+    A single-layer format gets `layer`: "spans" or "gold". Spans without a label get `label`.
+    Anything that the format cannot represent is reported in `notices`.
     """
     return write_as(sentences, request_for(format, layer, label, notices or Notices()))
 

@@ -1,4 +1,4 @@
-"""A zip file, read in place. Nothing is unpacked, so no name in it can reach the file system."""
+"""Read and write zips. Nothing is extracted, so a member's name never reaches the file system."""
 
 import lzma
 import zipfile
@@ -11,16 +11,16 @@ from typing import Any
 from spans.errors import InputError
 from spans.formats import limits
 
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, lzma.LZMAError)
+READ_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, lzma.LZMAError)
 
 
 class Archive:
-    """`members` are keyed by paths below the zip's own, as if it were a folder."""
+    """A zip that has passed the size limits. `members` is keyed by path, as if the zip were a folder."""
 
     def __init__(self, path: Path) -> None:
         try:
             self.zip = zipfile.ZipFile(path)
-        except (*DAMAGE, UnicodeError):
+        except (*READ_ERRORS, UnicodeError):
             raise InputError("this zip is damaged or cut short") from None
         files = [info for info in self.zip.infolist() if not info.filename.endswith("/")]
         unpacked = sum(info.file_size for info in files)
@@ -40,14 +40,14 @@ class Archive:
 
 
 def safe_parts(name: str) -> list[str]:
-    """A relative path's parts, with nothing that could lead upward or to a root."""
+    """Split a path into parts, removing anything that could escape a folder: "..", roots and drives."""
     parts = name.replace("\\", "/").replace(":", "_").split("/")
     return [part for part in parts if part.strip(". ")] or ["unnamed"]
 
 
 def zipped(files: Iterable[tuple[str, str]]) -> Iterator[bytes]:
-    """A zip of these names and texts, in pieces. The same files always give the same bytes."""
-    written = _Pieces()
+    """Stream a zip of these (name, text) pairs. The same files always give the same bytes."""
+    written = _OutputBuffer()
     with zipfile.ZipFile(written, "w") as archive:
         for name, text in files:
             info = zipfile.ZipInfo(name)
@@ -57,7 +57,7 @@ def zipped(files: Iterable[tuple[str, str]]) -> Iterator[bytes]:
     yield written.take()
 
 
-class _Pieces(RawIOBase):
+class _OutputBuffer(RawIOBase):
     def __init__(self) -> None:
         self._pieces: list[bytes] = []
 

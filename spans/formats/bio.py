@@ -1,4 +1,4 @@
-"""A token a line, with IO, BIO or BILOU tags. Each further column of tags is a layer of nesting."""
+"""One token per line, with IO, BIO or BILOU tags. Each further column of tags adds a layer of nesting."""
 
 import csv
 import json
@@ -17,23 +17,23 @@ from spans.span import Span
 
 _TAG = re.compile(r"O|[BIELMSU](?:-\S+)?")
 _BARE_TAG = re.compile(r"[A-Z][A-Z_]*")
-_CHUNKS = frozenset({"ADJP", "ADVP", "CONJP", "INTJ", "LST", "NP", "PP", "PRT", "SBAR", "UCP", "VP"})
+_CHUNK_LABELS = frozenset({"ADJP", "ADVP", "CONJP", "INTJ", "LST", "NP", "PP", "PRT", "SBAR", "UCP", "VP"})
 _DOCUMENT_START = "-DOCSTART-"
 _SAMPLE_LINES = 3000
 
 
 @dataclass(frozen=True)
 class Layout:
+    """A file's number of columns, and the indices of its token, tag and CoNLL-2003 chunk columns."""
+
     width: int
     token: int
     tags: list[int]
     chunks: int | None = None
-    # Stanford's files say PERSON where others say I-PERSON.
-    bare: bool = False
-    # Of a spreadsheet's file. Without one, tabs or spaces part the columns and nothing is quoted.
-    delimiter: str = ""
+    bare: bool = False  # Tags have no prefix: Stanford's files say PERSON where others say I-PERSON.
+    delimiter: str = ""  # Set for CSV. If empty, columns are tab- or space-separated and never quoted.
 
-    def holds(self, row: Sequence[str]) -> bool:
+    def matches(self, row: Sequence[str]) -> bool:
         tag = _BARE_TAG if self.bare else _TAG
         return (
             len(row) == self.width
@@ -43,14 +43,13 @@ class Layout:
 
 
 def find_layout(source: Source) -> Layout | None:
-    """The columns, if nearly all of the first lines have a tag."""
+    """Infer the columns from the first lines. Returns `None` unless nearly all of those lines have a tag."""
     return next(filter(None, (_layout(source, delimiter) for delimiter in ("", "\t", ",", ";"))), None)
 
 
 def _layout(source: Source, delimiter: str) -> Layout | None:
-    rows = [
-        row for _, row in islice(_rows(source, delimiter), _SAMPLE_LINES) if row and row[0] != _DOCUMENT_START
-    ]
+    sample = islice(_rows(source, delimiter), _SAMPLE_LINES)
+    rows = [row for _, row in sample if row and row[0] != _DOCUMENT_START]
     rows = [row for row in rows if row[0][:1] != "#" or _TAG.fullmatch(row[-1])]
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
     columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
@@ -67,9 +66,9 @@ def _layout(source: Source, delimiter: str) -> Layout | None:
     token = int(tags[0] > 1 and nearly_all(re.compile("[0-9]+"), 0))
     # CoNLL-2003 has a part of speech and then a chunk tag before its entities.
     labels = {cell[2:] for cell in columns[tags[0]][1:]} - {""}
-    if len(tags) > 1 and tags[0] > token + 1 and labels <= _CHUNKS and not source.level:
+    if len(tags) > 1 and tags[0] > token + 1 and labels <= _CHUNK_LABELS and not source.level:
         return Layout(width, token, tags[1:], chunks=tags[0], delimiter=delimiter)
-    return Layout(width, token, _chosen(source, tags), bare=bare, delimiter=delimiter)
+    return Layout(width, token, _chosen_columns(source, tags), bare=bare, delimiter=delimiter)
 
 
 def read(source: Source) -> Iterator[Sentence]:
@@ -82,7 +81,7 @@ def read(source: Source) -> Iterator[Sentence]:
 
 
 def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
-    """Every line needs the same number of columns, so the rows wait in a spool until that is known."""
+    """Every line needs the same number of columns, so rows are buffered until that number is known."""
     depth, doc = 1, None
     with SpooledTemporaryFile(1 << 22, "w+") as spool:
         for sentence in sentences:
@@ -91,17 +90,16 @@ def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
             spool.write(json.dumps([sentence.doc != doc, request.bare_tokens(sentence), columns]) + "\n")
             doc = sentence.doc
         spool.seek(0)
-        for opens, tokens, columns in map(json.loads, spool):
-            if opens:
+        for starts_document, tokens, columns in map(json.loads, spool):
+            if starts_document:
                 yield _DOCUMENT_START + "\tO" * depth + "\n\n"
             padding = "\tO" * (depth - len(columns))
-            yield (
-                "".join("\t".join(row) + padding + "\n" for row in zip(tokens, *columns, strict=True)) + "\n"
-            )
+            rows = zip(tokens, *columns, strict=True)
+            yield "".join("\t".join(row) + padding + "\n" for row in rows) + "\n"
 
 
 def _columns(sentence: Sentence, request: Request) -> list[list[str]]:
-    """Each span goes in the first column that has room. IO cannot part neighbours that share a label."""
+    """Put each span in the first free column. IO cannot separate adjacent spans with the same label."""
     columns: list[list[str]] = []
     for span in request.spans_of(sentence):
         suffix = f"-{quote_label(span.label, '|')}" if span.label else ""
@@ -111,19 +109,19 @@ def _columns(sentence: Sentence, request: Request) -> list[list[str]]:
         if request.format == "bilou":
             tags[-1] = f"{'U' if span.width == 1 else 'L'}{suffix}"
         for column in chain(columns, [["O"] * len(sentence.tokens)]):
-            runs_on = request.format == "io" and span.start > 0 and column[span.start - 1] == tags[0]
-            if set(column[span.start : span.end]) == {"O"} and not runs_on:
+            would_merge = request.format == "io" and span.start > 0 and column[span.start - 1] == tags[0]
+            if set(column[span.start : span.end]) == {"O"} and not would_merge:
                 break
         if not any(column is known for known in columns):
             columns.append(column)
         if column is not columns[0]:
             what = "puts a span in a further column, where a tool that reads only one will miss it"
-            request.lost(what, sentence, f'"{sentence.text_of(span)}"')
+            request.note_loss(what, sentence, f'"{sentence.text_of(span)}"')
         column[span.start : span.end] = tags
     return columns
 
 
-def _chosen(source: Source, tags: list[int]) -> list[int]:
+def _chosen_columns(source: Source, tags: list[int]) -> list[int]:
     if not source.level:
         return tags
     numbers = {str(column + 1): column for column in tags}
@@ -149,22 +147,20 @@ def _blocks(source: Source, layout: Layout) -> Iterator[tuple[int, int, list[lis
     document, first, begun, rows = 1, 0, False, list[list[str]]()
     last_with_sentences = 0
     for number, row in chain(_rows(source, layout.delimiter), [(0, [])]):
-        opens = bool(row) and (row[0] == _DOCUMENT_START or " ".join(row).startswith("# newdoc"))
-        if rows and (opens or not row):
+        starts_document = bool(row) and (row[0] == _DOCUMENT_START or " ".join(row).startswith("# newdoc"))
+        if rows and (starts_document or not row):
             yield document, first, rows
             rows, last_with_sentences = [], document
-        if opens:
+        if starts_document:
             document = last_with_sentences + 1
-        elif layout.holds(row):
+        elif layout.matches(row):
             first, begun = first if rows else number, True
             rows.append(row)
         elif row and row[0][:1] != "#":
             if begun or number > 20:
-                has = (
-                    f"{len(row)} columns, not {layout.width}"
-                    if len(row) != layout.width
-                    else "no token, or a tag that is not one"
-                )
+                has = "no token, or a tag that is not valid"
+                if len(row) != layout.width:
+                    has = f"{len(row)} columns, not {layout.width}"
                 raise source.error(f"this line has {has}: {' '.join(row):.60}", number)
             source.notice("a line above the first token is taken for a heading", number)
 
@@ -177,9 +173,8 @@ def _texts(source: Source, layout: Layout) -> Iterator[Marked]:
         (document, line, rows), words = block, Words()
         for row in rows:
             words.add(row[layout.token])
-        spans = (
-            span for column in layout.tags for span in _spans([row[column] for row in rows], layout.bare)
-        )
+        tag_columns = ([row[column] for row in rows] for column in layout.tags)
+        spans = (span for cells in tag_columns for span in _spans(cells, layout.bare))
         gold = [words.mark(span.start, span.end - 1, span.label, line + span.start) for span in spans]
         doc = source.stem if document == 1 else f"{source.stem}-{document}"
         ending = " " if following and following[0] == document else ""
@@ -187,16 +182,15 @@ def _texts(source: Source, layout: Layout) -> Iterator[Marked]:
 
 
 def _spans(cells: list[str], bare: bool) -> Iterator[Span]:
-    """As conlleval reads them: an I with no span to continue starts one. B-ORG|B-LOC is two layers."""
+    """Decode tags as conlleval does: an I with no span to continue starts one. B-ORG|B-LOC is two layers."""
     stacks = [
         [f"I-{cell}" if cell != "O" else cell] if bare else re.split(r"\|(?=[BIELMSU]-|O$)", cell)
         for cell in cells
     ]
     for layer in range(max(map(len, stacks))):
         start, label = None, ""
-        for index, tag in enumerate(
-            [*(stack[layer] if layer < len(stack) else "O" for stack in stacks), "O"]
-        ):
+        tags = [stack[layer] if layer < len(stack) else "O" for stack in stacks]
+        for index, tag in enumerate([*tags, "O"]):
             if start is not None and (tag[0] in "OBSU" or tag[2:] != label):
                 yield Span(start, index, unquote_label(label))
                 start = None

@@ -13,7 +13,7 @@ from spans.sentence import Document, Sentence
 
 SPAN_LINE = re.compile(r"T\w*\s+(\S+) ([0-9]{1,12} [0-9]{1,12}(?:;[0-9]{1,12} [0-9]{1,12})*)(?:\s(.*))?")
 
-# brat has no span without a type.
+# brat requires a type on every span, so this stands for an empty label.
 _NO_LABEL = "_"
 
 
@@ -57,17 +57,13 @@ def write(sentences: Iterable[Sentence], request: Request) -> Iterator[tuple[str
         stem = stems.of(document.name)
         yield f"{stem}.ann", "".join(lines)
         yield f"{stem}.txt", document.text
-    rules = [
-        "[entities]",
-        *sorted(types),
-        "[relations]",
-        "<OVERLAP> Arg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>",
-    ]
-    yield "annotation.conf", "\n".join([*rules, "[events]", "[attributes]", ""])
+    allow_overlap = "<OVERLAP> Arg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"
+    lines = ["[entities]", *sorted(types), "[relations]", allow_overlap, "[events]", "[attributes]", ""]
+    yield "annotation.conf", "\n".join(lines)
 
 
 def span_line(number: int, label: str, start: int, quote: str) -> str:
-    """A span is cut at line ends, as brat does it."""
+    """One line of a .ann file. Like brat, it splits the span into fragments at line breaks."""
     inner = "".join(f" {start + gap.start()};{start + gap.end()}" for gap in re.finditer(r"[\r\n]+", quote))
     return f"T{number}\t{label} {start}{inner} {start + len(quote)}\t{on_one_line(quote)}\n"
 
@@ -77,31 +73,28 @@ def on_one_line(text: str) -> str:
 
 
 def _marks(source: Source, text: str) -> list[Mark]:
-    whole, fragments = [], []
+    firsts, fragments = [], []
     for number, line in source.lines():
         if found := SPAN_LINE.fullmatch(line.rstrip("\r\n").lstrip()):
             label = "" if found[1] == _NO_LABEL else unquote_label(found[1])
             bounds = [int(bound) for bound in re.split("[ ;]", found[2])]
             parts = sorted(zip(bounds[::2], bounds[1::2], strict=True))
-            # The quote is the fragments with a space between them, so only a single one can be checked.
+            # The quote joins the fragments with spaces, so only an unfragmented span is checked.
             quote = found[3] or None
-            whole.append(Mark(*parts[0], label, number, quote if len(parts) == 1 else None))
+            firsts.append(Mark(*parts[0], label, number, quote if len(parts) == 1 else None))
             fragments.append([Mark(*part, label, number) for part in parts[1:]])
         elif re.match(r"[REAMN#*]\w*\s", line):
             source.notice("relations, events, attributes and notes are not read", number)
         elif line.strip():
             raise source.error('this is not a brat line, such as "T1<tab>PER 0 5<tab>Alice"', number)
-    offsets.settle(
-        source, Marked("", text, annotations={str(n): f for n, f in enumerate([whole, *fragments])})
-    )
-    return [
-        mark
-        for first, rest in zip(whole, fragments, strict=True)
-        for mark in _rejoined(source, text, first, rest)
-    ]
+    # Passing the lists as layers converts all their offsets in place, in the same unit.
+    layers = {str(index): marks for index, marks in enumerate([firsts, *fragments])}
+    offsets.to_code_points(source, Marked("", text, annotations=layers))
+    spans = zip(firsts, fragments, strict=True)
+    return [mark for first, rest in spans for mark in _join_fragments(source, text, first, rest)]
 
 
-def _rejoined(source: Source, text: str, first: Mark, rest: list[Mark]) -> list[Mark]:
+def _join_fragments(source: Source, text: str, first: Mark, rest: list[Mark]) -> list[Mark]:
     marks = [first]
     for fragment in rest:
         if text[marks[-1].end : fragment.start].strip():

@@ -1,4 +1,4 @@
-"""CoNLL-2012: a token a line, with mentions as numbered brackets in the last column.
+"""CoNLL-2012: one token per line, with mentions as numbered brackets in the last column.
 
 The format has no labels. We write them one column earlier, as `7=PER`, where scorers do not look.
 """
@@ -15,7 +15,7 @@ from spans.sentence import Sentence
 
 _BEGIN = re.compile(r"# ?begin document *\(?(.*?)\)?(?:; *(?:part +0*(\d+))?)?")
 _BRACKET = re.compile(r"\(([^()|]+)(\))?|([^()|]+)\)")
-_WORD, _NAMES = 3, 10
+_WORD, _NAMES = 3, 10  # Column indices of the word and the named entities.
 
 
 def recognises(lines: list[str]) -> bool:
@@ -46,25 +46,22 @@ def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
                 if span.label:
                     labels[span.start].append(f"{number}={quote_label(span.label, '|()')}")
             for index, token in enumerate(request.bare_tokens(sentence)):
-                last = [
-                    "|".join(cell) or "-"
-                    for cell in (labels[index], opening[index] + single[index] + closing[index])
-                ]
-                yield (
-                    "\t".join([name, "0", str(index), token, "-", "*", "-", "-", "-", "-", "*", *last]) + "\n"
-                )
+                brackets = opening[index] + single[index] + closing[index]
+                row = [name, "0", str(index), token, "-", "*", "-", "-", "-", "-", "*"]
+                row += ["|".join(cell) or "-" for cell in (labels[index], brackets)]
+                yield "\t".join(row) + "\n"
             yield "\n"
         yield "#end document\n"
 
 
 def _split(line: str) -> list[str]:
-    """Some files leave the last column empty, and have spaces inside others."""
+    """Split on tabs if there are any: some files have an empty last column, or spaces inside a cell."""
     line = line.strip(" \r\n")
     return [cell.strip(" ") for cell in line.split("\t")] if "\t" in line else re.split(" +", line)
 
 
-class _Stretch:
-    """One sentence, or several while a mention is open."""
+class _Passage:
+    """Collects the rows of one sentence, or of several if a mention crosses a sentence boundary."""
 
     def __init__(self, source: Source, doc: str, line: int) -> None:
         self._source, self.doc, self._line = source, doc, line
@@ -78,18 +75,16 @@ class _Stretch:
     def add(self, row: list[str], line: int) -> None:
         word = row[_WORD if len(row) > _WORD + 1 else -2] if len(row) > 1 else ""
         if not word:
-            raise self._source.error(
-                "a row needs its word in the fourth column and its mentions in the last", line
-            )
+            cause = "a row needs its word in the fourth column and its mentions in the last"
+            raise self._source.error(cause, line)
         self.words.add(word)
         here, cell = len(self.words.offsets) - 1, row[-1]
         labels = dict(re.findall(r"(?:^|\|)(\d+)=([^|]+)", row[-2])) if len(row) > _NAMES + 2 else {}
         if self._source.level == "names":
             names = row[_NAMES] if len(row) > _NAMES + 1 else ""
             labels = {"0": names.strip("(*)")}
-            cell = "(0" * names.startswith("(") + (
-                "0)"[names.startswith("(") :] if names.endswith(")") else ""
-            )
+            opens, closes = names.startswith("("), names.endswith(")")
+            cell = "(0)" if opens and closes else "(0" if opens else "0)" if closes else ""
         elif len(row) > _NAMES + 1 and row[_NAMES].startswith("("):
             self._source.notice("the column of names is not read; see --level names", line)
         if _BRACKET.sub("", cell).strip("|-_*"):
@@ -111,30 +106,29 @@ class _Stretch:
 
 
 def _texts(source: Source) -> Iterator[Marked]:
-    is_marked = bool(source.level) or any(
-        "(" in _split(line)[-1] for _, line in source.lines() if line[:1] != "#"
-    )
-    stretch, declared, after_gap, width = None, "", False, 0
+    last_cells = (_split(line)[-1] for _, line in source.lines() if line[:1] != "#")
+    is_marked = bool(source.level) or any("(" in cell for cell in last_cells)
+    passage, declared, after_gap, width = None, "", False, 0
     for number, line in chain(source.lines(), [(0, "#end document")]):
         begin = _BEGIN.fullmatch(line.strip())
         if begin or re.match("# ?end document", line):
-            if stretch:
-                yield stretch.finish(is_marked, "")
-            stretch, declared = None, _name(begin[1] or source.stem, begin[2]) if begin else ""
+            if passage:
+                yield passage.finish(is_marked, "")
+            passage, declared = None, _name(begin[1] or source.stem, begin[2]) if begin else ""
         elif not line.strip():
             after_gap = True
         elif not line.startswith("#"):
             row = _split(line)
-            if stretch and not after_gap and len(row) != width:
+            if passage and not after_gap and len(row) != width:
                 raise source.error(f"this row has {len(row)} columns, and the one before it {width}", number)
             doc = declared or (_name(row[0], row[1].lstrip("0")) if len(row) > _WORD + 1 else source.stem)
-            if stretch and after_gap:
-                stretch.words.end_sentence()
-                if stretch.is_closed or doc != stretch.doc:
-                    yield stretch.finish(is_marked, " " if doc == stretch.doc else "")
-                    stretch = None
-            stretch, after_gap, width = stretch or _Stretch(source, doc, number), False, len(row)
-            stretch.add(row, number)
+            if passage and after_gap:
+                passage.words.end_sentence()
+                if passage.is_closed or doc != passage.doc:
+                    yield passage.finish(is_marked, " " if doc == passage.doc else "")
+                    passage = None
+            passage, after_gap, width = passage or _Passage(source, doc, number), False, len(row)
+            passage.add(row, number)
 
 
 def _name(document: str, part: str | None) -> str:

@@ -1,4 +1,4 @@
-"""Which format a file is in. The content decides; the name settles only what that leaves open."""
+"""Detect a file's format from its content, using its suffix mainly as a fallback."""
 
 import re
 from collections.abc import Mapping
@@ -22,12 +22,11 @@ def detect(source: Source, signatures: Mapping[str, str]) -> str:
     """The name of the file's format. `signatures` maps format names to their `Format.signature`."""
     with source.open() as file:
         magic = file.read(5)
-    if magic[:2] in docbin.ZLIB_OPENINGS or source.suffix == ".spacy":
+    if magic[:2] in docbin.ZLIB_HEADERS or source.suffix == ".spacy":
         return "docbin"
     if magic == b"%PDF-" or magic[:2] == b"\x1f\x8b":
-        raise source.error(
-            "this is a PDF; save its text first" if b"%" in magic else "this is gzipped; unpack it"
-        )
+        cause = "this is a PDF; save its text first" if b"%" in magic else "this is gzipped; unpack it"
+        raise source.error(cause)
     opening = next(source.pieces(), "").lstrip()
     lines = [line for line in re.split("[\r\n]+", opening) if line.strip()][:500]
     first_row = next((line.strip() for line in lines if not line.startswith("#")), "")
@@ -53,14 +52,13 @@ def detect(source: Source, signatures: Mapping[str, str]) -> str:
     if source.text_column or _has_columns(source, lines):
         return "csv"
     if source.suffix == ".txt" and source.holds(source.path.with_suffix(".ann")):
-        source.notice(
-            "there is a .ann file beside this text; to read its spans, name that file or the folder"
-        )
+        hint = "to read its spans, name that file or the folder"
+        source.notice(f"there is a .ann file beside this text; {hint}")
     return _BY_SUFFIX.get(source.suffix, "text")
 
 
 def _xml(source: Source, opening: str) -> str | None:
-    root = markup.root_of(opening)
+    root = markup.root_element(opening)
     if root == "mmax_project":
         return "mmax2"
     if root == "gnomedoc" or re.search("<(W|ne)[ >]", opening):
@@ -76,7 +74,7 @@ def _json(source: Source, opening: str) -> str:
     try:
         _, record = next(json_records(source))
     except InputError:
-        # The reader will name the fault.
+        # Guess the format, and let its reader report the error.
         return "jsonl" if '"tokens"' in opening or '"text"' not in opening else "doccano"
     tokens = record.get("tokens")
     # Prodigy's records have tokens too, but as objects.
@@ -92,9 +90,8 @@ def _has_tags(source: Source, lines: list[str]) -> bool:
     """A lone "I" or "O" can end a line of prose, so a full tag or a tab has to be there too."""
     if not any(re.search(r"\t[OBIU]\s*$|[\s,;]\x22?[BIU]-[A-Za-z]| O\s*$", line) for line in lines):
         return False
-    return (len(lines) > 1 or "\t" in lines[0] or source.suffix != ".txt") and bio.find_layout(
-        source
-    ) is not None
+    is_one_line_of_text = len(lines) == 1 and "\t" not in lines[0] and source.suffix == ".txt"
+    return not is_one_line_of_text and bio.find_layout(source) is not None
 
 
 def _has_columns(source: Source, lines: list[str]) -> bool:

@@ -13,7 +13,7 @@ from spans.parse import ROOT, Parse
 from spans.segmentation import split_paragraph
 from spans.sentence import Document, Sentence
 
-ZLIB_OPENINGS = (b"x\x01", b"x\x9c", b"x\xda")
+ZLIB_HEADERS = (b"x\x01", b"x\x9c", b"x\xda")
 
 _GROUP, _ENTITIES, _NAME = "sc", "ents", "doc"
 
@@ -25,8 +25,8 @@ def read(source: Source) -> Iterator[Sentence]:
         words = {token.idx: token for token in doc if token.text.strip()}
         offsets = [(start, start + len(token)) for start, token in words.items()]
         if doc.has_annotation("SENT_START") and len(doc) > 1:
-            runs = ([(t.idx, t.idx + len(t)) for t in sentence if t.text.strip()] for sentence in doc.sents)
-            marked.sentences = list(filter(None, runs))
+            given = ([(t.idx, t.idx + len(t)) for t in sentence if t.text.strip()] for sentence in doc.sents)
+            marked.sentences = list(filter(None, given))
         else:
             marked.sentences = list(split_paragraph(doc.text, offsets))
         is_parsed, base = doc.has_annotation("DEP") and doc.has_annotation("POS"), 0
@@ -47,49 +47,43 @@ def write(sentences: Iterable[Sentence], request: Request) -> Iterator[bytes]:
         words = [word for sentence in document.sentences for word in _words(sentence)]
         texts, spaces, starts, _ = map(list, zip(*words, strict=True))
         syntax = _syntax(document, [index for index, word in enumerate(words) if word[3]], len(words))
-        doc = Doc(
-            vocabulary, texts, spaces, **(syntax or {"sent_starts": starts}), user_data={_NAME: document.name}
-        )
+        structure = syntax or {"sent_starts": starts}
+        doc: Any = Doc(vocabulary, texts, spaces, **structure, user_data={_NAME: document.name})
         marks = request.marks(document.sentences, map(request.spans_of, document.sentences))
         if any(getattr(sentence, request.layer) is not None for sentence in document.sentences):
-            doc.spans[_GROUP] = [_span(doc, mark) for mark in marks]
+            doc.spans[_GROUP] = [doc.char_span(mark.start, mark.end, mark.label) for mark in marks]
         stored.add(doc)
     yield stored.to_bytes()
 
 
-def _span(doc: Any, mark: Mark) -> Any:
-    return doc.char_span(mark.start, mark.end, mark.label)
-
-
 def _words(sentence: Sentence) -> list[tuple[str, bool, bool, bool]]:
-    """spaCy's tokens: the text, and whether a space follows, it is first, and it is one of ours."""
+    """Rows of (text, space follows, starts the sentence, is a word). Extra white space is a non-word."""
     ranges = [pair for pair, _ in groupby(sentence.offsets)]
     words = [(sentence.text[: ranges[0][0]], False, False)]
-    for (start, end), following in zip(
-        ranges, [*(a for a, _ in ranges[1:]), len(sentence.text)], strict=True
-    ):
+    next_starts = [*(start for start, _ in ranges[1:]), len(sentence.text)]
+    for (start, end), following in zip(ranges, next_starts, strict=True):
         gap = sentence.text[end:following]
         words += [(sentence.text[start:end], gap[:1] == " ", True), (gap.removeprefix(" "), False, False)]
-    return [
-        (text, space, not index, ours) for index, (text, space, ours) in enumerate(w for w in words if w[0])
-    ]
+    words = [word for word in words if word[0]]
+    return [(text, space, index == 0, is_word) for index, (text, space, is_word) in enumerate(words)]
 
 
-def _syntax(document: Document, ours: list[int], length: int) -> dict[str, Any]:
-    """Nothing unless each sentence is one tree, as spaCy takes its sentences from the trees."""
+def _syntax(document: Document, word_indices: list[int], length: int) -> dict[str, Any]:
+    """`Doc` arguments for the parses. Empty unless each sentence is one tree, as spaCy splits by tree."""
     from spacy.parts_of_speech import IDS
 
     parses = [sentence.parse for sentence in document.sentences if sentence.parse]
-    whole = len(parses) == len(document.sentences) and sum(len(parse.heads) for parse in parses) == len(ours)
-    if not whole or any(parse.heads.count(ROOT) > 1 or not set(parse.pos) <= IDS.keys() for parse in parses):
+    if len(parses) != len(document.sentences) or sum(len(p.heads) for p in parses) != len(word_indices):
         return {}
-    # White space hangs on the word before it.
+    if any(parse.heads.count(ROOT) > 1 or not set(parse.pos) <= IDS.keys() for parse in parses):
+        return {}
+    # A white space token is attached to the token before it.
     heads = [index - 1 if index else 1 for index in range(length)]
     deps, pos, base = ["dep"] * length, ["SPACE"] * length, 0
     for parse in parses:
         for token, head in enumerate(parse.heads):
-            index = ours[base + token]
-            heads[index] = index if head == ROOT else ours[base + head]
+            index = word_indices[base + token]
+            heads[index] = index if head == ROOT else word_indices[base + head]
             deps[index], pos[index] = "ROOT" if head == ROOT else parse.deps[token], parse.pos[token]
         base += len(parse.heads)
     return {"heads": heads, "deps": deps, "pos": pos}
@@ -111,9 +105,8 @@ def _docs(source: Source) -> Iterator[Any]:
     except (zlib.error, ValueError, KeyError, TypeError, IndexError, AssertionError):
         raise source.error("this is not a spaCy DocBin, or it is damaged") from None
     if size > limit:
-        raise source.error(
-            f"this DocBin unpacks to more than its limit of {limits.in_words(limit)}; split it"
-        )
+        allowed = limits.in_words(limit)
+        raise source.error(f"this DocBin unpacks to more than its limit of {allowed}; split it")
 
 
 def _marks(source: Source, doc: Any) -> list[Mark] | None:
@@ -122,7 +115,7 @@ def _marks(source: Source, doc: Any) -> list[Mark] | None:
     groups = {name: list(group) for name, group in doc.spans.items()}
     if doc.ents or (doc.has_annotation("ENT_IOB") and not groups):
         groups[_ENTITIES] = list(doc.ents)
-    # Without a choice or the usual group, all are read: coreference has a group for each entity.
+    # Without --level or an "sc" group, read every group: coreference data has one per entity.
     chosen = [source.level] if source.level else [_GROUP] if _GROUP in groups else list(groups)
     for name in groups.keys() - set(chosen):
         source.notice(f'the span group "{name}" is not read; see --level')
@@ -131,7 +124,7 @@ def _marks(source: Source, doc: Any) -> list[Mark] | None:
 
 
 def _parse(tokens: list[Any]) -> Parse:
-    place = {token.i: index for index, token in enumerate(tokens)}
-    heads = [ROOT if token.head.i == token.i else place.get(token.head.i, ROOT) for token in tokens]
+    index_of = {token.i: index for index, token in enumerate(tokens)}
+    heads = [ROOT if token.head.i == token.i else index_of.get(token.head.i, ROOT) for token in tokens]
     tags = [token.tag_ for token in tokens]
     return Parse(heads, [t.dep_ for t in tokens], [t.pos_ for t in tokens], tags if any(tags) else [])

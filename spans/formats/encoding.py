@@ -1,4 +1,4 @@
-"""Which encoding a file is in. Only a guess that is nearly certain is made."""
+"""Detect a file's encoding, and refuse to guess unless the guess is nearly certain."""
 
 import codecs
 import re
@@ -33,7 +33,7 @@ def detect_encoding(file: IO[bytes]) -> str:
         if sample.startswith(mark):
             return encoding
     if b"\0" in sample:
-        return _unmarked_utf16(sample) or "utf-8"
+        return _utf16_without_bom(sample) or "utf-8"
     while sample.isascii() and (more := file.read(_SAMPLE_BYTES)):
         sample = more
     sample += file.read(_SAMPLE_BYTES)
@@ -41,7 +41,7 @@ def detect_encoding(file: IO[bytes]) -> str:
         return "utf-8"
     if declared := re.match(rb"\s*<\?xml[^>]*encoding=[\"'](?!utf|us-)([\w-]+)", opening, re.IGNORECASE):
         return check_encoding(declared[1].decode())
-    # Accented Latin letters stand among plain ones; other scripts fill whole words.
+    # In Latin text, high bytes are isolated accented letters. In other scripts they fill whole words.
     if 2 * len(re.findall(rb"[\x80-\xff]{3,}", sample)) <= len(re.findall(rb"[\x80-\xff]+", sample)):
         return WINDOWS
     from charset_normalizer import from_bytes
@@ -57,7 +57,7 @@ def _is_mostly_utf8(sample: bytes) -> bool:
     return len(re.findall(UNDECODED, decoded)) <= len(re.findall("[^\0-\x7f]", decoded)) / 2
 
 
-def _unmarked_utf16(sample: bytes) -> str | None:
+def _utf16_without_bom(sample: bytes) -> str | None:
     even, odd = sample[::2].count(0), sample[1::2].count(0)
     if max(even, odd) > len(sample) / 4 and min(even, odd) < max(even, odd) / 10:
         return "utf-16-be" if even > odd else "utf-16-le"

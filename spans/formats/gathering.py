@@ -1,4 +1,4 @@
-"""From what the user named to the files to read: folders and zips opened, and companions set aside."""
+"""Expand the paths that the user gave, including folders and zips, into the files to read."""
 
 import re
 from collections import defaultdict
@@ -9,15 +9,15 @@ from pathlib import Path, PurePath
 from spans.errors import InputError
 from spans.formats import brat, doccano
 from spans.formats.archive import Archive
-from spans.formats.source import Place, Source
+from spans.formats.source import Origin, Source
 
-_LITTER = frozenset({"__macosx", "thumbs.db", "desktop.ini"})
+_SYSTEM_FILES = frozenset({"__macosx", "thumbs.db", "desktop.ini"})
 _OFFICE = frozenset({".docx", ".ods", ".odt", ".pptx", ".xlsx"})
 _MMAX_PARTS = frozenset({".dtd", ".header", ".xml", ".xsl"})
 
 
 def gather(given: Iterable[Source]) -> list[Source]:
-    """A source for each file that stands for itself, in order. One that has been gathered stays as it is."""
+    """List the files in order, without companions such as brat's .txt. Gathering twice changes nothing."""
     found = [file for source in given for file in _files(source)]
     annotated = {file.path.with_suffix("") for file in found if file.suffix == ".ann"}
     projects = {file.path.parent for file in found if file.suffix == ".mmax"}
@@ -29,13 +29,13 @@ def gather(given: Iterable[Source]) -> list[Source]:
             return True
         return len(found) > 1 and (file.suffix == ".dtd" or (file.suffix == ".conf" and bool(annotated)))
 
-    return _with_annotators([file for file in found if not is_companion(file)])
+    return _group_by_texts([file for file in found if not is_companion(file)])
 
 
 def _files(source: Source) -> Iterator[Source]:
     if not source.place.archive and source.path.is_dir():
         paths = (path for path in source.path.rglob("*") if path.is_file())
-        for file in _below(source, paths, Place()):
+        for file in _contents(source, paths, Origin()):
             yield from _files(file)
     elif _is_zip(source):
         if source.suffix in _OFFICE:
@@ -46,7 +46,7 @@ def _files(source: Source) -> Iterator[Source]:
             archive = Archive(source.path)
         except InputError as error:
             raise source.error(error) from None
-        for file in _below(source, archive.members, Place(archive)):
+        for file in _contents(source, archive.members, Origin(archive)):
             yield from _files(file)
     else:
         yield source
@@ -57,11 +57,9 @@ def _is_zip(source: Source) -> bool:
         return file.read(4) in (b"PK\3\4", b"PK\5\6")
 
 
-def _below(source: Source, paths: Iterable[Path], place: Place) -> Iterator[Source]:
+def _contents(source: Source, paths: Iterable[Path], origin: Origin) -> Iterator[Source]:
     relative = (path.relative_to(source.path) for path in paths)
-    visible = [
-        r for r in relative if r.parts and not any(p[0] == "." or p.lower() in _LITTER for p in r.parts)
-    ]
+    visible = [path for path in relative if path.parts and not any(map(_is_hidden, path.parts))]
     if not visible:
         raise source.error("there are no files in it")
     for path in sorted(visible, key=_natural_order):
@@ -69,46 +67,45 @@ def _below(source: Source, paths: Iterable[Path], place: Place) -> Iterator[Sour
             source,
             path=source.path / path,
             name=str(PurePath(source.name) / path),
-            _place=replace(place, document=path.with_name(path.stem).as_posix()),
+            _place=replace(origin, document=path.with_name(path.stem).as_posix()),
         )
 
 
+def _is_hidden(name: str) -> bool:
+    return name[0] == "." or name.lower() in _SYSTEM_FILES
+
+
 def _natural_order(path: PurePath) -> list[str]:
-    """So that chapter2 comes before chapter10."""
+    """A sort key that puts chapter2 before chapter10."""
     return [re.sub("[0-9]+", lambda digits: digits[0].zfill(20), part) for part in path.parts]
 
 
-def _with_annotators(files: list[Source]) -> list[Source]:
-    """Join files that are several people's work on the same texts."""
+def _group_by_texts(files: list[Source]) -> list[Source]:
+    """Merge files that are different annotators' work on the same texts into one source."""
     groups: dict[Hashable, list[Source]] = defaultdict(list)
     for file in files:
-        key = None if len(files) == 1 or file.place.annotators else _shared_texts(file)
+        key = None if len(files) == 1 or file.place.annotators else _texts_key(file)
         groups[key or file.path].append(file)
-    return [first for group in groups.values() for first in _joined(group)]
+    return [first for group in groups.values() for first in _merge(group)]
 
 
-def _shared_texts(file: Source) -> Hashable:
-    """doccano exports a file for each user. With brat, each works on a copy of the folder."""
+def _texts_key(file: Source) -> Hashable:
+    """A key shared by copies of the same texts: doccano's file per user, or brat's folder per user."""
     try:
         if file.suffix == ".ann":
             return file.path.name, hash(brat.text_of(file))
         if file.suffix == ".jsonl" and (first := doccano.first_example(file)):
             return file.path.parent, first
     except InputError:
-        pass  # Reading it will say what is wrong.
+        pass  # The reader will report the error.
     return None
 
 
-def _joined(group: list[Source]) -> list[Source]:
+def _merge(group: list[Source]) -> list[Source]:
     first = group[0]
-    by_name = {
-        file.path.parent.name if file.suffix == ".ann" else file.path.stem: file.path for file in group
-    }
-    if (
-        len(group) == 1
-        or len(by_name) < len(group)
-        or any(f.place.archive != first.place.archive for f in group)
-    ):
+    by_name = {f.path.parent.name if f.suffix == ".ann" else f.path.stem: f.path for f in group}
+    same_archive = all(file.place.archive == first.place.archive for file in group)
+    if len(group) == 1 or len(by_name) < len(group) or not same_archive:
         return group
     document = first.path.stem if first.suffix == ".ann" else first.place.document
     return [replace(first, _place=replace(first.place, annotators=by_name, document=document))]

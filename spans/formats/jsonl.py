@@ -1,4 +1,4 @@
-"""The native format: one JSON object a sentence. `docs/formats.md` describes each field."""
+"""The native format: one JSON object per sentence. `docs/formats.md` describes each field."""
 
 import json
 import re
@@ -7,11 +7,11 @@ from functools import lru_cache
 from typing import Any
 
 from spans.errors import InputError
-from spans.formats.records import NOT_TEXT, TOO_COMPLEX, holds_non_text, json_records
+from spans.formats.records import NOT_TEXT, TOO_COMPLEX, Record, holds_non_text, json_records
 from spans.formats.source import Source
 from spans.formats.writing import Request
 from spans.parse import Parse
-from spans.sentence import ROLES, Offsets, Sentence, lay_out, locate
+from spans.sentence import ROLES, Offsets, Sentence, join_tokens, locate
 from spans.span import ScoredSpans, Span, in_order, scored_to_rows
 
 _FIELDS = frozenset(
@@ -21,7 +21,7 @@ _FIELDS = frozenset(
 _PARSE_COLUMNS = {"heads": int, "deps": str, "pos": str, "tags": str, "lemmas": str, "feats": str}
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _LARGEST_NUMBER = 2**31 - 1
-# Valid in a JSON string, but many programs take them for the end of a line.
+# Valid in a JSON string, but escaped because many programs treat them as line breaks.
 _LINE_SEPARATORS = re.compile("[\x85\u2028\u2029]")
 # Equal spans and tokens share one object, which halves the memory of a large crowd.
 _shared_span = lru_cache(maxsize=1 << 16)(Span)
@@ -29,7 +29,7 @@ _shared_token = lru_cache(maxsize=1 << 16)(str)
 
 
 def read(source: Source) -> Iterator[Sentence]:
-    # A file that numbers its sentences leaves nothing here, however many documents it has.
+    # Filled only for records without "sent", so a numbered file needs no memory per document.
     next_number: dict[str, int] = {}
     before = None
     for number, record in _records(source):
@@ -47,7 +47,7 @@ def read(source: Source) -> Iterator[Sentence]:
 
 
 def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
-    """Every layer is written as it is, whichever was asked for."""
+    """Write every layer unchanged, ignoring the request's layer and label."""
     return (as_line(to_record(sentence)) for sentence in sentences)
 
 
@@ -56,14 +56,9 @@ def as_line(record: Mapping[str, Any]) -> str:
     return _LINE_SEPARATORS.sub(lambda found: f"\\u{ord(found[0]):04x}", line) + "\n"
 
 
-def to_record(sentence: Sentence) -> dict[str, Any]:
+def to_record(sentence: Sentence) -> Record:
     tokens, spaces = sentence.tokens, sentence.spaces
-    record: dict[str, Any] = {
-        "doc": sentence.doc,
-        "sent": sentence.number,
-        "tokens": tokens,
-        "spaces": spaces,
-    }
+    record: Record = {"doc": sentence.doc, "sent": sentence.number, "tokens": tokens, "spaces": spaces}
     if _spaced(tokens, spaces) != (sentence.text, sentence.offsets):
         record["text"] = sentence.text
         if locate(tokens, sentence.text) != sentence.offsets:
@@ -83,12 +78,12 @@ def to_record(sentence: Sentence) -> dict[str, Any]:
     return record | sentence.extra
 
 
-def parse_to_record(parse: Parse) -> dict[str, Any]:
+def parse_to_record(parse: Parse) -> Record:
     return {name: value for name in (*_PARSE_COLUMNS, "parser") if (value := getattr(parse, name))}
 
 
 def from_record(record: Mapping[str, Any]) -> Sentence:
-    """Check one line's data and make a sentence of it. Raises `InputError`."""
+    """Validate one record and build its sentence. Raises `InputError`."""
     if "tokens" not in record:
         raise InputError('"tokens" is missing')
     tokens = _list_of(str, record["tokens"], '"tokens"')
@@ -108,17 +103,18 @@ def from_record(record: Mapping[str, Any]) -> Sentence:
         role=_role(record.get("role")),
         annotations={
             name: in_order(_spans(rows, length, f'the annotations of "{name}"'))
-            for name, rows in _named(record, "annotations")
+            for name, rows in _by_name(record, "annotations")
         },
         detectors={
-            name: _spans(rows, length, f'the detector "{name}"') for name, rows in _named(record, "detectors")
+            name: _spans(rows, length, f'the detector "{name}"')
+            for name, rows in _by_name(record, "detectors")
         },
         spans=None if spans is None else _spans(spans, length, '"spans"'),
         extra={name: value for name, value in record.items() if name not in _FIELDS},
     )
 
 
-def _records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+def _records(source: Source) -> Iterator[tuple[int, Record]]:
     if re.match(r"\s*(\[\s*\{|\{\s*\n)", next(source.pieces(), "")):
         yield from json_records(source)  # One array, or indented objects.
         return
@@ -140,7 +136,7 @@ def _records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 def _spaced(tokens: list[str], spaces: list[bool]) -> tuple[str, Offsets]:
-    return lay_out(tokens, [" " if space else "" for space in spaces])
+    return join_tokens(tokens, [" " if space else "" for space in spaces])
 
 
 def _layout(record: Mapping[str, Any], tokens: list[str]) -> tuple[str, Offsets]:
@@ -207,7 +203,7 @@ def _parse(value: object, length: int) -> Parse:
     return parse
 
 
-def _named(record: Mapping[str, Any], name: str) -> Iterable[tuple[str, object]]:
+def _by_name(record: Mapping[str, Any], name: str) -> Iterable[tuple[str, object]]:
     value = record.get(name)
     if value is None:
         return ()
@@ -226,7 +222,7 @@ def _number(value: object) -> int:
     if value is None:
         return 0
     if type(value) is float and value.is_integer():
-        value = int(value)  # As pandas writes it.
+        value = int(value)  # pandas writes 3 as 3.0.
     if type(value) is not int or not 0 <= value <= _LARGEST_NUMBER:
         raise InputError(f'"sent" must be a whole number from 0 to {_LARGEST_NUMBER}, not {_show(value)}')
     return value

@@ -1,12 +1,11 @@
-"""Label Studio's JSON: tasks with annotations and predictions. It holds every layer that we have."""
+"""Label Studio's JSON: a list of Label Studio tasks, whose annotations and predictions hold every layer."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import Any
 
 from spans.formats import offsets
-from spans.formats.records import json_records
+from spans.formats.records import Record, json_records
 from spans.formats.source import Source
 from spans.formats.standoff import DocumentNames, Mark, Marked, to_sentences
 from spans.formats.writing import Request
@@ -15,28 +14,26 @@ from spans.span import Span
 
 _SILVER = "TileAttack silver"
 
-Record = dict[str, Any]
-
 
 def read(source: Source) -> Iterator[Sentence]:
-    return to_sentences(source, (offsets.settle(source, marked) for marked in _texts(source)))
+    return to_sentences(source, (offsets.to_code_points(source, marked) for marked in _texts(source)))
 
 
 def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
-    """A task for each stretch of a document that the same people judged, as a task has no room for gaps."""
+    """A Label Studio annotation covers its whole text, so documents are split where the layers change."""
 
     def layers(sentence: Sentence) -> object:
         known = (sentence.gold is None, sentence.spans is None)
         return sentence.doc, known, set(sentence.annotations), set(sentence.detectors)
 
     yield "["
-    for number, (_, stretch) in enumerate(groupby(sentences, key=layers), start=1):
-        task = {"id": number} | _task(list(stretch), request)
-        yield ("\n" if number == 1 else ",\n") + json.dumps(task, ensure_ascii=False)
+    for number, (_, passage) in enumerate(groupby(sentences, key=layers), start=1):
+        record = {"id": number} | _to_record(list(passage), request)
+        yield ("\n" if number == 1 else ",\n") + json.dumps(record, ensure_ascii=False)
     yield "\n]\n"
 
 
-def _task(sentences: Sequence[Sentence], request: Request) -> Record:
+def _to_record(sentences: Sequence[Sentence], request: Request) -> Record:
     def result(layer: Iterable[Iterable[Span] | None], scored: bool = False) -> Record:
         marks = request.marks(sentences, (request.labelled(spans or ()) for spans in layer))
         request.warn_if_unlabelled(marks)
@@ -62,30 +59,27 @@ def _region(mark: Mark) -> Record:
 
 def _texts(source: Source) -> Iterator[Marked]:
     names, kinds = DocumentNames(source), set()
-    for line, task in json_records(source):
-        data = task.get("data")
+    for line, record in json_records(source):
+        data = record.get("data")
         if not isinstance(data, dict):
-            raise source.error('this task has no "data"', line)
+            raise source.error('this Label Studio task has no "data"', line)
         field = _text_field(source, data, line)
-        doc = str(data.get("tileattack_doc") or names.next(task.get("id"), line))
+        doc = str(data.get("tileattack_doc") or names.next(record.get("id"), line))
         meta = {name: value for name, value in data.items() if name not in (field, "tileattack_doc")}
         marked = Marked(doc, data[field], line, extra={"meta": meta} if meta else {})
-        if _add_annotations(source, marked, task.get("annotations") or task.get("completions")):
+        if _add_annotations(source, marked, record.get("annotations") or record.get("completions")):
             kinds.add(bool(marked.annotations))
-        for number, prediction in enumerate(_objects(source, task.get("predictions"), line), start=1):
-            name, marks = (
-                prediction.get("model_version") or f"model-{number}",
-                _marks(source, prediction, line),
-            )
+        for number, prediction in enumerate(_objects(source, record.get("predictions"), line), start=1):
+            name = prediction.get("model_version") or f"model-{number}"
+            marks = _marks(source, prediction, line)
             if name == _SILVER:
                 marked.silver = marks
             else:
                 marked.detectors[str(name)] = marks
         yield marked
     if len(kinds) == 2:
-        source.notice(
-            "texts with a single annotator became gold, and the rest judgements; see --as-judgements"
-        )
+        message = "texts with a single annotator became gold, and the rest judgements; see --as-judgements"
+        source.notice(message)
 
 
 def _text_field(source: Source, data: Record, line: int) -> str:
@@ -100,7 +94,7 @@ def _text_field(source: Source, data: Record, line: int) -> str:
 
 
 def _add_annotations(source: Source, marked: Marked, given: object) -> bool:
-    """Returns whether the number of annotators decided between gold and judgements."""
+    """Store annotations as gold or judgements. Returns whether their number decided which of the two."""
     named = source.as_judgements
     for number, annotation in enumerate(_objects(source, given, marked.line), start=1):
         if annotation.get("was_cancelled") or annotation.get("skipped"):
@@ -109,12 +103,11 @@ def _add_annotations(source: Source, marked: Marked, given: object) -> bool:
         if annotation.get("ground_truth") and marked.gold is None:
             marked.gold = marks
             continue
-        # By id, which unlike an email address can be published.
+        # Name annotators by id where possible, because an email address must not be published.
         user = annotation.get("completed_by")
         user = user.get("id", user.get("email")) if isinstance(user, dict) else user
-        name = str(
-            annotation.get("annotator") or (f"unnamed-{number}" if user is None else f"annotator-{user}")
-        )
+        default_name = f"unnamed-{number}" if user is None else f"annotator-{user}"
+        name = str(annotation.get("annotator") or default_name)
         if name in marked.annotations:
             source.notice("someone annotated a text twice, and their later answer counts", marked.line)
         marked.annotations[name], named = marks, named or "annotator" in annotation
@@ -134,9 +127,8 @@ def _marks(source: Source, annotation: Record, line: int) -> list[Mark]:
             continue
         start, end, quote, labels = (value.get(name) for name in ("start", "end", "text", "labels"))
         if type(start) is not int or type(end) is not int or not isinstance(labels, list | None):
-            raise source.error(
-                'a result\'s "value" needs whole "start" and "end" and a list of "labels"', line
-            )
+            cause = 'a result\'s "value" needs whole numbers for "start" and "end", and a list of "labels"'
+            raise source.error(cause, line)
         score = float(score) if isinstance(score, int | float) and 0 <= score <= 1 else 1.0
         quote = quote if isinstance(quote, str) else None
         marks += [Mark(start, end, str(label), line, quote, score) for label in labels or [""]]
@@ -144,7 +136,7 @@ def _marks(source: Source, annotation: Record, line: int) -> list[Mark]:
 
 
 def _objects(source: Source, given: object, line: int) -> list[Record]:
-    """An export lists some predictions by their id alone, and those say nothing."""
+    """The JSON objects in a list. Other entries are skipped: an export lists some predictions by id only."""
     if not isinstance(given, list | None):
         raise source.error("annotations, predictions and results must be lists", line)
     return [each for each in given or () if isinstance(each, dict)]

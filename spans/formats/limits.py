@@ -1,9 +1,9 @@
-"""Limits on input. They lie above real use, and are there to refuse a wrong or hostile file quickly."""
+"""Limits on input. They are well above normal use, and exist to refuse a wrong or hostile file quickly."""
 
 FILE_BYTES = 4 * 10**9
 UNPACKED_BYTES = 8 * 10**9
 FILES_IN_ARCHIVE = 200_000
-# Text packs about fivefold. Past the allowance, far more than that is a zip bomb.
+# Text compresses about 5:1. A file that unpacks to more than allowance + ratio * size is a zip bomb.
 PACKING_RATIO, PACKING_ALLOWANCE = 200, 50 * 10**6
 # What has to be in memory at once: a line, a JSON record, a CSV cell or a brat text.
 RECORD_CHARACTERS = 50 * 10**6

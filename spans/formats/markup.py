@@ -1,4 +1,4 @@
-"""XML as a stream of events with their lines. No DTD or entity is ever loaded."""
+"""Stream XML as events with line numbers. No DTD or entity is ever loaded."""
 
 import re
 from collections.abc import Iterator
@@ -14,9 +14,11 @@ DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 
 _ILLEGAL = re.compile("[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]")
 
+Kind = Literal["start", "end", "text"]
+
 
 class Event(NamedTuple):
-    kind: Literal["start", "end", "text"]
+    kind: Kind
     value: str  # The element's name, or the text.
     attributes: dict[str, str]
     line: int
@@ -26,19 +28,15 @@ def events(source: Source) -> Iterator[Event]:
     parser, found = expat.ParserCreate(), list[Event]()
     blank_lines = 0
 
-    def add(
-        kind: Literal["start", "end", "text"], value: str, attributes: dict[str, str] | None = None
-    ) -> None:
+    def add(kind: Kind, value: str, attributes: dict[str, str] | None = None) -> None:
         found.append(Event(kind, value, attributes or {}, blank_lines + parser.CurrentLineNumber))
 
     def refuse_declaration(name: str, *_: object) -> None:
-        cause = (
-            f'the file declares the entity "{name}", which could load other files; write its text in place'
-        )
+        cause = f'the file declares the entity "{name}", which could load other files; write its text inline'
         raise source.error(cause, blank_lines + parser.CurrentLineNumber)
 
-    def name_character(name: str, _: object) -> None:
-        """Its DTD would have defined it, and dropping it would change the text."""
+    def resolve_html_entity(name: str, _: object) -> None:
+        """The DTD that defines this entity is not loaded, and dropping the entity would change the text."""
         if f"{name};" not in html5:
             raise source.error(f'the entity "&{name};" is not known', blank_lines + parser.CurrentLineNumber)
         add("text", html5[f"{name};"])
@@ -46,7 +44,7 @@ def events(source: Source) -> Iterator[Event]:
     parser.StartElementHandler = lambda name, attributes: add("start", name, attributes)
     parser.EndElementHandler = lambda name: add("end", name)
     parser.CharacterDataHandler = lambda text: add("text", text)
-    parser.EntityDeclHandler, parser.SkippedEntityHandler = refuse_declaration, name_character
+    parser.EntityDeclHandler, parser.SkippedEntityHandler = refuse_declaration, resolve_html_entity
     pieces = source.pieces()
     first = next(pieces, "")
     blank_lines = first.count("\n", 0, len(first) - len(first.lstrip()))
@@ -60,12 +58,12 @@ def events(source: Source) -> Iterator[Event]:
         found.clear()
 
 
-def root_of(opening: str) -> str:
+def root_element(opening: str) -> str:
     """The name of the first element."""
     found = re.search(r"<([A-Za-z_][\w:.-]*)", re.sub(r"<!--.*?-->", "", opening, flags=re.DOTALL))
     return found[1] if found else ""
 
 
 def attribute(name: str, value: str) -> str:
-    """Nothing for an empty value. XML cannot hold control characters, even escaped."""
+    """Format an attribute, or "" for an empty value. Control characters, illegal in XML, become "_"."""
     return f" {name}={quoteattr(_ILLEGAL.sub('_', value))}" if value else ""

@@ -26,10 +26,10 @@ def read(source: Source) -> Iterator[Sentence]:
         if kind == "text":
             text += value
             continue
-        # Text that is in no <W> has not been tokenised.
-        whole = kind == "end" and value == "W"
-        bare = [] if whole or not text.strip() else tokenise(text, source.language)
-        for token in [text.strip()] if whole and text.strip() else [text[a:b] for a, b in bare]:
+        # Text outside a <W> still has to be tokenised.
+        is_word = kind == "end" and value == "W"
+        bare = [] if is_word or not text.strip() else tokenise(text, source.language)
+        for token in [text.strip()] if is_word and text.strip() else [text[a:b] for a, b in bare]:
             words.add(token, gap)
             gap = " "
         text = ""
@@ -67,13 +67,12 @@ def _elements(sentence: Sentence, number: int, request: Request) -> str:
     for span in request.spans_of(sentence):
         if other := next((other for other in kept if other.crosses(span)), None):
             pair = f'"{sentence.text_of(span)}" against "{sentence.text_of(other)}"'
-            request.lost("cannot hold spans that cross, so the later is left out", sentence, pair)
+            request.note_loss("cannot hold spans that cross, so the later is left out", sentence, pair)
         else:
             kept.append(span)
     words = [f"<W>{escape(token)}</W>" for token in request.bare_tokens(sentence)]
-    for place, span in reversed(list(enumerate(kept, start=1))):
-        words[span.start] = (
-            f'<ne id="ne{number}-{place}"{markup.attribute(_LABEL, span.label)}>{words[span.start]}'
-        )
+    for index, span in reversed(list(enumerate(kept, start=1))):
+        label = markup.attribute(_LABEL, span.label)
+        words[span.start] = f'<ne id="ne{number}-{index}"{label}>{words[span.start]}'
         words[span.end - 1] += "</ne>"
     return " ".join(words)

@@ -57,16 +57,16 @@ _COMMON_FILES = {
 
 
 def read(source: Source) -> Iterator[Sentence]:
-    words, places = _words(source)
+    words, token_ranges = _words(source)
     levels = _levels(source)
     file = _mention_level(source, levels)
     gold = []
-    for parts, label, line in _markables(file, places) if file else ():
+    for parts, label, line in _markables(file, token_ranges) if file else ():
         if len(parts) > 1:
             source.notice("each part of a discontinuous span is kept as a span of its own")
         gold += [words.mark(first, last, label, line) for first, last in parts]
     sentence_level = next((levels[name] for name in _SENTENCE_LEVELS if name in levels), None)
-    for parts, _, _ in _markables(sentence_level, places) if sentence_level else ():
+    for parts, _, _ in _markables(sentence_level, token_ranges) if sentence_level else ():
         words.end_sentence(after=parts[0][0])
         words.end_sentence(after=parts[-1][1] + 1)
     marked = words.marked(source.stem, gold or None, 0)
@@ -76,7 +76,7 @@ def read(source: Source) -> Iterator[Sentence]:
 
 
 def files_of(source: Source) -> list[Source]:
-    """The words and the levels, as the .mmax file itself says almost nothing."""
+    """The files that hold a project's data: its words and its levels. The .mmax file only names them."""
     return [_words_file(source), *(file for _, file in sorted(_levels(source).items()))]
 
 
@@ -86,13 +86,10 @@ def write(sentences: Iterable[Sentence], request: Request) -> Iterator[tuple[str
         stem = stems.of(document.name)
         tokens = [token for sentence in document.sentences for token in request.bare_tokens(sentence)]
         bases = accumulate((len(sentence.tokens) for sentence in document.sentences), initial=0)
-        placed = list(zip(document.sentences, bases, strict=False))
-        levels = {
-            "markable": [
-                (base + a, base + b, label) for s, base in placed for a, b, label in request.spans_of(s)
-            ],
-            "sentence": [(base, base + len(sentence.tokens), "") for sentence, base in placed],
-        }
+        levels: dict[str, list[tuple[int, int, str]]] = {"markable": [], "sentence": []}
+        for sentence, base in zip(document.sentences, bases, strict=False):
+            levels["markable"] += [(base + a, base + b, label) for a, b, label in request.spans_of(sentence)]
+            levels["sentence"].append((base, base + len(sentence.tokens), ""))
         project = f"<words>{stem}_words.xml</words>\n<keyactions></keyactions>\n<gestures></gestures>\n"
         yield f"{stem}.mmax", f"{markup.DECLARATION}<mmax_project>\n{project}</mmax_project>\n"
         lines = (f'<word id="word_{n}">{escape(token)}</word>' for n, token in enumerate(tokens, start=1))
@@ -106,9 +103,8 @@ def write(sentences: Iterable[Sentence], request: Request) -> Iterator[tuple[str
 
 def _file(root: str, attributes: str, lines: Iterable[str]) -> str:
     body = "".join(f"{line}\n" for line in lines)
-    return (
-        f'{markup.DECLARATION}<!DOCTYPE {root} SYSTEM "{root}.dtd">\n<{root}{attributes}>\n{body}</{root}>\n'
-    )
+    doctype = f'<!DOCTYPE {root} SYSTEM "{root}.dtd">'
+    return f"{markup.DECLARATION}{doctype}\n<{root}{attributes}>\n{body}</{root}>\n"
 
 
 def _markable(level: str, number: int, start: int, end: int, label: str) -> str:
@@ -118,7 +114,7 @@ def _markable(level: str, number: int, start: int, end: int, label: str) -> str:
 
 
 def _contents(source: Source, element: str) -> Iterator[tuple[dict[str, str], str, int]]:
-    """The attributes, text and line of each such element."""
+    """Yield the attributes, text and line number of each element with this name."""
     attributes, text = dict[str, str](), ""
     for event in markup.events(source):
         if event.kind == "text":
@@ -130,7 +126,7 @@ def _contents(source: Source, element: str) -> Iterator[tuple[dict[str, str], st
 
 
 def _words_file(source: Source) -> Source:
-    # Only the name counts, so that a project cannot point at files elsewhere.
+    # Ignore the folder in the path, so that a project cannot point at files elsewhere.
     name = PureWindowsPath(next((text for _, text, _ in _contents(source, "words")), "")).name
     if name not in source.nearby():
         raise source.error(f'its file of words, "{name}", is missing; give the whole folder or a zip of it')
@@ -138,14 +134,14 @@ def _words_file(source: Source) -> Source:
 
 
 def _words(source: Source) -> tuple[Words, dict[str, tuple[int, int]]]:
-    """Also each id's range of tokens, which is empty for a word without text."""
-    words, places = Words(), {}
+    """Read the words, and map each word id to its token range, which is empty for a word without text."""
+    words, token_ranges = Words(), {}
     for attributes, text, _ in _contents(_words_file(source), "word"):
         first = len(words.offsets)
         if text:
             words.add(text)
-        places[attributes.get("id", "")] = (first, len(words.offsets))
-    return words, places
+        token_ranges[attributes.get("id", "")] = (first, len(words.offsets))
+    return words, token_ranges
 
 
 def _levels(source: Source) -> dict[str, Source]:
@@ -169,23 +165,22 @@ def _mention_level(source: Source, levels: dict[str, Source]) -> Source | None:
             source.notice(f"the level {chosen} is read, out of {', '.join(others)}; see --level")
         return levels[chosen]
     if others or source.level:
-        raise source.error(
-            f"say with --level which holds the spans; the levels are {', '.join(sorted(levels))}"
-        )
+        names = ", ".join(sorted(levels))
+        raise source.error(f"say with --level which holds the spans; the levels are {names}")
     return None
 
 
 def _markables(
-    source: Source, places: dict[str, tuple[int, int]]
+    source: Source, token_ranges: dict[str, tuple[int, int]]
 ) -> Iterator[tuple[list[tuple[int, int]], str, int]]:
-    """Each one's runs of tokens, as first and last, with its label and line."""
+    """Yield each markable's contiguous parts as (first token, last token), with its label and line."""
     for attributes, _, line in _contents(source, "markable"):
         parts: list[tuple[int, int]] = []
         for fragment in attributes.get("span", "").split(","):
             ids = [word.strip() for word in fragment.split("..")]
-            if unknown := [word for word in ids if word not in places]:
+            if unknown := [word for word in ids if word not in token_ranges]:
                 raise source.error(f'the span names the word "{unknown[0]}", which does not exist', line)
-            first, last = places[ids[0]][0], places[ids[-1]][1] - 1
+            first, last = token_ranges[ids[0]][0], token_ranges[ids[-1]][1] - 1
             if last < first - 1:
                 raise source.error(f"the span {fragment} ends before it starts", line)
             if parts and parts[-1][1] + 1 == first:

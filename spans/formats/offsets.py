@@ -1,4 +1,4 @@
-"""Tools count characters in different ways. This turns a file's offsets into code points, or refuses them."""
+"""Convert a file's character offsets, which tools count in different ways, to code points."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from spans.formats.source import Source
 from spans.formats.standoff import Mark, Marked
 
-# Each gives, for every position as the tool counted it, ours; `None` is the middle of a character.
+# Maps each offset, as a tool counted it, to a code point offset. `None` is the middle of a character.
 Positions = Sequence[int | None]
+_EDGES = (slice(1), slice(-1, None))
 
 
 def utf16_positions(text: str) -> Positions:
@@ -17,34 +18,33 @@ def utf16_positions(text: str) -> Positions:
     return [*positions, len(text)]
 
 
-def _short_line_ends(text: str) -> Positions:
+def _crlf_as_one(text: str) -> Positions:
     return [*(found.start() for found in re.finditer("\r\n|.", text, re.DOTALL)), len(text)]
 
 
-def _long_line_ends(text: str) -> Positions:
+def _newline_as_two(text: str) -> Positions:
     return [*(i for i, char in enumerate(text) for _ in range(1 + (char == "\n"))), len(text)]
 
 
-_OTHER_COUNTS: dict[str, Callable[[str], Positions]] = {
+_OTHER_UNITS: dict[str, Callable[[str], Positions]] = {
     "in UTF-16 units": utf16_positions,
-    "with a CRLF as one character": _short_line_ends,
-    "with each line end as two characters": _long_line_ends,
+    "with a CRLF as one character": _crlf_as_one,
+    "with each line end as two characters": _newline_as_two,
     "from a byte order mark": lambda text: [0, *range(len(text) + 1)],
 }
 
 
-def settle(source: Source, marked: Marked) -> Marked:
-    """Check the marks against the text. Quotes may prove another way of counting; nothing else is guessed."""
+def to_code_points(source: Source, marked: Marked) -> Marked:
+    """Check the marks and convert them in place. Another unit is inferred only if the quotes prove it."""
     text, marks = marked.text, [mark for layer in marked.layers for mark in layer]
     for mark in marks:
         if not 0 <= mark.start <= mark.end:
-            raise source.error(
-                f"the span from {mark.start} to {mark.end} is negative or ends first", mark.line
-            )
+            cause = f"the span from {mark.start} to {mark.end} is negative or ends first"
+            raise source.error(cause, mark.line)
     positions = utf16_positions(text) if source.offsets == "utf-16" else range(len(text) + 1)
     if wrong := next((mark for mark in marks if not _fits(mark, text, positions)), None):
         quoted = source.offsets is None and any(mark.quote for mark in marks)
-        for name, count in _OTHER_COUNTS.items() if quoted else ():
+        for name, count in _OTHER_UNITS.items() if quoted else ():
             positions = count(text)
             if all(_fits(mark, text, positions) for mark in marks):
                 source.notice(f"the quoted spans show that offsets were counted {name}", marked.line)
@@ -52,9 +52,8 @@ def settle(source: Source, marked: Marked) -> Marked:
         else:
             raise source.error(_explain(wrong, text, source), wrong.line)
     elif source.offsets is None and _look_like_utf16(marks, text):
-        source.notice(
-            "these offsets fit the words better as UTF-16; if so, use --offsets utf-16", marked.line
-        )
+        message = "these offsets fit the words better as UTF-16; if so, use --offsets utf-16"
+        source.notice(message, marked.line)
     for layer in marked.layers:
         layer[:] = (m._replace(start=positions[m.start] or 0, end=positions[m.end] or 0) for m in layer)
     return marked
@@ -66,12 +65,9 @@ def _fits(mark: Mark, text: str, positions: Positions) -> bool:
     words = text[positions[mark.start] : positions[mark.end]]
     if mark.quote is None or words == mark.quote:
         return True
-    # Tools flatten a quote's line ends. An edge in white space would hide a shift by one.
-    edges = (words[:1].isspace(), words[-1:].isspace()) == (
-        mark.quote[:1].isspace(),
-        mark.quote[-1:].isspace(),
-    )
-    return _letters(words) == _letters(mark.quote) and (edges or positions == range(len(text) + 1))
+    # Tools flatten line breaks in quotes, so ignore white space, except at the edges: a shift shows there.
+    same_edges = all(words[edge].isspace() == mark.quote[edge].isspace() for edge in _EDGES)
+    return _letters(words) == _letters(mark.quote) and (same_edges or positions == range(len(text) + 1))
 
 
 def _letters(text: str) -> str:
@@ -94,7 +90,5 @@ def _explain(mark: Mark, text: str, source: Source) -> str:
     if mark.end > len(text):
         hint = "; the offsets look like UTF-16, so try --offsets utf-16" if mark.end <= units else ""
         return f"span end {mark.end} is past the text length {len(text)}{hint}"
-    found = text[mark.start : mark.end]
-    return (
-        f'the span from {mark.start} to {mark.end} is "{found:.60}", but the file quotes "{mark.quote:.60}"'
-    )
+    span, found = f"the span from {mark.start} to {mark.end}", text[mark.start : mark.end]
+    return f'{span} is "{found:.60}", but the file quotes "{mark.quote:.60}"'

@@ -1,4 +1,4 @@
-"""JSON objects, one after another or in one array, read one at a time with their lines."""
+"""Stream JSON objects with their line numbers, whether they are concatenated or in one array."""
 
 import json
 import re
@@ -7,6 +7,8 @@ from typing import Any
 
 from spans.formats import limits
 from spans.formats.source import Source
+
+Record = dict[str, Any]
 
 TOO_COMPLEX = "this JSON is nested too deeply or holds too long a number"
 NOT_TEXT = "a string holds a NUL or half of a surrogate pair, which is not text"
@@ -23,7 +25,7 @@ def holds_non_text(record: object, written: str) -> bool:
     return bool(re.search("[\ud800-\udfff]|\\\\u0000", plain))
 
 
-def json_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+def json_records(source: Source) -> Iterator[tuple[int, Record]]:
     window, in_array = _Window(source), False
     while char := window.skip_to_next():
         if char == "[]"[in_array]:
@@ -38,6 +40,8 @@ def json_records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 class _Window:
+    """A sliding buffer over the file's text. `at` is the read position in it, and `line` the file's line."""
+
     def __init__(self, source: Source) -> None:
         self._source, self._pieces = source, source.pieces()
         self._text, self.at, self.line = "", 0, 1
@@ -54,7 +58,7 @@ class _Window:
             if self.at < len(self._text) or not self._grow():
                 return self._text[self.at : self.at + 1]
 
-    def take_object(self) -> dict[str, Any]:
+    def take_object(self) -> Record:
         while True:
             try:
                 record, end = _decode(self._text, self.at)
@@ -63,7 +67,7 @@ class _Window:
                 cause, before = error.msg, self._text[self.at : error.pos].rstrip()
             except (RecursionError, ValueError):
                 raise self._source.error(TOO_COMPLEX, self.line) from None
-            # Only a fault near the window's end, or an open string, can be cured by more text.
+            # Reading more text helps only if the error is near the buffer's end or in an unterminated string.
             near_end = len(self._text[self.at + len(before) :].strip()) < 16
             if not ((near_end or cause.startswith("Unterminated")) and self._grow()):
                 line = self.line + before.count("\n")
@@ -74,7 +78,7 @@ class _Window:
         return dict(record)
 
     def _grow(self) -> bool:
-        """Double what is unread, so that a long record is decoded only a few times."""
+        """Double the unread text, so that a long record needs few attempts. Returns False at end of file."""
         unread = self._text[self.at :]
         if len(unread) > limits.RECORD_CHARACTERS:
             raise self._source.too_long("record", self.line)

@@ -1,4 +1,4 @@
-"""A file to be read: how to read it, its lines, and errors that point into it."""
+"""An input file: its reading options, its decoded text, and errors that name its lines."""
 
 import io
 import os
@@ -12,24 +12,24 @@ from typing import IO
 
 from spans.errors import InputError, Notices
 from spans.formats import limits
-from spans.formats.archive import DAMAGE, Archive
+from spans.formats.archive import READ_ERRORS, Archive
 from spans.formats.encoding import UNDECODED, WINDOWS, check_encoding, detect_encoding
 
 OFFSET_UNITS = ("code-points", "utf-16")
 
 _UNREADABLE = re.compile(f"\0|{UNDECODED}")
-_PIECE = 1 << 16
+_PIECE_CHARACTERS = 1 << 16
 
 
 @dataclass
-class Place:
-    """Where a file was found, which `gathering` works out."""
+class Origin:
+    """Where a file was found, and with which others. `gather` fills this in."""
 
     archive: Archive | None = None
     document: str = ""
-    # The same texts as others marked them, by annotator. This file is the first of them.
+    # Each annotator's file, if several annotated the same texts. The first is this file.
     annotators: dict[str, Path] = field(default_factory=dict)
-    # Each folder's files, shared by all that were found together.
+    # A cache for `Source.nearby`, shared by the files that were found together.
     listings: dict[Path, dict[str, Path]] = field(default_factory=dict)
 
 
@@ -50,23 +50,23 @@ class Source:
     trim_spaces: bool = False
     as_judgements: bool = False
     notices: Notices = field(default_factory=Notices)
-    _place: Place = field(default_factory=Place, repr=False)
+    _place: Origin = field(default_factory=Origin, repr=False)
 
     def __post_init__(self) -> None:
         self.path = Path(self.path)
         self.name = self.name or str(self.path)
         if self.offsets not in (None, *OFFSET_UNITS):
-            raise InputError(f'"{self.offsets}" is no unit of offsets; choose from {", ".join(OFFSET_UNITS)}')
+            raise InputError(f'"{self.offsets}" is not an offset unit; choose from {", ".join(OFFSET_UNITS)}')
         if not (self.holds(self.path) or self.path.is_dir()):
             raise self.error("this is not a regular file" if self.path.exists() else "there is no such file")
 
     @property
-    def place(self) -> Place:
+    def place(self) -> Origin:
         return self._place
 
     @property
     def stem(self) -> str:
-        """The name of the document, for a file that gives none."""
+        """The default document name, for a format that has none of its own."""
         return self._place.document or PurePath(self.name).stem
 
     @property
@@ -77,23 +77,23 @@ class Source:
         return path in self._place.archive.members if self._place.archive else path.is_file()
 
     def beside(self, path: Path) -> "Source":
-        """Another file that was found with this one, to be read in the same way."""
+        """A source for another file in the same folder tree or zip, with the same options."""
         name = os.path.normpath(PurePath(self.name).parent / os.path.relpath(path, self.path.parent))
         return replace(self, path=path, name=name, _place=replace(self._place, annotators={}))
 
     def nearby(self) -> dict[str, Path]:
-        """By name, the files in this one's folder and in the folders directly inside that."""
-        folder, place = self.path.parent, self._place
-        if folder not in place.listings:
-            paths = place.archive.members if place.archive else [*folder.glob("*/*"), *folder.glob("*")]
-            place.listings[folder] = {p.name: p for p in paths if folder in (p.parent, p.parent.parent)}
-        return place.listings[folder]
+        """The files in this file's folder and its direct subfolders, keyed by name."""
+        folder, archive, listings = self.path.parent, self._place.archive, self._place.listings
+        if folder not in listings:
+            paths = archive.members if archive else [*folder.glob("*/*"), *folder.glob("*")]
+            listings[folder] = {p.name: p for p in paths if folder in (p.parent, p.parent.parent)}
+        return listings[folder]
 
     def error(self, cause: object, line: int = 0) -> InputError:
-        return InputError(f"{self._at(line)}: {cause}")
+        return InputError(f"{self._location(line)}: {cause}")
 
     def notice(self, message: str, line: int = 0) -> None:
-        self.notices.add(message, self._at(line))
+        self.notices.add(message, self._location(line))
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -105,11 +105,11 @@ class Source:
         try:
             with archive.zip.open(archive.members[self.path]) if archive else self.path.open("rb") as file:
                 yield file
-        except DAMAGE as error:
+        except READ_ERRORS as error:
             raise self.error(f"the file cannot be read{' from its zip' * bool(archive)} ({error})") from None
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Each line with its number and its own ending. Byte order marks are dropped, as files get joined."""
+        """Yield (number, line) with its ending. A BOM is dropped from any line, as files get joined."""
         with self._text() as file:
             for number, line in enumerate(iter(lambda: file.readline(limits.RECORD_CHARACTERS), ""), start=1):
                 if found := _UNREADABLE.search(line):
@@ -119,14 +119,14 @@ class Source:
                 yield number, line.removeprefix("\ufeff")
 
     def pieces(self) -> Iterator[str]:
-        """The text without its byte order mark, for formats whose lines may be of any length."""
+        """Yield the text in chunks, without its BOM, for formats whose lines may be of any length."""
         with self._text() as file:
-            line, piece = 1, file.read(_PIECE).removeprefix("\ufeff")
+            line, piece = 1, file.read(_PIECE_CHARACTERS).removeprefix("\ufeff")
             while piece:
                 if found := _UNREADABLE.search(piece):
                     raise self.error(self._explain(found[0]), line + piece.count("\n", 0, found.start()))
                 yield piece
-                line, piece = line + piece.count("\n"), file.read(_PIECE)
+                line, piece = line + piece.count("\n"), file.read(_PIECE_CHARACTERS)
 
     def too_long(self, what: str, line: int = 0) -> InputError:
         return self.error(f"this {what} passes the limit of {limits.RECORD_CHARACTERS:,} characters", line)
@@ -140,7 +140,7 @@ class Source:
         except UnicodeError:
             raise self.error(f"the file is not valid {chosen}; it may be cut short") from None
 
-    def _at(self, line: int) -> str:
+    def _location(self, line: int) -> str:
         return f"{self.name}, line {line}" if line else self.name
 
     def _explain(self, char: str) -> str:

@@ -1,4 +1,4 @@
-"""From a text with spans in characters to sentences with spans in tokens. No span is lost on the way.
+"""Convert a text with character spans to sentences with token spans, without losing any span.
 
 A span that ends inside a token splits the token, and one that crosses a sentence end joins the sentences.
 """
@@ -18,7 +18,7 @@ from spans.span import ScoredSpans, Span, in_order
 
 
 class Mark(NamedTuple):
-    """A span in characters. `quote` is its text, in a format that repeats it."""
+    """A span in characters. `quote` is its text as the file states it, if the format has that."""
 
     start: int
     end: int
@@ -30,7 +30,7 @@ class Mark(NamedTuple):
 
 @dataclass
 class Marked:
-    """A document, or a stretch of one. Without `sentences`, their tokens and ends are guessed."""
+    """A document, or a passage of one, with its marks. Without `sentences`, the text is segmented."""
 
     doc: str
     text: str
@@ -48,7 +48,7 @@ class Marked:
 
 
 class Words:
-    """Builds a `Marked` from a format that has tokens but no text. A space goes between them."""
+    """Builds a `Marked` for a format that has tokens but no text, by joining the tokens with spaces."""
 
     def __init__(self) -> None:
         self.offsets: Offsets = []
@@ -73,7 +73,7 @@ class Words:
 
 
 class DocumentNames:
-    """A name for each record of a file, so that two records never run together as one document."""
+    """Gives each record of a file a unique name, so that two records never merge into one document."""
 
     def __init__(self, source: Source) -> None:
         self._source, self._count = source, 0
@@ -92,7 +92,7 @@ class DocumentNames:
 
 
 def to_sentences(source: Source, texts: Iterable[Marked]) -> Iterator[Sentence]:
-    """Stretches that follow each other under one name are one document."""
+    """Convert each text. Consecutive passages with the same `doc` are numbered as one document."""
     doc, number = None, 0
     for marked in texts:
         if marked.doc != doc:
@@ -105,27 +105,26 @@ def to_sentences(source: Source, texts: Iterable[Marked]) -> Iterator[Sentence]:
 def _sentences(source: Source, marked: Marked) -> Iterator[Sentence]:
     text = marked.text
     for layer in marked.layers:
-        layer[:] = filter(None, (_checked(source, text, mark) for mark in layer))
+        layer[:] = filter(None, (_check_edges(source, text, mark) for mark in layer))
     marks = [mark for layer in marked.layers for mark in layer]
     try:
         guessed = marked.sentences or segment(text, source.language, pretokenised=bool(source.pretokenised))
     except InputError as error:
         raise source.error(error) from None
-    tokens = _fitted(source, [token for sentence in guessed for token in sentence], marks)
+    tokens = _align_tokens(source, [token for sentence in guessed for token in sentence], marks)
     if not tokens:
         source.notice("a text without words is left out", marked.line)
         return
     starts, ends = [start for start, _ in tokens], [end for _, end in tokens]
-    cuts = _cuts(source, [sentence[0][0] for sentence in guessed[1:]], marks, len(text))
+    cuts = _sentence_cuts(source, [sentence[0][0] for sentence in guessed[1:]], marks, len(text))
 
     def by_sentence(layer: list[Mark]) -> dict[int, ScoredSpans]:
         spans: dict[int, ScoredSpans] = defaultdict(dict)
         for mark in layer:
             index = bisect_right(cuts, mark.start) - 1
             base = bisect_left(starts, cuts[index])
-            span = Span(
-                bisect_left(starts, mark.start) - base, bisect_right(ends, mark.end) - base, mark.label
-            )
+            start, end = bisect_left(starts, mark.start), bisect_right(ends, mark.end)
+            span = Span(start - base, end - base, mark.label)
             if span in spans[index]:
                 source.notice("a span that was given twice is kept once", mark.line)
             spans[index][span] = mark.score
@@ -150,7 +149,7 @@ def _sentences(source: Source, marked: Marked) -> Iterator[Sentence]:
         )
 
 
-def _checked(source: Source, text: str, mark: Mark) -> Mark | None:
+def _check_edges(source: Source, text: str, mark: Mark) -> Mark | None:
     words = text[mark.start : mark.end]
     if not (words.strip() if source.trim_spaces else words):
         source.notice("a span with no characters is left out", mark.line)
@@ -164,8 +163,8 @@ def _checked(source: Source, text: str, mark: Mark) -> Mark | None:
     return mark._replace(start=mark.end - len(words.lstrip()), end=mark.start + len(words.rstrip()))
 
 
-def _fitted(source: Source, tokens: Offsets, marks: Sequence[Mark]) -> Offsets:
-    """The tokens, cut and added to until each span starts where one starts and ends where one ends."""
+def _align_tokens(source: Source, tokens: Offsets, marks: Sequence[Mark]) -> Offsets:
+    """Split tokens, and add white space tokens, until every mark starts and ends at a token boundary."""
     starts, ends = {start for start, _ in tokens}, {end for _, end in tokens}
     new_starts = {mark.start: mark.line for mark in marks if mark.start not in starts}
     new_ends = {mark.end: mark.line for mark in marks if mark.end not in ends}
@@ -183,17 +182,18 @@ def _fitted(source: Source, tokens: Offsets, marks: Sequence[Mark]) -> Offsets:
     return [(a, b) for a, b in pieces if is_in_token(a) or a in new_starts or b in new_ends]
 
 
-def _cuts(source: Source, sentence_starts: list[int], marks: Sequence[Mark], length: int) -> list[int]:
-    """Where the text is divided: at its ends, and at each sentence start that no span runs over."""
+def _sentence_cuts(
+    source: Source, sentence_starts: list[int], marks: Sequence[Mark], length: int
+) -> list[int]:
+    """The offsets at which to cut the text: its two ends, and each sentence start that no mark crosses."""
     ordered = sorted(marks, key=lambda mark: mark.start)
     furthest = list(accumulate(((mark.end, mark.line) for mark in ordered), max))
     cuts = [0]
     for start in sentence_starts:
         before = bisect_left(ordered, start, key=lambda mark: mark.start)
         if before and furthest[before - 1][0] > start:
-            source.notice(
-                "a span runs over a sentence end, so the sentences were joined", furthest[before - 1][1]
-            )
+            _, line = furthest[before - 1]
+            source.notice("a span runs over a sentence end, so the sentences were joined", line)
         else:
             cuts.append(start)
     return [*cuts, length]

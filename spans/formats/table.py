@@ -1,4 +1,4 @@
-"""CSV and TSV. A row is a document, or a span if the file has the columns `start` and `end`."""
+"""CSV and TSV. A row is a document, or a span if the file has the columns `start`, `end` and `label`."""
 
 import csv
 import io
@@ -17,10 +17,10 @@ from spans.sentence import Sentence
 
 _TEXT_COLUMNS = ("text", "sentence", "content", "body", "paragraph", "tweet", "review", "comment", "message")
 _ID_COLUMNS = ("doc", "doc_id", "document_id", "id", "text_id")
-_OUR_HEADER = ["doc", "sent", "offset", "text", "start", "end", "label", "span", "score"]
+_EXPORT_HEADER = ["doc", "sent", "offset", "text", "start", "end", "label", "span", "score"]
 _DELIMITERS = "\t,;|"
 _ROWS_ABOVE_HEADER = 20
-# A spreadsheet would run a cell that starts so. The apostrophe that stops it is escaped in the same way.
+# The start of a cell that a spreadsheet would run. Leading apostrophes match too, so escaping is reversible.
 _FORMULA = re.compile(r"(?='*(?:[\t\r]|\s*[=+\-@]))")
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARACTERS))
@@ -37,14 +37,12 @@ class Header:
 
 
 def find_header(source: Source) -> Header | None:
-    """The first row that names a text column, under whichever delimiter gives it most columns."""
-    wanted = [_normal(source.text_column)] if source.text_column else _TEXT_COLUMNS
+    """Find the first row that names a text column, using the delimiter that gives it the most columns."""
+    wanted = [_normalise(source.text_column)] if source.text_column else _TEXT_COLUMNS
     lone = None
     for number, line in islice(source.lines(), _ROWS_ABOVE_HEADER + 1):
-        splits = {
-            d: list(map(_normal, next(csv.reader([line[:10_000].rstrip("\r\n")], delimiter=d), [])))
-            for d in _DELIMITERS
-        }
+        line = line[:10_000].rstrip("\r\n")
+        splits = {d: list(map(_normalise, next(csv.reader([line], delimiter=d), []))) for d in _DELIMITERS}
         for delimiter, names in sorted(splits.items(), key=lambda split: -len(split[1])):
             if text := next((name for name in wanted if name in names), None):
                 header = Header(number, delimiter if len(names) > 1 else "\0", names, text)
@@ -65,12 +63,12 @@ def read(source: Source) -> Iterator[Sentence]:
         )
     if header.names.count(header.text) > 1:
         raise source.error(f'two columns are called "{header.text}"; rename one', header.line)
-    return to_sentences(source, (offsets.settle(source, marked) for marked in _texts(source, header)))
+    return to_sentences(source, (offsets.to_code_points(source, marked) for marked in _texts(source, header)))
 
 
 def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
-    """A row for each span, and one for a sentence that has none. `offset` is where the sentence starts."""
-    yield csv_line(_OUR_HEADER)
+    """Write a row per span, or one for a sentence with none. `offset` is its start in the document."""
+    yield csv_line(_EXPORT_HEADER)
     doc, offset = None, 0
     for sentence in sentences:
         if sentence.doc != doc:
@@ -85,21 +83,20 @@ def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
 
 
 def csv_line(cells: Iterable[object]) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe first."""
+    """Format one row, prefixing an apostrophe to text that a spreadsheet would run as a formula."""
     line = io.StringIO()
     csv.writer(line).writerow(f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in cells)
     return line.getvalue()
 
 
 def _texts(source: Source, header: Header) -> Iterator[Marked]:
-    names, has_spans = DocumentNames(source), {"start", "end"} <= set(header.names)
+    names = DocumentNames(source)
     id_column = next((name for name in _ID_COLUMNS if name in header.names), "")
-    # Such columns may as well hold times, so they are spans only beside a label.
-    has_spans = (
-        has_spans and "label" in header.names and any(row["start"] for _, row in _rows(source, header))
-    )
-    is_ours = header.names == _OUR_HEADER
-    spoken_for = {header.text, id_column, *(_OUR_HEADER if has_spans or is_ours else ())}
+    # "start" and "end" alone could be timestamps, so spans also need a "label" column.
+    has_span_columns = {"start", "end", "label"} <= set(header.names)
+    has_spans = has_span_columns and any(row["start"] for _, row in _rows(source, header))
+    is_export = header.names == _EXPORT_HEADER
+    not_meta = {header.text, id_column, *(_EXPORT_HEADER if has_spans or is_export else ())}
 
     def same_text(found: tuple[int, Row]) -> object:
         line, row = found
@@ -108,12 +105,12 @@ def _texts(source: Source, header: Header) -> Iterator[Marked]:
     for _, group in groupby(_rows(source, header), key=same_text):
         rows = list(group)
         line, row = rows[0]
-        meta = {name: value for name, value in row.items() if name not in spoken_for and name and value}
-        doc = row[id_column] if is_ours else names.next(row.get(id_column), line)
+        meta = {name: value for name, value in row.items() if name not in not_meta and name and value}
+        doc = row[id_column] if is_export else names.next(row.get(id_column), line)
         marked = Marked(doc, row[header.text], line, extra={"meta": meta} if meta else {})
         if has_spans:
             marked.gold = [_mark(source, *each) for each in rows if each[1]["start"] or each[1]["end"]]
-        if is_ours and marked.text.strip():
+        if is_export and marked.text.strip():
             marked.sentences = [tokenise(marked.text, source.language)]
         yield marked
 
@@ -125,22 +122,23 @@ def _mark(source: Source, line: int, row: Row) -> Mark:
 
 
 def _rows(source: Source, header: Header) -> Iterator[tuple[int, Row]]:
-    width, is_ours = len(header.names), header.names == _OUR_HEADER
+    width, is_export = len(header.names), header.names == _EXPORT_HEADER
     for line, cells in _cells(source, header, _quoting(source, header)):
         if any(cell.strip() for cell in cells[width:]):
             cause = f"this row has {len(cells)} cells and the header {width}; are quotes missing?"
             raise source.error(cause, line)
-        if is_ours:
+        if is_export:
             cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
-        if any(cell.strip() for cell in cells) and (width == 1 or list(map(_normal, cells)) != header.names):
+        repeats_header = width > 1 and list(map(_normalise, cells)) == header.names
+        if any(cell.strip() for cell in cells) and not repeats_header:
             yield line, dict(zip(header.names, cells + [""] * width, strict=False))
 
 
 def _quoting(source: Source, header: Header) -> int:
-    """A spreadsheet quotes the cells of a TSV, but most programs write quotation marks as they are."""
+    """Spreadsheets quote TSV cells but most programs do not, so quoting applies only if the file parses."""
     if header.delimiter in "\t\0":
         try:
-            for _ in csv.reader(_below(source, header), delimiter=header.delimiter, strict=True):
+            for _ in csv.reader(_body(source, header), delimiter=header.delimiter, strict=True):
                 pass
         except csv.Error:
             return csv.QUOTE_NONE
@@ -148,10 +146,10 @@ def _quoting(source: Source, header: Header) -> int:
 
 
 def _cells(source: Source, header: Header, quoting: int) -> Iterator[tuple[int, list[str]]]:
-    # "id, text" in the header shows that the space after a comma is no part of a cell.
+    # "id, text" in the header shows that a space after the delimiter is not part of the cell.
     spaced = f"{header.delimiter} " in next(islice(source.lines(), header.line - 1, None))[1]
     options: dict[str, Any] = {"delimiter": header.delimiter, "quoting": quoting, "skipinitialspace": spaced}
-    reader, line = csv.reader(_below(source, header), strict=True, **options), header.line + 1
+    reader, line = csv.reader(_body(source, header), strict=True, **options), header.line + 1
     try:
         for cells in reader:
             yield line, cells
@@ -160,9 +158,9 @@ def _cells(source: Source, header: Header, quoting: int) -> Iterator[tuple[int, 
         raise source.error(f"the quotation marks of this row do not pair up ({error})", line) from None
 
 
-def _below(source: Source, header: Header) -> Iterator[str]:
+def _body(source: Source, header: Header) -> Iterator[str]:
     return (line for _, line in islice(source.lines(), header.line, None))
 
 
-def _normal(name: str) -> str:
+def _normalise(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().strip('"').strip().casefold())

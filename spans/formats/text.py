@@ -1,4 +1,4 @@
-"""Plain text: one document a file, tokenised and split into sentences."""
+"""Plain text: one document per file, tokenised and split into sentences."""
 
 from collections.abc import Iterator
 from itertools import count

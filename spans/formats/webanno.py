@@ -1,4 +1,4 @@
-"""WebAnno TSV 3, which INCEpTION also writes: a token a line, with columns for each layer."""
+"""WebAnno TSV 3, which INCEpTION also writes: one token per line, with columns for each layer."""
 
 import re
 from collections.abc import Iterator
@@ -10,11 +10,11 @@ from spans.formats.standoff import Mark, Words, to_sentences
 from spans.sentence import Sentence, locate
 
 _ROW = re.compile(r"(\d{1,9})-\d+(\.\d+)?\t(\d{1,12})-(\d{1,12})\t")
-_UNESCAPED_BAR = re.compile(r"(?:\\.|[^|\\])+")
+_BAR_SEPARATED = re.compile(r"(?:\\.|[^|\\])+")
 _VALUE = re.compile(r"((?:\\.|[^\\])*?)(?:\[(\d+)\])?")
 _TOKEN_LAYERS = frozenset({"Lemma", "MorphologicalFeatures", "POS", "Stem", "SurfaceForm"})
 _FIRST_LAYER_COLUMN = 3
-_WIDEST_GAP = 10_000
+_MAX_GAP = 10_000
 
 
 class Layer(NamedTuple):
@@ -27,7 +27,7 @@ class Token(NamedTuple):
     text: str
     start: int  # In UTF-16 units.
     end: int
-    cells: list[tuple[int, int, list[str], int]]  # Its own row and those of its parts, with their lines.
+    cells: list[tuple[int, int, list[str], int]]  # (start, end, cells, line) of it and its subtokens.
 
 
 def read(source: Source) -> Iterator[Sentence]:
@@ -37,8 +37,8 @@ def read(source: Source) -> Iterator[Sentence]:
     for stated, tokens in _sentences(source):
         found = locate([token.text for token in tokens], stated)
         for index, token in enumerate(tokens):
-            # The file does not keep what lies between sentences, only how much.
-            size = min(max(token.start - before.end, 0), _WIDEST_GAP) if before else 0
+            # The file records only the length of the text between sentences.
+            size = min(max(token.start - before.end, 0), _MAX_GAP) if before else 0
             gap = " " * size if index or size < 2 else "\n" * size
             words.add(token.text, stated[found[index - 1][1] : found[index][0]] if found and index else gap)
             for key, mark in _marks(source, token, words.offsets[-1][0], layer) if layer else ():
@@ -60,11 +60,8 @@ def _chosen_layer(source: Source) -> Layer | None:
             if declared[1] == "RL":
                 source.notice("relations between spans are not read")
             else:
-                layers[name] = Layer(
-                    name,
-                    column + (features.index("value") if "value" in features else 0),
-                    declared[1] == "CH",
-                )
+                label_column = column + (features.index("value") if "value" in features else 0)
+                layers[name] = Layer(name, label_column, is_chain=declared[1] == "CH")
             column += max(len(features), 1)
         elif _ROW.match(line):
             break
@@ -96,15 +93,14 @@ def _sentences(source: Source) -> Iterator[tuple[str, list[Token]]]:
         elif line.startswith("#FORMAT=") and current:
             raise source.error("a second document starts here; give each a file of its own", number)
         elif line.strip() and not line.startswith("#"):
-            raise source.error(
-                "a token's row starts with its number, its offsets and its text, parted by tabs", number
-            )
+            cause = "a token's row starts with its number, its offsets and its text, separated by tabs"
+            raise source.error(cause, number)
     if tokens:
         yield "\n".join(stated), tokens
 
 
 def _marks(source: Source, token: Token, base: int, layer: Layer) -> Iterator[tuple[object, Mark]]:
-    """The pieces of spans on this token. Those of one span share a key."""
+    """Yield (key, mark) for each span that covers this token. The marks of one span share a key."""
     positions = utf16_positions(token.text)
     for part, (start, end, cells, line) in enumerate(token.cells):
         if len(cells) <= layer.column + layer.is_chain:
@@ -116,10 +112,10 @@ def _marks(source: Source, token: Token, base: int, layer: Layer) -> Iterator[tu
             within = (min(max(offset - token.start, 0), len(positions) - 1) for offset in (start, end))
             first, last = (positions[offset] or 0 for offset in within)
         links = cells[layer.column + 1].split("|") if layer.is_chain else []
-        for place, value in enumerate(_UNESCAPED_BAR.findall(cells[layer.column])):
+        for index, value in enumerate(_BAR_SEPARATED.findall(cells[layer.column])):
             found = _VALUE.fullmatch(value)
             label, number = found.groups() if found else (value, None)
-            key = links[place].rpartition("->")[2] if place < len(links) else number or (line, place)
+            key = links[index].rpartition("->")[2] if index < len(links) else number or (line, index)
             yield key, Mark(base + first, base + last, "" if label == "*" else _unescaped(label), line)
 
 

@@ -1,4 +1,4 @@
-"""What the writers share, and above all the count of what a format cannot hold."""
+"""Shared code for the writers, including the notices about what a format cannot represent."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -17,29 +17,29 @@ _RESERVED_NAMES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)$", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Request:
-    """`layer` is "spans" or "gold". `label` is given to spans that have none."""
+    """The options for one write. `layer` is "spans" or "gold". `label` is given to spans that have none."""
 
     format: str
     layer: str
     label: str
     notices: Notices
 
-    def lost(self, what: str, sentence: Sentence, detail: str = "") -> None:
-        place = f"{sentence.doc}, sentence {sentence.number}"
-        self.notices.add(f"{self.format} {what}", f"{place}, {detail}" if detail else place)
+    def note_loss(self, what: str, sentence: Sentence, detail: str = "") -> None:
+        location = f"{sentence.doc}, sentence {sentence.number}"
+        self.notices.add(f"{self.format} {what}", f"{location}, {detail}" if detail else location)
 
     def spans_of(self, sentence: Sentence) -> ScoredSpans:
-        """The one layer that is written, in order. Whatever else the sentence has is counted."""
+        """The requested layer's spans, in order. Each other layer that the sentence has gets a notice."""
         chosen = sentence.spans if self.layer == "spans" else sentence.gold
         other, others = ("gold", sentence.gold) if self.layer == "spans" else ("spans", sentence.spans)
         if sentence.annotations or sentence.detectors:
-            self.lost(
-                "has no place for a sentence's judgements and detector scores; jsonl keeps them", sentence
+            self.note_loss(
+                "cannot hold a sentence's judgements and detector scores; jsonl keeps them", sentence
             )
         if others:
-            self.lost(f'holds one layer, so a sentence\'s "{other}" is left out; see --layer', sentence)
+            self.note_loss(f'holds one layer, so a sentence\'s "{other}" is left out; see --layer', sentence)
         if chosen is None and self.layer == "spans" and self.format != "conllu":
-            self.lost("cannot tell a sentence with no silver yet from one with nothing in it", sentence)
+            self.note_loss("cannot tell a sentence with no silver yet from one with nothing in it", sentence)
         return self.labelled(chosen or ())
 
     def labelled(self, spans: Iterable[Span]) -> ScoredSpans:
@@ -49,7 +49,7 @@ class Request:
         }
 
     def marks(self, sentences: Sequence[Sentence], layers: Iterable[ScoredSpans]) -> list[Mark]:
-        """Each sentence's spans, in characters of the sentences' joined text."""
+        """Convert each sentence's spans to character offsets into the sentences' concatenated text."""
         marks = []
         bases = accumulate((len(sentence.text) for sentence in sentences), initial=0)
         for sentence, spans, base in zip(sentences, layers, bases, strict=False):
@@ -58,19 +58,18 @@ class Request:
                 first, last = offsets[span.start + 1], offsets[span.end]
                 words = sentence.text_of(span)
                 if first == offsets[span.start] or last == offsets[span.end + 1]:
-                    self.lost(
-                        "cannot divide a contraction, so a span takes in all of it", sentence, f'"{words}"'
-                    )
+                    what = "cannot divide a contraction, so a span takes in all of it"
+                    self.note_loss(what, sentence, f'"{words}"')
                 marks.append(Mark(base + first[0], base + last[1], span.label, quote=words, score=score))
         return marks
 
     def bare_tokens(self, sentence: Sentence) -> list[str]:
-        """For a format that has tokens and no text."""
+        """The tokens for a format that stores no text, with white space in them replaced by "_"."""
         if sentence.text.strip() != " ".join(sentence.tokens):
-            self.lost("keeps a sentence's tokens, but not its spacing", sentence)
+            self.note_loss("keeps a sentence's tokens, but not its spacing", sentence)
         tokens = [_NOT_IN_A_TOKEN.sub("_", token) for token in sentence.tokens]
         if tokens != sentence.tokens:
-            self.lost('cannot hold white space in a token, so it is written as "_"', sentence)
+            self.note_loss('cannot hold white space in a token, so it is written as "_"', sentence)
         return tokens
 
     def warn_if_unlabelled(self, marks: Iterable[Mark]) -> None:
@@ -79,7 +78,7 @@ class Request:
 
 
 class FileStems:
-    """A safe and distinct file name for each document, on any system."""
+    """Gives each document a unique file name that is valid on every operating system."""
 
     def __init__(self) -> None:
         self._taken: set[str] = set()
@@ -94,7 +93,7 @@ class FileStems:
 
 
 def quote_label(label: str, special: str = "") -> str:
-    """Percent-encode white space and the given characters, which would end the field."""
+    """Percent-encode white space and the `special` characters, which would otherwise end the field."""
     unsafe = f"[\\s\0-\x1f%{re.escape(special)}]"
     return re.sub(unsafe, lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), label)
 

@@ -18,7 +18,7 @@ def test_the_head_decides_which_span_was_meant():
     assert diagnose(SENTENCE, Span(1, 6), GOLD) == (Kind.DETERMINER, Span(0, 6))
 
 
-def test_the_detectors_own_mistakes():
+def test_mistakes_typical_of_a_detector():
     first = parsed(
         "First/PROPN/compound/2 Art/PROPN/nsubj/3 filled/VERB/root/0 it/PRON/obj/3 "
         "with/ADP/case/6 figs/NOUN/nmod/4"
@@ -34,7 +34,7 @@ spans = st.tuples(st.integers(0, 7), st.integers(0, 7)).filter(lambda b: b[0] < 
 
 
 @given(spans, st.sets(spans, max_size=4))
-def test_every_wrong_mark_has_a_name(mark, gold):
+def test_every_wrong_mark_is_classified(mark, gold):
     mistake = diagnose(SENTENCE, mark, gold)
     assert (mistake is None) == (mark in gold)
     if mistake:

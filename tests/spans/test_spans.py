@@ -17,7 +17,7 @@ def test_crossing_is_overlap_without_containment(a, b):
 
 
 @pytest.mark.parametrize("notation", ["[[Alice] and [Bob]] left", "[[New York]LOC Times]ORG", r"a \[ [b\ c]"])
-def test_brackets_go_there_and_back(notation):
+def test_brackets_round_trip(notation):
     assert to_brackets(*from_brackets(notation)) == notation
 
 
@@ -36,12 +36,12 @@ def test_only_exact_spans_score():
     ("span", "head"),
     [("[John 's car] is", 2), ("[John] 's car is", 0), ("[John 's car is]", 2), ("John 's car [is]", None)],
 )
-def test_the_papers_heads(span, head):
+def test_nominal_heads_match_the_papers_examples(span, head):
     sentence = parsed("John/PROPN/poss/3 's/PART/case/1 car/NOUN/nsubj/4 is/AUX/ROOT/0 red/ADJ/acomp/4")
     assert sentence.parse.nominal_head(marks(span)[0]) == head
 
 
-def test_a_cycle_is_no_parse():
+def test_a_parse_with_a_cycle_is_refused():
     with pytest.raises(InputError, match="cycle"):
         Parse([1, 0, -1], ["a"] * 3, ["X"] * 3).check(3)
 
@@ -50,7 +50,7 @@ def test_a_cycle_is_no_parse():
     ("text", "foreign"),
     [("Le chat dort sur un mur .", True), ("猫 が 寝る", True), ("The cat sleeps on a wall .", False)],
 )
-def test_other_languages_are_told_from_english(text, foreign):
+def test_text_that_is_not_english_is_recognised(text, foreign):
     assert language.cannot_be_english(text.split() * 20) == foreign
 
 

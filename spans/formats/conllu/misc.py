@@ -38,7 +38,7 @@ def unescape(text: str) -> str:
 
 
 def brackets(value: str, fields: Sequence[str]) -> Iterator[Bracket]:
-    """The brackets in one `Entity=` value, whose hyphenated parts are named by `fields`."""
+    """Parse one `Entity=` value. `fields` names the hyphen-separated parts of an opening bracket."""
     if _BRACKET.sub("", value):
         raise InputError(f'"Entity={value}" is not a series of brackets such as (e1-person or e1)')
     for opening, single, closing in _BRACKET.findall(value):

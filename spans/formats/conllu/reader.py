@@ -11,7 +11,7 @@ from spans.errors import InputError
 from spans.formats.conllu import misc
 from spans.formats.source import Source
 from spans.parse import Parse
-from spans.sentence import Offsets, Sentence, lay_out, locate
+from spans.sentence import Offsets, Sentence, join_tokens, locate
 from spans.span import Span, in_order
 
 _ID = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9})|(\.[0-9]+))?")
@@ -36,10 +36,10 @@ class Block:
     line: int
     comments: dict[str, str] = field(default_factory=dict)
     words: list[Row] = field(default_factory=list)
-    # What stands in the text, each with the number of words that it holds.
+    # Surface tokens, each with its number of words: more than one for a multiword token.
     surface: list[tuple[Row, int]] = field(default_factory=list)
-    covered: int = 0
-    # Words and empty nodes, each with the range of tokens that it takes up.
+    covered: int = 0  # How many words the surface tokens account for so far.
+    # Words and empty nodes, each with its half-open range of tokens.
     nodes: list[tuple[Row, int, int]] = field(default_factory=list)
 
     def opens(self, unit: str) -> bool:
@@ -56,11 +56,10 @@ def read(source: Source) -> Iterator[Sentence]:
             documents += 1
             doc, number = block.comments.get("newdoc id") or f"{source.stem}-{documents}", 0
         ends_document = following is None or following.opens("newdoc")
-        final_gap = (
-            "" if ends_document else misc.PARAGRAPH_GAP if following and following.opens("newpar") else " "
-        )
+        ends_paragraph = following is not None and following.opens("newpar")
+        final_gap = "" if ends_document else misc.PARAGRAPH_GAP if ends_paragraph else " "
         text, offsets = _layout(block, final_gap)
-        gold = mentions.within(block)
+        gold = mentions.spans_in(block)
         if ends_document:
             mentions.end_document()
         yield Sentence(
@@ -77,14 +76,14 @@ def read(source: Source) -> Iterator[Sentence]:
 
 
 class Mentions:
-    """Pairs up the brackets of `Entity=` through a document."""
+    """Matches the opening and closing brackets of `Entity=` across a document."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
         self._fields: Sequence[str] = misc.ENTITY_FIELDS
         self._open: dict[str, list[tuple[Block, int, str, int]]] = defaultdict(list)
 
-    def within(self, block: Block) -> list[Span]:
+    def spans_in(self, block: Block) -> list[Span]:
         if declared := block.comments.get("global.Entity"):
             self._fields = declared.split("-")
         spans: list[Span] = []
@@ -150,11 +149,11 @@ def _blocks(source: Source) -> Iterator[Block]:
 
 def _add_row(block: Block, columns: list[str], line: int) -> None:
     if len(columns) != 10:
-        raise InputError(f"a CoNLL-U row has 10 columns parted by tabs, but this one has {len(columns)}")
-    identity, form, lemma, upos, xpos, feats, head, deprel, _, last = columns
-    found = _ID.fullmatch(identity)
+        raise InputError(f"a CoNLL-U row has 10 columns separated by tabs, but this one has {len(columns)}")
+    row_id, form, lemma, upos, xpos, feats, head, deprel, _, last = columns
+    found = _ID.fullmatch(row_id)
     if not found:
-        raise InputError(f'"{identity}" is not a word number')
+        raise InputError(f'"{row_id}" is not a word number')
     attributes = misc.attributes(last)
     form = misc.unescape(attributes.get("ExactForm", "")) or form
     if not form:
@@ -166,9 +165,9 @@ def _add_row(block: Block, columns: list[str], line: int) -> None:
         return
     if int(found[1]) != index + 1:
         hint = "; is a blank line missing before it?" if found[1] == "1" else ""
-        raise InputError(f"word {index + 1} should come next, not {identity}{hint}")
+        raise InputError(f"word {index + 1} should come next, not {row_id}{hint}")
     if found[2] and (int(found[2]) <= index or block.covered > index):
-        raise InputError(f"the range {identity} is empty or overlaps the one before")
+        raise InputError(f"the range {row_id} is empty or overlaps the one before")
     if block.covered == index:
         block.covered = int(found[2] or found[1])
         block.surface.append((row, block.covered - index))
@@ -184,14 +183,14 @@ def _layout(block: Block, final_gap: str) -> tuple[str, Offsets]:
     for index, row in enumerate(rows):
         if row.misc.get("SpaceAfter") == "No" and gaps[index] == " ":
             gaps[index] = ""
-    # Where `# text` agrees with the forms, it is the better witness of the spacing.
+    # Where `# text` agrees with the forms, its spacing is more reliable than SpaceAfter.
     stated = "" if any("ExactForm" in row.misc for row in rows) else block.comments.get("text", "")
     for index, ((_, end), (start, _)) in enumerate(pairwise(locate(forms, stated) or [])):
         gaps[index] = stated[end:start]
     for index, row in enumerate(rows):
         if "SpacesAfter" in row.misc:
             gaps[index] = misc.unescape(row.misc["SpacesAfter"])
-    text, ranges = lay_out(forms, gaps, misc.unescape(rows[0].misc.get("SpacesBefore", "")))
+    text, ranges = join_tokens(forms, gaps, misc.unescape(rows[0].misc.get("SpacesBefore", "")))
 
     offsets: Offsets = []
     for (row, count), (start, end) in zip(block.surface, ranges, strict=True):

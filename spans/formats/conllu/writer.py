@@ -1,4 +1,4 @@
-"""Write CoNLL-U. Each span is a mention of an entity of its own, as there is no coreference."""
+"""Write CoNLL-U. There is no coreference, so each span is the only mention of a new entity."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -55,11 +55,11 @@ def _rows(sentence: Sentence, entities: dict[int, str], final_gap: str) -> Itera
             yield _row(str(word + 1), sentence.tokens[word], _syntax(sentence, word), mentions + spacing)
 
 
-def _row(identity: str, form: str, syntax: list[str], attributes: list[str]) -> str:
+def _row(row_id: str, form: str, syntax: list[str], attributes: list[str]) -> str:
     writable = _one_line(form) or "_"
     if writable != form:
         attributes = [*attributes, f"ExactForm={misc.escape(form)}"]
-    return "\t".join([identity, writable, *syntax, "_", "|".join(attributes) or "_"])
+    return "\t".join([row_id, writable, *syntax, "_", "|".join(attributes) or "_"])
 
 
 def _syntax(sentence: Sentence, word: int) -> list[str]:
@@ -67,9 +67,7 @@ def _syntax(sentence: Sentence, word: int) -> list[str]:
     parse = sentence.parse
     if parse is None:
         return ["_"] * 6
-    columns = [
-        column[word] if column else "" for column in (parse.lemmas, parse.pos, parse.tags, parse.feats)
-    ]
+    columns = [each[word] if each else "" for each in (parse.lemmas, parse.pos, parse.tags, parse.feats)]
     columns += [str(parse.heads[word] + 1), "root" if parse.heads[word] == ROOT else parse.deps[word]]
     return [_one_line(column) or "_" for column in columns]
 
@@ -91,7 +89,7 @@ def _entities(sentence: Sentence, request: Request, numbers: Iterator[int]) -> d
         else:
             opening[span.start] += bracket
             closing[span.end - 1] = f"{entity}){closing[span.end - 1]}"
-    # CorefUD's order: a one-word mention stands inside whatever opens or closes on its word.
+    # CorefUD's order: a one-word mention is nested inside whatever opens or closes on its word.
     return {
         token: closing[token] + opening[token] + single[token]
         if opening[token]

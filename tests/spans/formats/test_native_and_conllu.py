@@ -39,14 +39,12 @@ class TestText:
         tokens = ["👩\u200d🌾", "🇫🇷", "👍🏽", "cafe\u0301", "猫", "が"]
         assert read("".join(tokens[:3]) + " " + "".join(tokens[3:]))[0].tokens == tokens
 
-    def test_an_endless_word_is_one_token(self, read):
+    def test_a_very_long_word_is_one_token(self, read):
         assert [len(token) for token in read("a " + "(.)" * 100_000)[0].tokens] == [1, 300_000]
 
     def test_chinese_needs_no_spaces(self, read):
-        assert [sentence.text for sentence in read("猫睡了。狗跑了。", language="zh")] == [
-            "猫睡了。",
-            "狗跑了。",
-        ]
+        found = read("猫睡了。狗跑了。", language="zh")
+        assert [sentence.text for sentence in found] == ["猫睡了。", "狗跑了。"]
 
     @given(text=st.text(st.sampled_from('aB. \n\r\t!"é🦊\xa0'), max_size=40).filter(str.strip))
     def test_the_text_is_untouched(self, read, text):
@@ -61,7 +59,7 @@ class TestText:
         assert read("The café shut.".encode(encoding))[0].text == "The café shut."
         assert ("Windows-1252" in "".join(read.notices)) == (encoding == "cp1252")
 
-    def test_another_script_is_not_guessed_at(self, read):
+    def test_a_non_latin_legacy_encoding_must_be_named(self, read):
         content = "Кошка спит на тёплой печке.".encode("cp1251")
         with pytest.raises(InputError, match="--encoding"):
             read(content)
@@ -86,9 +84,8 @@ class TestConllu:
         assert sentence.gold == marks("[Pan de [el horno]place]food .")
         assert sentence.parse.heads == [-1, 3, 3, 0, 0]
         assert "empty node" in read.notices[0]
-        assert (
-            read(b"".join(formats.write([sentence], "conllu", layer="gold")))[0].offsets == sentence.offsets
-        )
+        written = b"".join(formats.write([sentence], "conllu", layer="gold"))
+        assert read(written)[0].offsets == sentence.offsets
 
     def test_no_heads_and_no_mentions_mean_unknown(self, read):
         (sentence,) = read(rows("1 Owls _ _", "2 hunt _ _"))
@@ -99,7 +96,7 @@ class TestConllu:
         assert [sentence.gold for sentence in found] == [[], []]
         assert read.notices == ["in.txt, line 1: a mention that runs over a sentence end is left out"]
 
-    def test_the_fields_own_tools_read_it(self):
+    def test_conllu_and_udapi_read_what_we_write(self):
         sentence = parsed("Alice/PROPN/nsubj/4 and/CCONJ/cc/3 Bob/PROPN/conj/1 left/VERB/ROOT/0", doc="tale")
         sentence.spans = dict.fromkeys(marks("[[Alice] and [Bob]] left"), 0.75)
         written = b"".join(formats.write([sentence], "conllu")).decode()
@@ -119,13 +116,12 @@ def test_jsonl_keeps_every_layer_and_unknown_fields(read):
         "tokens": ["A", " ", "wolf"],
         "spaces": [False, False, False],
         "gold": [[0, 3, ""]],
-    }
-    line |= {
         "role": "check",
         "annotations": {"a": [[0, 1, "X"]], "b": []},
         "detectors": {"dep": [[0, 3, "", 0.9]]},
+        "spans": [],
+        "genre": "fable",
     }
-    line |= {"spans": [], "genre": "fable"}
     assert json.loads(b"".join(formats.write(read(json.dumps(line)), "jsonl"))) == line
 
 

@@ -115,23 +115,23 @@ class TestOffsets:
 class TestSeveralAnnotators:
     def test_label_studio(self, read):
         ann = [(0, 3, "Ann")]
-        tasks = [
+        records = [
             studio("Ann left", (ann, {"completed_by": {"id": 1, "email": "a@b"}}), ([], {"completed_by": 2})),
             studio("Ann came", (ann, {"completed_by": 1}), ([], {"completed_by": 2, "was_cancelled": True})),
         ]
-        both, one = read(json.dumps(tasks))
+        both, one = read(json.dumps(records))
         assert (both.gold, both.annotations) == (None, {"annotator-1": [(0, 1, "X")], "annotator-2": []})
         assert (one.gold, "--as-judgements" in read.notices[0]) == ([(0, 1, "X")], True)
-        assert list(read(json.dumps(tasks), as_judgements=True)[1].annotations) == ["annotator-1"]
+        assert list(read(json.dumps(records), as_judgements=True)[1].annotations) == ["annotator-1"]
 
-    def test_doccanos_file_for_each_user(self, read):
+    def test_doccano_with_a_file_per_user(self, read):
         files = {
             f"{user}.jsonl": doccano("Ann Lee", [0, end, "X"], id=7) for user, end in [("a", 3), ("b", 7)]
         }
         (sentence,) = read(zipped(files))
         assert (sentence.doc, sentence.annotations) == ("7", {"a": [(0, 1, "X")], "b": [(0, 2, "X")]})
 
-    def test_brats_folder_for_each_user(self, read):
+    def test_brat_with_a_folder_per_user(self, read):
         files = {
             f"{user}/t.{kind}": text
             for user in "ab"
@@ -204,7 +204,7 @@ def test_webanno_has_parts_of_tokens_and_chains(read):
     assert (sentence.tokens, sentence.gold) == (["🦊", "fox", "a_b"], [(1, 3, "A|B")])
 
 
-def test_a_zip_is_read_in_order_and_writes_nowhere(read, tmp_path):
+def test_a_zip_is_read_in_order_without_being_extracted(read, tmp_path):
     names = ["c10.txt", "c2.txt", "../../up.txt", "/root.txt", "__MACOSX/._c2.txt", "empty.txt"]
     found = read(zipped({name: "Hello" * (name != "empty.txt") for name in names}), "deep/er/a.zip")
     assert [sentence.doc for sentence in found] == ["c2", "c10", "root", "up"]

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spans import Document, Notices, Sentence, Span, formats
-from spans.sentence import lay_out
+from spans.sentence import join_tokens
 from spans.span import in_order
 from tests.support.corpus import marks, parsed
 
@@ -26,7 +26,7 @@ def sentences(draw):
     bounds = st.tuples(*[st.integers(0, len(tokens))] * 2).filter(lambda pair: pair[0] < pair[1])
     labels = st.sampled_from(["", "", "PER", "a-b (c)|", "100%", "_"])
     gold = draw(st.none() | st.lists(st.builds(lambda b, label: Span(*b, label), bounds, labels), max_size=6))
-    text, offsets = lay_out(tokens, gaps, draw(st.sampled_from(["", "", " "])))
+    text, offsets = join_tokens(tokens, gaps, draw(st.sampled_from(["", "", " "])))
     return Sentence(tokens, text, offsets, gold=gold and in_order(gold))
 
 
@@ -54,21 +54,20 @@ def in_characters(corpus):
 
 @pytest.mark.parametrize("format", ["jsonl", "conllu"])
 @given(corpus=corpora)
-def test_the_fullest_formats_keep_everything(read, format, corpus):
+def test_jsonl_and_conllu_keep_text_tokens_and_gold(read, format, corpus):
     assert read(written(corpus, format)) == corpus
 
 
 @pytest.mark.parametrize("format", ["doccano", "labelstudio", "brat", "docbin", "csv"])
 @given(corpus=corpora)
 def test_formats_with_text_keep_it_and_every_span(read, format, corpus):
-    assert in_characters(
-        read(written(corpus, format), "in.csv" if format == "csv" else "in")
-    ) == in_characters(corpus)
+    back = read(written(corpus, format), "in.csv" if format == "csv" else "in")
+    assert in_characters(back) == in_characters(corpus)
 
 
 @pytest.mark.parametrize("format", ["conll2012", "bio", "io", "bilou", "mmax2", "masxml"])
 @given(corpus=corpora)
-def test_formats_with_tokens_keep_every_span_or_name_it(read, format, corpus):
+def test_formats_with_tokens_keep_every_span_or_report_its_loss(read, format, corpus):
     back = read(written(corpus, format), "in")
     assert [len(document.sentences) for document in Document.group(back)] == [
         len(document.sentences) for document in Document.group(corpus)
@@ -118,16 +117,11 @@ def test_spacy_converts_the_bio_columns():
     assert [(entity.text, entity.label_) for entity in doc.ents] == [("Ann Lee", "PER")]
 
 
-def test_a_formula_stays_text_in_a_sheet():
+def test_csv_escapes_spreadsheet_formulas():
     corpus = [Sentence(["=SUM(A1)", "-2"], doc="@x", gold=[Span(1, 2, "+")]), Sentence(["=1"], doc="y")]
     _, first, second = csv.reader(io.StringIO(written(corpus, "csv").decode()))
-    assert (first[0], first[3], first[6], first[7], second[3]) == (
-        "'@x",
-        "'=SUM(A1) -2 ",
-        "'+",
-        "'-2",
-        "'=1 ",
-    )
+    assert (first[0], first[3], first[6], first[7]) == ("'@x", "'=SUM(A1) -2 ", "'+", "'-2")
+    assert second[3] == "'=1 "
 
 
 def test_what_a_format_cannot_hold_is_counted_and_named():
