@@ -1,4 +1,4 @@
-"""Read settings from the environment, and refuse those that cannot be right."""
+"""Read settings from the environment, and refuse invalid values."""
 
 import os
 import re
@@ -6,8 +6,8 @@ from ipaddress import ip_network
 
 from django.core.exceptions import ImproperlyConfigured
 
-_SECRET_LENGTH = 50
-_SECRET_VARIETY = 10
+_MIN_KEY_LENGTH = 50
+_MIN_KEY_DISTINCT = 10
 
 
 def words(name: str) -> list[str]:
@@ -24,9 +24,8 @@ def count(name: str, default: int) -> int:
 def choice(name: str, default: str, *others: str) -> str:
     given = os.environ.get(name, "").lower() or default
     if given not in (default, *others):
-        raise ImproperlyConfigured(
-            f'{name} must be one of {", ".join(sorted({default, *others}))}, not "{given}"'
-        )
+        choices = ", ".join(sorted({default, *others}))
+        raise ImproperlyConfigured(f'{name} must be one of {choices}, not "{given}"')
     return given
 
 
@@ -38,11 +37,12 @@ def networks(name: str) -> list[str]:
 
 
 def check_production(secret_key: str, hosts: list[str], debug: bool) -> None:
-    """Name everything that is missing at once."""
+    """Raise `ImproperlyConfigured` with a list of every setting that is missing or unsafe."""
     problems = [f"set {name}" for name in ("DATABASE_URL", "REDIS_URL") if not os.environ.get(name)]
-    if len(secret_key) < _SECRET_LENGTH or len(set(secret_key)) < _SECRET_VARIETY or "insecure" in secret_key:
+    is_weak = len(secret_key) < _MIN_KEY_LENGTH or len(set(secret_key)) < _MIN_KEY_DISTINCT
+    if is_weak or "insecure" in secret_key:
         problems.append(
-            f"set TILEATTACK_SECRET_KEY to {_SECRET_LENGTH} or more random characters, "
+            f"set TILEATTACK_SECRET_KEY to {_MIN_KEY_LENGTH} or more random characters, "
             "as from `openssl rand -hex 32`"
         )
     if not hosts or not all(re.fullmatch(r"[\w.-]+|\[[\da-f:]+\]", host, re.IGNORECASE) for host in hosts):

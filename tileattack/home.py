@@ -18,7 +18,7 @@ def home_folder() -> Path:
 
 
 def own_secret_key(home: Path) -> str:
-    """Made on first use, and readable by its owner alone."""
+    """The installation's secret key. It is created on first use, in a file that only its owner can read."""
     file = home / SECRET_KEY_FILE
     with FileLock(home / "secret-key.lock"):
         file.touch(mode=0o600)

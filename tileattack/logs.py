@@ -1,6 +1,6 @@
-"""Log lines, plain or as JSON, with the secrets taken out.
+"""Plain and JSON log formatters that remove secrets.
 
-Ours hold none. Django's and Daphne's name the address that failed, and a database's quote the row.
+Our own messages hold none, but Django and Daphne log failing URLs, and database errors quote rows.
 """
 
 import json
@@ -35,7 +35,7 @@ class Plain(logging.Formatter):
 
 
 class Json(logging.Formatter):
-    """Of a record's extras only `fields` is written: Django attaches the whole request as another."""
+    """Writes only the `fields` extra of a record, because Django attaches the whole request as another."""
 
     def format(self, record: logging.LogRecord) -> str:
         line = {

@@ -1,4 +1,4 @@
-"""A Celery worker and beat, the same whether `serve` or a process manager runs them."""
+"""Start a Celery worker or Celery beat. Both `serve` and the production commands use these functions."""
 
 import os
 import warnings
@@ -10,14 +10,14 @@ from django.conf import settings
 
 from tileattack.celery import app
 
-# Enough for the periodic work to go on beside a run, and for detection beside a training.
+# Enough for periodic jobs to continue during an aggregation run, and detection during training.
 THREADS = 4
 _PULSE_SECONDS = 5
 
 
 def run_worker(queues: str, threads: int = THREADS) -> None:
     if "celery" not in queues.split(",") and hasattr(os, "nice"):
-        os.nice(10)  # Players come before files, detection and training.
+        os.nice(10)  # File, detection and training jobs must not slow down players.
     # Messages are JSON, so the warning about root and pickles does not apply.
     os.environ["C_FORCE_ROOT"] = "1"
     warnings.filterwarnings("ignore", "You're running the worker")
@@ -29,19 +29,19 @@ def run_worker(queues: str, threads: int = THREADS) -> None:
 
 
 def run_beat() -> None:
-    """It keeps no state, and what it sets off is safe to repeat, so it may die or be doubled."""
+    """Run the scheduler. It is stateless and its jobs are idempotent, so it may be killed or run twice."""
     beat.Service(app, max_interval=1, scheduler_cls=Scheduler).start()
 
 
 class Pulse(bootsteps.StartStopStep):  # type: ignore[misc]
-    """Shows life for as long as the worker is connected to its broker."""
+    """Touches the health check's pulse file for as long as the worker is connected to its broker."""
 
     requires = ("celery.worker.consumer.tasks:Tasks",)
     _timer: Any = None
 
     def start(self, consumer: Any) -> None:
-        _show_life()
-        self._timer = consumer.timer.call_repeatedly(_PULSE_SECONDS, _show_life)
+        _touch_pulse_file()
+        self._timer = consumer.timer.call_repeatedly(_PULSE_SECONDS, _touch_pulse_file)
 
     def stop(self, consumer: Any) -> None:
         if self._timer:
@@ -50,10 +50,10 @@ class Pulse(bootsteps.StartStopStep):  # type: ignore[misc]
 
 class Scheduler(beat.Scheduler):  # type: ignore[misc]
     def tick(self, *arguments: Any, **options: Any) -> Any:
-        _show_life()
+        _touch_pulse_file()
         return super().tick(*arguments, **options)
 
 
-def _show_life() -> None:
+def _touch_pulse_file() -> None:
     if settings.PULSE_FILE:
         Path(settings.PULSE_FILE).touch()

@@ -1,11 +1,11 @@
-"""A whole installation in one zip, which either database can read.
+"""Back up a whole installation to one zip, which can be restored into SQLite or Postgres.
 
-    manifest.json       its version, the migrations applied, and each table's columns, rows and last id
-    tables/NAME.jsonl   a row a line, as an array: JSON columns as their text, and binary ones in base64
+    manifest.json       the format version, applied migrations, and each table's columns, rows and last id
+    tables/NAME.jsonl   one JSON array per row, with JSON columns as text and binary columns in base64
     home/...            the files that rows point to, the translations, and the secret key if it is in a file
 
-Tables are read and written through the models of the migrations applied, never through today's, so a backup
-is restored as the release that made it, and then migrated.
+Tables are read and written through the historical models of the applied migrations, not the current ones.
+A backup is therefore restored with the schema of the release that made it, and then migrated.
 """
 
 from tileattack.backup.reading import restore

@@ -18,12 +18,12 @@ from spans import InputError
 from tileattack import schema
 from tileattack.backup import tables
 
-# Migrating fills these by itself.
+# Migrations fill these tables, so their rows do not count as existing data.
 _NOT_DATA = {"auth_permission", "django_content_type", "django_migrations"}
 
 
 def restore(file: IO[bytes], progress: Progress = no_progress) -> int:
-    """Returns the number of rows."""
+    """Restore the backup in `file`, and return the number of rows."""
     try:
         with ZipFile(file) as archive, schema.locked():
             manifest = json.loads(archive.read("manifest.json"))
@@ -35,10 +35,10 @@ def restore(file: IO[bytes], progress: Progress = no_progress) -> int:
                 _make_tables(migrations)
                 with transaction.atomic():
                     _fill_tables(archive, manifest, migrations, progress)
-                    _move_in(Path(staging, "home"))
+                    _move_to_home(Path(staging, "home"))
             with connection.cursor() as cursor:
                 if connection.vendor == "postgresql":
-                    cursor.execute("ANALYZE")  # Or the first deals would be planned for empty tables.
+                    cursor.execute("ANALYZE")  # Otherwise queries are planned as if tables were empty.
             schema.catch_up()
             return sum(table["rows"] for table in manifest["tables"].values())
     except (BadZipFile, zlib.error, EOFError, KeyError, TypeError, json.JSONDecodeError) as error:
@@ -49,8 +49,10 @@ def _migrations_of(manifest: dict[str, Any]) -> list[tables.Migration]:
     migrations = [(app, name) for app, name in manifest["migrations"]]
     if manifest["format"] != tables.FORMAT or set(migrations) - MigrationLoader(None).graph.nodes.keys():
         raise InputError(f"the backup was made by a newer release, {manifest['release']}; upgrade first")
-    ours = {name: set(tables.columns_of(model)) for name, model in tables.models_after(migrations).items()}
-    if ours != {name: set(table["columns"]) for name, table in manifest["tables"].items()}:
+    expected = {
+        name: set(tables.columns_of(model)) for name, model in tables.models_after(migrations).items()
+    }
+    if expected != {name: set(table["columns"]) for name, table in manifest["tables"].items()}:
         raise InputError("the backup's tables are not those of its migrations; a changed program made it")
     return migrations
 
@@ -67,7 +69,7 @@ def _refuse_to_overwrite() -> None:
 
 
 def _make_tables(migrations: list[tables.Migration]) -> None:
-    """Another release's empty tables are dropped, as not every migration can be undone."""
+    """Create the backup's schema. Existing empty tables are dropped, as some migrations are irreversible."""
     loader = MigrationLoader(connection)
     if applied := loader.applied_migrations.keys() & loader.graph.nodes.keys():
         with connection.schema_editor() as editor:
@@ -98,10 +100,10 @@ def _fill_tables(
         raise InputError(f"the database refused the backup's rows, and stored none: {error}") from None
 
 
-def _move_in(folder: Path) -> None:
+def _move_to_home(folder: Path) -> None:
     for path in sorted(folder.rglob("*")):
         if path.is_file():
-            place = settings.HOME / path.relative_to(folder)
-            place.parent.mkdir(parents=True, exist_ok=True)
+            target = settings.HOME / path.relative_to(folder)
+            target.parent.mkdir(parents=True, exist_ok=True)
             path.chmod(0o600)
-            shutil.move(path, place)
+            shutil.move(path, target)

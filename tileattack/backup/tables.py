@@ -1,4 +1,4 @@
-"""Any model's rows as plain values, and back."""
+"""Read and write any model's rows as lists of plain values."""
 
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -13,15 +13,15 @@ from django.db.models.functions import Cast
 from spans.batches import batched
 
 FORMAT = 1
-_BATCH = 200
-_PLAIN = ("Auto", "Boolean", "Char", "Float", "Integer", "JSON", "Slug", "Text")
+CHUNK_ROWS = 200
+_NEED_NO_CONVERSION = ("Auto", "Boolean", "Char", "Float", "Integer", "JSON", "Slug", "Text")
 
 Migration: TypeAlias = tuple[str, str]
 Column: TypeAlias = "Field[Any, Any]"
 
 
 def models_after(migrations: Collection[Migration]) -> dict[str, type[Model]]:
-    """By table, those between two models included."""
+    """The models as of these migrations, keyed by table name. Many-to-many tables are included."""
     if not migrations:
         return {}
     state = MigrationLoader(None).project_state(sorted(migrations))
@@ -39,32 +39,30 @@ def columns_of(model: type[Model]) -> dict[str, Column]:
 
 def read(model: type[Model]) -> Iterator[list[Any]]:
     fields = columns_of(model).values()
-    # As text, SQL's NULL and JSON's stay apart.
+    # JSON is read as text, to keep SQL NULL distinct from JSON null.
     wanted = [Cast(f.attname, TextField()) if isinstance(f, JSONField) else f.attname for f in fields]
-    for row in model._base_manager.order_by("pk").values_list(*wanted).iterator(_BATCH):
+    for row in model._base_manager.order_by("pk").values_list(*wanted).iterator(CHUNK_ROWS):
         yield [b64encode(value).decode() if isinstance(value, bytes | memoryview) else value for value in row]
 
 
 def write(model: type[Model], columns: list[str], rows: Iterable[list[Any]]) -> int:
-    """Returns how many. `bulk_create` would stamp new times and be several times slower."""
+    """Insert rows and return their count. `bulk_create` resets timestamps and is several times slower."""
     fields, quote = columns_of(model), connection.ops.quote_name
-    converters = [
-        (place, convert) for place, name in enumerate(columns) if (convert := _converter(fields[name]))
-    ]
+    converters = {i: convert for i, name in enumerate(columns) if (convert := _converter(fields[name]))}
     into = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(map(quote, columns))}) VALUES "
     slots, count = f"({', '.join(['%s'] * len(columns))})", 0
     with connection.cursor() as cursor:
-        for batch in batched(rows, _BATCH):
-            for row in batch:
-                for place, convert in converters:
-                    row[place] = None if row[place] is None else convert(row[place])
-            cursor.execute(into + ", ".join([slots] * len(batch)), list(chain.from_iterable(batch)))
-            count += len(batch)
+        for chunk in batched(rows, CHUNK_ROWS):
+            for row in chunk:
+                for index, convert in converters.items():
+                    row[index] = None if row[index] is None else convert(row[index])
+            cursor.execute(into + ", ".join([slots] * len(chunk)), list(chain.from_iterable(chunk)))
+            count += len(chunk)
     return count
 
 
 def last_id(model: type[Model]) -> int:
-    """The last ever given out. A deleted player's id may live on in a session, so none is used twice."""
+    """The highest id ever issued. A session may still hold a deleted player's id, so none may be reused."""
     if not isinstance(key := model._meta.pk, AutoField):
         return 0
     with connection.cursor() as cursor:
@@ -91,6 +89,6 @@ def _converter(field: Column) -> Callable[[Any], Any] | None:
     if isinstance(field, BinaryField):
         return b64decode
     kind = getattr(field, "target_field", field).get_internal_type().removesuffix("Field")
-    if kind.endswith(_PLAIN):
+    if kind.endswith(_NEED_NO_CONVERSION):
         return None
     return lambda value: field.get_db_prep_save(field.to_python(value), connection)

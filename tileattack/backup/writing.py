@@ -1,4 +1,4 @@
-"""Write a backup while people play."""
+"""Write a consistent backup while the site is running."""
 
 import json
 import shutil
@@ -25,15 +25,15 @@ _to_json = json.JSONEncoder(separators=(",", ":"), default=str).encode
 
 
 def back_up(file: IO[bytes], progress: Progress = no_progress) -> int:
-    """Returns the number of rows."""
-    with _one_moment():
+    """Write a backup to `file`, and return the number of rows."""
+    with _snapshot_transaction():
         applied, made_at = _applied_migrations(), timezone.now()
         models, written = tables.models_after(applied), {}
         with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
             for name, model in sorted(models.items()):
                 written[name] = _write_table(archive, name, model)
                 progress(len(written), len(models))
-            # After the rows, as a file is always written before the row that points to it.
+            # Files are copied last: a file exists before the row that points to it, so none is missed.
             _write_files(archive)
             manifest = {"format": tables.FORMAT, "release": version("tileattack"), "made_at": made_at}
             archive.writestr("manifest.json", _to_json(manifest | {"migrations": applied, "tables": written}))
@@ -41,8 +41,8 @@ def back_up(file: IO[bytes], progress: Progress = no_progress) -> int:
 
 
 @contextmanager
-def _one_moment() -> Iterator[None]:
-    """A transaction that sees the database as it was at its first read, and holds up no writer."""
+def _snapshot_transaction() -> Iterator[None]:
+    """A transaction that sees the database as it was at its first read, and blocks no writer."""
     connection.ensure_connection()
     if connection.vendor == "sqlite":
         vars(connection)["transaction_mode"] = "DEFERRED"
@@ -61,16 +61,15 @@ def _applied_migrations() -> list[tables.Migration]:
     if not loader.applied_migrations:
         raise InputError("the database is empty; check TILEATTACK_HOME and DATABASE_URL")
     if unknown := loader.applied_migrations.keys() - loader.disk_migrations.keys():
-        raise InputError(
-            f"a newer release has migrated the database ({min(unknown)[1]}); back up with that one"
-        )
+        _, name = min(unknown)
+        raise InputError(f"a newer release has migrated the database ({name}); back up with that one")
     return sorted(key for key in loader.applied_migrations if key in loader.graph.nodes)
 
 
 def _write_table(archive: ZipFile, name: str, model: type[Model]) -> dict[str, Any]:
     count = 0
     with archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as member:
-        for rows in batched(tables.read(model), 200):
+        for rows in batched(tables.read(model), tables.CHUNK_ROWS):
             member.write("".join(_to_json(row) + "\n" for row in rows).encode())
             count += len(rows)
     return {"columns": list(tables.columns_of(model)), "rows": count, "last_id": tables.last_id(model)}
@@ -81,7 +80,7 @@ def _write_files(archive: ZipFile) -> None:
     paths = [path for folder in (*folders, *settings.LOCALE_PATHS) for path in Path(folder).rglob("*")]
     for path in sorted([settings.HOME / SECRET_KEY_FILE, *paths]):
         name = f"home/{path.relative_to(settings.HOME).as_posix()}"
-        # Old uploads and exports may be cleared away at any moment.
+        # Old uploads and exports may be deleted at any moment.
         with suppress(FileNotFoundError):
             if path.is_file():
                 with path.open("rb") as source, archive.open(name, "w", force_zip64=True) as member:

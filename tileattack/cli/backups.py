@@ -1,4 +1,4 @@
-"""Backing up and restoring."""
+"""The `backup` and `restore` commands."""
 
 import os
 import shutil
@@ -18,17 +18,17 @@ from tileattack.home import SECRET_KEY_FILE
 
 
 def backup(file: Annotated[Path, typer.Argument(help="The zip to write, or - for standard output.")]) -> None:
-    """Copy the database and its files as they are at one moment. People may play on."""
-    with site.database(migrate=False), _written_whole(file) as zipped, terminal.progress_bar("Tables") as bar:
+    """Write a consistent copy of the database and its files. The site can keep running."""
+    with site.database(migrate=False), _atomic_write(file) as zipped, terminal.progress_bar("Tables") as bar:
         from tileattack.backup import back_up
 
         rows = back_up(zipped, bar)
-    say(f"Backed up {rows:,} rows. The file holds passwords' hashes and sessions, so keep it private.")
+    say(f"Backed up {rows:,} rows. The file holds password hashes and sessions, so keep it private.")
 
 
 def restore(file: Annotated[Path, typer.Argument(help="A backup, or - for standard input.")]) -> None:
-    """Fill an empty installation from a backup, whichever database made it."""
-    with site.database(migrate=False), _readable(file) as zipped:
+    """Restore a backup, from either SQLite or Postgres, into an empty installation."""
+    with site.database(migrate=False), _open_seekable(file) as zipped:
         from django.conf import settings
 
         from tileattack import backup
@@ -37,11 +37,8 @@ def restore(file: Annotated[Path, typer.Argument(help="A backup, or - for standa
             rows = backup.restore(zipped, bar)
         say(f"Restored {rows:,} rows.")
         old_key = settings.HOME / SECRET_KEY_FILE
-        if old_key.exists() and os.environ.get("TILEATTACK_SECRET_KEY") not in (
-            None,
-            "",
-            old_key.read_text(),
-        ):
+        new_key = os.environ.get("TILEATTACK_SECRET_KEY")
+        if new_key and old_key.exists() and new_key != old_key.read_text():
             say(
                 f"Notice: the old site's secret key is in {old_key}. Put it in TILEATTACK_SECRET_KEY, "
                 "or guests will lose their history, and links that were given out will stop working."
@@ -49,8 +46,8 @@ def restore(file: Annotated[Path, typer.Argument(help="A backup, or - for standa
 
 
 @contextmanager
-def _written_whole(file: Path) -> Iterator[IO[bytes]]:
-    """Readable by its owner alone. An older file of that name stays until the new one is on the disk."""
+def _atomic_write(file: Path) -> Iterator[IO[bytes]]:
+    """Write a file that only its owner can read. An existing one is replaced once the new one is on disk."""
     if str(file) == "-":
         if sys.stdout.isatty():
             raise InputError("a backup is not text; name a file, or redirect the output")
@@ -70,8 +67,8 @@ def _written_whole(file: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _readable(file: Path) -> Iterator[IO[bytes]]:
-    """A zip is read from its end, so a pipe is copied first."""
+def _open_seekable(file: Path) -> Iterator[IO[bytes]]:
+    """Reading a zip needs seeking, so standard input is first copied to a temporary file."""
     with tempfile.TemporaryFile() if str(file) == "-" else file.open("rb") as opened:
         if str(file) == "-":
             shutil.copyfileobj(sys.stdin.buffer, opened)

@@ -1,4 +1,4 @@
-"""From one format to another."""
+"""The `convert` command."""
 
 from dataclasses import replace
 from typing import Annotated
@@ -29,7 +29,7 @@ def convert(
     trim_spaces: terminal.TrimSpaces = False,
     as_judgements: terminal.AsJudgements = False,
 ) -> None:
-    """Write files in another format."""
+    """Convert files to another format."""
     with terminal.noticed() as notices:
         request = formats.request_for(to, layer or "gold", label, notices)
         sources = terminal.sources(

@@ -1,4 +1,4 @@
-"""Put a corpus where `--output` says: in a file, or for a format of several files in a folder or a zip."""
+"""Write a corpus to `--output`: a file, or for a multi-file format a folder or a zip."""
 
 import shutil
 import sys
@@ -23,10 +23,10 @@ def save(sentences: Iterable[Sentence], request: Request, output: Path | None) -
 
 
 def is_for_a_folder(format: str, output: Path | None) -> bool:
-    """Raises `InputError` if a zip or another binary file would go to a terminal."""
+    """Whether the output is loose files. Raises `InputError` if binary output would go to a terminal."""
     chosen = formats.WRITABLE[format]
     if output is None and sys.stdout.isatty() and (chosen.write_files or chosen.is_binary):
-        raise InputError(f"{chosen.title} cannot be shown on a terminal; name a place with --output")
+        raise InputError(f"{chosen.title} cannot be shown on a terminal; give a path with --output")
     return bool(chosen.write_files and output and output.suffix.lower() != ".zip")
 
 
@@ -39,13 +39,13 @@ def _only_document(sentences: Iterable[Sentence], output: Path) -> Iterator[Sent
 
 
 def write_folder(files: Iterable[tuple[str, str]], folder: Path, named: Path | None = None) -> None:
-    """Only a file that was named is ever replaced, as the others may be someone's sources."""
+    """Write the files into a folder. Only `named` may be overwritten, as other files may be source data."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, but this format needs a folder or a .zip")
     with tempfile.TemporaryDirectory() as draft:
         stem = None
         for name, text in files:
-            # The files of one document keep the very name that was asked for.
+            # The document's files take the exact name given in --output, not a sanitised one.
             stem = stem or Path(name).stem
             if named and Path(name).stem == stem:
                 name = named.with_suffix(Path(name).suffix).name

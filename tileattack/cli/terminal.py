@@ -4,6 +4,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Annotated, Any
@@ -27,35 +28,17 @@ From = Annotated[
 To = Annotated[str, typer.Option("--to", help=f"One of {', '.join(formats.WRITABLE)}.")]
 Label = Annotated[str, typer.Option(help="A label for spans that have none, as doccano and others want one.")]
 Layer = Annotated[
-    str | None,
-    typer.Option(
-        help="For a format that holds one layer: spans or gold. By default spans, if there are any."
-    ),
+    str | None, typer.Option(help="For a one-layer format: spans (the default, if there are any) or gold.")
 ]
 Encoding = Annotated[str | None, typer.Option(help="The files' encoding. Detected if not given.")]
-_READING = "When the files leave something open"
-TextColumn = Annotated[
-    str | None, typer.Option(help="The column or field with the text.", rich_help_panel=_READING)
-]
-Level = Annotated[
-    str | None,
-    typer.Option(help="The level, layer, span group or tag columns to read.", rich_help_panel=_READING),
-]
-OffsetUnit = Annotated[
-    str | None, typer.Option(help="What offsets count: code-points or utf-16.", rich_help_panel=_READING)
-]
-Pretokenised = Annotated[
-    bool | None,
-    typer.Option(help="Spaces part the tokens, and lines the sentences.", rich_help_panel=_READING),
-]
-TrimSpaces = Annotated[
-    bool, typer.Option("--trim-spaces", help="Take white space off spans' edges.", rich_help_panel=_READING)
-]
+_reader_option = partial(typer.Option, rich_help_panel="How to read the files")
+TextColumn = Annotated[str | None, _reader_option(help="The column or field with the text.")]
+Level = Annotated[str | None, _reader_option(help="The level, layer, span group or tag columns to read.")]
+OffsetUnit = Annotated[str | None, _reader_option(help="The unit of offsets: code-points or utf-16.")]
+Pretokenised = Annotated[bool | None, _reader_option(help="Space-separated tokens, one sentence per line.")]
+TrimSpaces = Annotated[bool, _reader_option("--trim-spaces", help="Trim white space from span edges.")]
 AsJudgements = Annotated[
-    bool,
-    typer.Option(
-        "--as-judgements", help="A lone named annotator's work is not gold.", rich_help_panel=_READING
-    ),
+    bool, _reader_option("--as-judgements", help="Read a single named annotator as judgements, not gold.")
 ]
 Language = Annotated[str, typer.Option("--lang", help="The language, for tokens and parses.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object, not a table.")]
@@ -89,7 +72,7 @@ def noticed() -> Iterator[Notices]:
 
 
 def deliver(pieces: Iterable[str] | Iterable[bytes], output: Path | None) -> None:
-    """Write nothing until all is ready, so that bad input leaves no half of a result."""
+    """Write to the file or standard output only once all is ready, so bad input leaves no partial result."""
     with SpooledTemporaryFile(max_size=1 << 22) as spool:
         for piece in pieces:
             spool.write(piece.encode() if isinstance(piece, str) else piece)

@@ -1,4 +1,4 @@
-"""Celery's filesystem broker, with messages that appear whole."""
+"""Celery's filesystem broker, changed to write each message atomically."""
 
 import time
 import uuid

@@ -8,12 +8,12 @@ _SWEEP_SECONDS = 5
 
 
 class LocalChannelLayer(InMemoryChannelLayer):  # type: ignore[misc]
-    """The stock layer sweeps every channel on each send, which makes a move cost more with each player."""
+    """Sweeps expired messages only every few seconds. The stock layer scans every channel on each send."""
 
     _next_sweep = 0.0
 
     def __init__(self) -> None:
-        super().__init__(capacity=10_000)  # One channel takes the rings for every socket.
+        super().__init__(capacity=10_000)  # One channel receives the notifications for every socket.
 
     def _clean_expired(self) -> None:
         if time.monotonic() >= self._next_sweep:

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _RESTART_SECONDS = 2
-# Files and models have processes of their own, where they can neither slow aggregation nor take it down.
-_QUEUES_OF_EACH = ("celery", "files", "detection,training")
+# One process per entry, so that file and model jobs can neither slow down aggregation nor crash it.
+_WORKER_QUEUES = ("celery", "files", "detection,training")
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 def supervised_workers() -> Iterator[None]:
     stop = threading.Event()
     threads = [
-        threading.Thread(target=_supervise, args=[queues, stop], daemon=True) for queues in _QUEUES_OF_EACH
+        threading.Thread(target=_supervise, args=[queues, stop], daemon=True) for queues in _WORKER_QUEUES
     ]
     for thread in threads:
         thread.start()
@@ -33,10 +33,10 @@ def supervised_workers() -> Iterator[None]:
 def _supervise(queues: str, stop: threading.Event) -> None:
     while not stop.is_set():
         with subprocess.Popen(
-            # -P: a folder called "game" or "spans" where the user stands must not shadow ours.
+            # -P: a folder called "game" or "spans" in the working directory must not shadow ours.
             [sys.executable, "-P", "-m", "tileattack.embedded.worker", queues],
             stdin=subprocess.PIPE,
-            start_new_session=True,  # Ctrl-C is for the server, which then stops the worker.
+            start_new_session=True,  # Ctrl-C reaches only the server, which then stops the worker.
         ) as worker:
             while worker.poll() is None and not stop.wait(0.2):
                 pass

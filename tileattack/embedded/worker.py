@@ -1,4 +1,4 @@
-"""A child process: a Celery worker for the queues given. It ends when its standard input does."""
+"""The child process that runs a Celery worker for the given queues. It exits when its stdin closes."""
 
 import os
 import sys
@@ -18,7 +18,7 @@ def main(queues: str) -> None:
 
 
 def _end_with_parent() -> None:
-    """The pipe closes however the parent ends, even by `kill -9`. Jobs cut short are queued again."""
+    """Exit when the parent dies. Even `kill -9` closes the pipe. Interrupted jobs are requeued later."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(0)
 

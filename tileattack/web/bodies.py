@@ -1,4 +1,4 @@
-"""Bodies in bounded memory. Daphne would parse any request whole, and buffer for any slow reader."""
+"""Bound the memory of HTTP bodies. Stock Daphne parses any request whole and buffers for slow clients."""
 
 import asyncio
 from typing import Any
@@ -12,8 +12,8 @@ _CAUSE = b"A request may hold 16 MB. The upload page sends larger files in piece
 _REFUSAL = b"HTTP/1.1 413 Content Too Large\r\nConnection: close\r\nContent-Length: %d\r\n\r\n" % len(_CAUSE)
 
 
-class ReadersPace:
-    """Twisted pauses a producer while the socket's buffer is full."""
+class Backpressure:
+    """A Twisted producer that only tracks whether the socket's send buffer has room."""
 
     def __init__(self) -> None:
         self.has_room = asyncio.Event()
@@ -31,7 +31,7 @@ class ReadersPace:
 class BoundedRequest(WebRequest):  # type: ignore[misc]
     _received = 0
     _refused = False
-    _pace: ReadersPace | None = None
+    _backpressure: Backpressure | None = None
 
     def __init__(self, *arguments: Any) -> None:
         # Django parses forms itself, off the event loop, and only for a view that wants one.
@@ -39,11 +39,11 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
 
     def gotLength(self, length: int | None) -> None:
         super().gotLength(length)
-        self._check(length or 0)
+        self._accept_size(length or 0)
 
     def handleContentChunk(self, data: bytes) -> None:
         self._received += len(data)
-        if self._check(self._received):
+        if self._accept_size(self._received):
             super().handleContentChunk(data)
 
     def requestReceived(self, *arguments: Any) -> None:
@@ -51,18 +51,18 @@ class BoundedRequest(WebRequest):  # type: ignore[misc]
             super().requestReceived(*arguments)
 
     async def room_to_write(self) -> None:
-        if self._pace is None and self.channel and not self.finished:
-            self._pace = ReadersPace()
-            self.registerProducer(self._pace, True)
-        if self._pace:
-            await self._pace.has_room.wait()
+        if self._backpressure is None and self.channel and not self.finished:
+            self._backpressure = Backpressure()
+            self.registerProducer(self._backpressure, True)
+        if self._backpressure:
+            await self._backpressure.has_room.wait()
 
     def finish(self) -> None:
-        if self._pace and self.channel:
+        if self._backpressure and self.channel:
             self.unregisterProducer()
         super().finish()
 
-    def _check(self, size: int) -> bool:
+    def _accept_size(self, size: int) -> bool:
         if size > MAX_BYTES and not self._refused:
             self._refused = True
             self.channel.transport.write(_REFUSAL + _CAUSE)

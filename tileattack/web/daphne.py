@@ -1,4 +1,4 @@
-"""Daphne, with a bound on what one client can make it hold."""
+"""Daphne, with limits on the memory and connections that one client can tie up."""
 
 import asyncio
 from typing import Any
@@ -10,11 +10,11 @@ from game.protocol import TOO_FAST
 from tileattack.web import Application
 from tileattack.web.bodies import BoundedRequest
 
-# Above the protocol's own limit, so that a frame which is merely too long gets an answer.
+# Above the protocol's own limit, so that a slightly oversized frame gets an error, not a closed socket.
 MAX_FRAME_BYTES = 16 * 1024
 MAX_WAITING_FRAMES = 256
-# For a client that opens a connection and then says nothing. A proxy keeps its own idle for less.
-_SILENCE_SECONDS = 150
+# Closes connections that send nothing. It is longer than the time a proxy keeps its own idle ones open.
+_IDLE_SECONDS = 150
 
 
 class BoundedSocket(WebSocketProtocol):  # type: ignore[misc]
@@ -24,12 +24,12 @@ class BoundedSocket(WebSocketProtocol):  # type: ignore[misc]
         if self.state != self.STATE_OPEN:
             return
         if self.application_queue.qsize() >= MAX_WAITING_FRAMES:
-            # None of them has been acknowledged, so the client knows to send them again.
+            # The dropped frames were not acknowledged, so the client will resend them.
             while not self.application_queue.empty():
                 self.application_queue.get_nowait()
             self.serverClose(TOO_FAST)
             return
-        # Talking must not put the ping off: it is how a client that never reads is found out.
+        # Incoming frames must not postpone the ping, which detects a client that sends but never reads.
         last_ping = self.last_ping
         super().onMessage(payload, isBinary)
         self.last_ping = last_ping
@@ -46,13 +46,13 @@ class BoundedServer(Server):  # type: ignore[misc]
             request_buffer_size=2**18,
             **options,
         )
-        self.endpoints: list[str] = []  # Daphne insists on being given one, but the socket is already open.
+        self.endpoints: list[str] = []  # Daphne requires an endpoint, but our socket is already open.
 
-    def bound_factories(self) -> None:
-        """Daphne makes them inside `run`, with no way to name other classes."""
+    def limit_factories(self) -> None:
+        """Patch our classes into the factories, which Daphne creates inside `run` with no hook for them."""
         self.ws_factory.protocol = BoundedSocket
         self.ws_factory.setProtocolOptions(autoPingRestartOnAnyTraffic=False)
-        self.http_factory.timeOut = _SILENCE_SECONDS
+        self.http_factory.timeOut = _IDLE_SECONDS
         build = self.http_factory.buildProtocol
 
         def build_bounded(address: Any) -> Any:
@@ -70,7 +70,7 @@ class BoundedServer(Server):  # type: ignore[misc]
         await super().handle_reply(protocol, message)
 
     def kill_all_applications(self) -> Any:
-        """Daphne's own fails on a connection that has no application, such as one still sending its body."""
+        """Daphne's version fails on a connection without an application, such as one still uploading."""
         from twisted.internet.defer import Deferred
 
         running = [task for each in self.connections.values() if (task := each.get("application_instance"))]

@@ -1,4 +1,4 @@
-"""`/healthz` and `/readyz`. They come before Django, so they need no host name, no TLS and no free thread."""
+"""`/healthz` and `/readyz`. They bypass Django's views, so they need no host name, TLS or page thread."""
 
 import asyncio
 import json
@@ -22,10 +22,10 @@ def with_health_routes(application: Application) -> Application:
         if scope["path"] == "/healthz":
             await answer(send, 200, "ok\n")
         elif scope["path"] == "/readyz":
-            if probe is None or probe.done():  # However many ask, one probe runs at a time.
+            if probe is None or probe.done():  # Concurrent requests share one probe.
                 probe = asyncio.get_running_loop().run_in_executor(thread, _probe)
             found = await asyncio.shield(probe)
-            # Games go on without Redis, so its absence must not make a balancer turn players away.
+            # Games work without Redis, so losing it must not make a load balancer drop this process.
             await answer(send, 200 if found["database"] else 503, json.dumps(found), kind="application/json")
         else:
             await application(scope, receive, send)

@@ -1,4 +1,4 @@
-"""Django's views on a few lasting threads.
+"""Run Django's views on a fixed pool of threads.
 
 The stock handler gives each request its own thread and database connection, so a burst exhausts Postgres.
 """
@@ -24,10 +24,10 @@ logger = logging.getLogger("tileattack.requests")
 
 class Pages(ASGIHandler):
     def __init__(self) -> None:
-        # A synchronous chain also saves two changes of thread for each middleware.
+        # A synchronous chain also saves two thread switches per middleware.
         self.load_middleware(is_async=False)
         threads = ThreadPoolExecutor(settings.PAGE_THREADS, thread_name_prefix="page")
-        self._respond_in_turn = sync_to_async(self._respond, thread_sensitive=False, executor=threads)
+        self._respond_in_pool = sync_to_async(self._respond, thread_sensitive=False, executor=threads)
         self._waiting = 0
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
@@ -40,7 +40,7 @@ class Pages(ASGIHandler):
     async def run_get_response(self, request: HttpRequest) -> HttpResponseBase:
         self._waiting += 1
         try:
-            return await self._respond_in_turn(request, time.monotonic())
+            return await self._respond_in_pool(request, time.monotonic())
         finally:
             self._waiting -= 1
 
@@ -52,7 +52,7 @@ class Pages(ASGIHandler):
 
 
 def _record(request: HttpRequest, status: int, seconds: float) -> None:
-    """By the route's pattern, never its path or query, which may hold a secret."""
+    """Count and log a request by its route pattern, because its path or query may hold a secret."""
     route = f"/{request.resolver_match.route}" if request.resolver_match else "unrouted"
     method = request.method if request.method in _METHODS else "other"
     metrics.PAGES.labels(method, route, status).inc()

@@ -17,7 +17,7 @@ _ALWAYS = (
 
 
 def content_security_policy(get_response: View) -> View:
-    """A response may name other origins for its forms in `form_targets`, and be `xframe_options_exempt`."""
+    """A response can allow more form origins with `form_targets`, and framing by `xframe_options_exempt`."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)

@@ -1,4 +1,4 @@
-"""Believe what a proxy says about its client, and what nobody else says."""
+"""Trust the X-Forwarded and country headers only on connections from a configured proxy."""
 
 from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Any
@@ -9,7 +9,7 @@ from tileattack.web import Application, Scope
 
 
 def behind_proxies(application: Application) -> Application:
-    """Corrects the scope itself, so that Django, axes and the limits all see one address and one scheme."""
+    """Rewrite the ASGI scope, so that Django, axes and the rate limits see the same address and scheme."""
     networks = [ip_network(each, strict=False) for each in settings.PROXIES]
     if not networks:
         return application
@@ -33,12 +33,12 @@ def behind_proxies(application: Application) -> Application:
 
 def _as_forwarded(scope: Scope) -> Scope:
     headers = dict(scope["headers"])
-    told: Scope = {}
+    forwarded: Scope = {}
     if headers.get(b"x-forwarded-proto") == b"https":
-        told["scheme"] = "https" if scope["type"] == "http" else "wss"
-    # The proxy adds the last entry. Any before it are the client's own invention.
+        forwarded["scheme"] = "https" if scope["type"] == "http" else "wss"
+    # The proxy appends the last entry. Earlier ones come from the client and may be forged.
     last = headers.get(b"x-forwarded-for", b"").decode("latin-1").rpartition(",")[2].strip()
     try:
-        return told | {"client": [str(ip_address(last)), 0]}
+        return forwarded | {"client": [str(ip_address(last)), 0]}
     except ValueError:
-        return told
+        return forwarded

@@ -8,13 +8,13 @@ from contextlib import suppress
 from spans import InputError
 from tileattack.web import Application
 
-# Twisted's default of 50 would turn away a class that arrives at once.
+# Twisted's default of 50 would refuse connections when a whole classroom joins at once.
 _BACKLOG = 1024
 _OPEN_FILES = 65_536
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Take the port before anything else starts, so that a clash is reported plainly."""
+    """Bind the port. Call this before anything else starts, so that a port in use gives a clear error."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family, backlog=_BACKLOG)
@@ -29,7 +29,7 @@ def run(listener: socket.socket, application: Application, on_ready: Callable[[]
     from twisted.internet import reactor
 
     def adopt() -> None:
-        server.bound_factories()
+        server.limit_factories()
         listener.setblocking(False)
         reactor.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
         reactor.callWhenRunning(on_ready)
@@ -40,7 +40,7 @@ def run(listener: socket.socket, application: Application, on_ready: Callable[[]
 
 
 def allow_many_sockets() -> None:
-    """Many systems start a process with room for 256 or 1,024 open files, and each player needs one."""
+    """Raise the limit on open files, which is often 256 or 1,024. Each player's socket counts as one."""
     if sys.platform != "win32":
         import resource
 

@@ -1,4 +1,4 @@
-"""Which websockets are let through to the game."""
+"""ASGI middleware that refuses websockets from other origins, or too many from one address."""
 
 from collections import Counter
 from typing import Any
@@ -13,11 +13,11 @@ from tileattack.web import Application, Scope, metrics
 
 
 def same_origin_only(application: Application) -> Application:
-    """Another site must not open one with our cookies. Channels' own validator ignores ports."""
+    """Stop other sites from opening a websocket with our cookies. Channels' validator ignores ports."""
 
     async def guarded(scope: Scope, receive: Any, send: Any) -> None:
         headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
-        if _is_ours(headers.get(b"origin", ""), headers.get(b"host", "")):
+        if _is_same_origin(headers.get(b"origin", ""), headers.get(b"host", "")):
             await application(scope, receive, send)
         else:
             metrics.REFUSALS.labels("origin").inc()
@@ -27,7 +27,7 @@ def same_origin_only(application: Application) -> Application:
 
 
 def few_from_each_address(application: Application) -> Application:
-    """Counted in this process alone, which is what the limit protects."""
+    """Limit the open websockets per address. The count is per process, as that is what it protects."""
     now_open = Counter[str]()
 
     async def guarded(scope: Scope, receive: Any, send: Any) -> None:
@@ -50,7 +50,7 @@ def few_from_each_address(application: Application) -> Application:
     return guarded
 
 
-def _is_ours(origin: str, host: str) -> bool:
+def _is_same_origin(origin: str, host: str) -> bool:
     try:
         parts = urlsplit(origin)
     except ValueError:
