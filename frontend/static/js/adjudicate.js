@@ -1,4 +1,4 @@
-/** An expert's answer for one sentence: accept or reject what was proposed, and correct it on the tiles. */
+/** The adjudication page: an expert accepts or rejects one sentence's proposed spans, and edits them on the tiles. */
 
 import { announce, byId } from "./dom.js";
 import { RoundScreen } from "./round.js";
@@ -10,14 +10,14 @@ import { clash, describe, keyOf, sameBounds } from "./spans.js";
 const position = JSON.parse(byId("position").textContent ?? "");
 const boxes = [...byId("proposals").querySelectorAll("input")];
 const overlap = byId("board").dataset.overlap ?? "nested";
-const screen = new RoundScreen((type, span) => (span ? set(span, type === "mark") : save()), { scored: false, takesBack: true });
+const screen = new RoundScreen((type, span) => (span ? decide(span, type === "mark") : save()), { scored: false, canWithdraw: true });
 let { accepted } = position;
 let current = 0;
 let leaving = false;
 
 function draw() {
   screen.show({ ...position, id: 0, phase: "playing", marks: accepted.map((span) => ({ span, by: "you", matched: false })) });
-  screen.pointOut(position.proposals[current] ?? null);
+  screen.highlight(position.proposals[current] ?? null);
   boxes.forEach((box, index) => {
     box.checked = accepted.some((span) => keyOf(span) === keyOf(position.proposals[index]));
     box.closest("li")?.classList.toggle("current", index === current);
@@ -25,11 +25,11 @@ function draw() {
 }
 
 /**
- * A span that is accepted takes the place of any that it cannot stand beside.
+ * Accept or reject a span. An accepted span replaces any that it conflicts with.
  * @param {Span} span
  * @param {boolean} accept
  */
-function set(span, accept) {
+function decide(span, accept) {
   if (accept) accepted = [...accepted.filter((other) => !sameBounds(span, other) && !clash(span, other, overlap)), span];
   else accepted = accepted.filter((other) => keyOf(other) !== keyOf(span));
   announce(`${accept ? "Accepted" : "Rejected"}: ${describe(position, span)}`);
@@ -44,7 +44,7 @@ function move(step) {
 /** @param {boolean} accept */
 function judge(accept) {
   if (!boxes.length) return;
-  set(position.proposals[current], accept);
+  decide(position.proposals[current], accept);
   move(1);
 }
 
@@ -67,7 +67,7 @@ const KEYS = {
 };
 
 boxes.forEach((box, index) => {
-  box.addEventListener("change", () => set(position.proposals[index], box.checked));
+  box.addEventListener("change", () => decide(position.proposals[index], box.checked));
   box.addEventListener("focus", () => {
     current = index;
     draw();

@@ -1,4 +1,4 @@
-/** The shell-noun forms: keys, words that light up in place, and the tiles. The server reads plain fields. */
+/** Adds keyboard shortcuts, highlighting and the tile picker to the shell-noun forms. They still submit plain fields. */
 
 import { byId } from "./dom.js";
 import { WordPicker } from "./word-picker.js";
@@ -6,7 +6,7 @@ import { WordPicker } from "./word-picker.js";
 const form = /** @type {HTMLFormElement | null} */ (document.getElementById("question"));
 
 /** @param {HTMLFormElement} form */
-function enliven(form) {
+function enhance(form) {
   const picker = document.getElementById("free") ? new WordPicker(update) : null;
   const own = document.getElementById("own");
   const words = [...form.querySelectorAll("#words > *")];
@@ -14,8 +14,8 @@ function enliven(form) {
   /** @param {string} name */
   const chosen = (name) => /** @type {RadioNodeList | null} */ (form.elements.namedItem(name))?.value ?? "";
 
-  /** @param {string} range As "start-end". Anything else puts the light out. */
-  function light(range) {
+  /** @param {string} range As "start-end". Any other value clears the highlight. */
+  function highlight(range) {
     const [start, end] = range.split("-").map(Number);
     words.forEach((word, at) => word.classList.toggle("lit", start <= at && at < end));
   }
@@ -25,7 +25,7 @@ function enliven(form) {
     if (own) own.hidden = !grade || grade === "perfectly";
     const offset = choice === "own" ? form.dataset.offset : choice;
     const isOpen = picker?.open(own?.hidden ? "" : (offset ?? ""));
-    light(isOpen ? (picker?.range?.join("-") ?? "") : choice);
+    highlight(isOpen ? (picker?.range?.join("-") ?? "") : choice);
     const isAnswered = own?.hidden ? grade : choice && (!isOpen || picker?.range);
     byId("send").toggleAttribute("disabled", !isAnswered);
   }
@@ -37,7 +37,7 @@ function enliven(form) {
     else if (/** @type {HTMLInputElement} */ (target).name === "choice") picker?.reveal();
   });
   for (const input of /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll("[data-words]"))) {
-    input.parentElement?.addEventListener("pointerenter", () => light(input.value));
+    input.parentElement?.addEventListener("pointerenter", () => highlight(input.value));
     input.parentElement?.addEventListener("pointerleave", update);
   }
   document.addEventListener("keydown", ({ key, ctrlKey, metaKey, altKey, target }) => {
@@ -51,7 +51,7 @@ function enliven(form) {
   update();
 }
 
-if (form) enliven(form);
-// The phrase is what a reader needs first, and on a phone it lies below the paragraphs that lead to it.
+if (form) enhance(form);
+// Scroll to the anaphor: the reader needs it first, and on a phone the preceding paragraphs push it off screen.
 const passage = document.querySelector(":is(#question, [data-show-anaphor]) > :not(details, h1) .anaphor");
 if (!document.querySelector("details[open], [role=alert], [data-stays-put]")) passage?.scrollIntoView({ block: "nearest" });

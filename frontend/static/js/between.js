@@ -1,4 +1,4 @@
-/** Between rounds: the set so far, good news, and the leaderboards. The server draws them. */
+/** Loads the server-rendered screen between rounds: set progress, newly confirmed marks and the leaderboards. */
 
 import { byId } from "./dom.js";
 import { post } from "./requests.js";

@@ -13,7 +13,7 @@ import { directionOf, isMine, keyOf, rowsOf } from "./spans.js";
  */
 
 // Past this many tokens, marks are drawn as slim bars, so that deep nesting still fits a phone.
-const ROOMY_TOKENS = 16;
+const SLIM_ABOVE_TOKENS = 16;
 const LABEL_COLOURS = 9;
 const CLOSING_PUNCTUATION = /^[\p{Pe}\p{Pf}.,;:!?…。、，！？،؟]{1,3}$/u;
 
@@ -27,7 +27,7 @@ export class Board {
   /**
    * @param {HTMLElement} root
    * @param {string[]} tokens
-   * @param {{labels?: string[], handlers?: Handlers}} [options] Without handlers the board is only a picture.
+   * @param {{labels?: string[], handlers?: Handlers}} [options] Without handlers the board is read-only.
    */
   constructor(root, tokens, { labels = [], handlers } = {}) {
     this.#tokens = tokens;
@@ -37,20 +37,20 @@ export class Board {
     this.#cells = this.tiles.map((tile) => element("div", "cell", tile));
     this.direction = root.dir = directionOf(tokens);
     root.classList.add("board");
-    root.classList.toggle("slim", tokens.length > ROOMY_TOKENS && !labels.length);
-    root.replaceChildren(...this.#unbreakableRuns());
+    root.classList.toggle("slim", tokens.length > SLIM_ABOVE_TOKENS && !labels.length);
+    root.replaceChildren(...this.#unbreakableGroups());
     const observer = new ResizeObserver(() => {
-      if (this.#cells[0].isConnected) requestAnimationFrame(() => this.#stack());
+      if (this.#cells[0].isConnected) requestAnimationFrame(() => this.#assignRows());
       else observer.disconnect();
     });
     observer.observe(root);
   }
 
   /**
-   * Redraw only the marks that changed, so that the others' glints run on undisturbed.
+   * Redraw only the marks that changed, so that the others' animations do not restart.
    * @param {Mark[]} marks
    * @param {number} [stagger] Milliseconds between one new mark's arrival and the next.
-   * @returns {Mark[]} Those that have just been matched.
+   * @returns {Mark[]} The marks that have just become matched.
    */
   showMarks(marks, stagger = 0) {
     const before = this.#drawn;
@@ -69,25 +69,25 @@ export class Board {
     });
     for (const { pieces } of before.values()) pieces.forEach((piece) => piece.remove());
     if (before.size) for (const cell of this.#cells) cell.classList.remove("traced");
-    this.#stack();
+    this.#assignRows();
     return justMatched;
   }
 
   /**
    * @param {Span | null} picked
-   * @param {Span | null} lit What a click would pick.
+   * @param {Span | null} lit The span that a click would select.
    */
   showSelection(picked, lit) {
     this.tiles.forEach((tile, index) => {
-      tile.classList.toggle("picked", holds(picked, index));
-      tile.classList.toggle("lit", holds(lit, index) && !holds(picked, index));
-      tile.ariaPressed = String(holds(picked, index));
+      tile.classList.toggle("picked", contains(picked, index));
+      tile.classList.toggle("lit", contains(lit, index) && !contains(picked, index));
+      tile.ariaPressed = String(contains(picked, index));
     });
   }
 
-  /** @param {Span | null} span The tiles that advice is about. */
-  pointOut(span) {
-    this.tiles.forEach((tile, index) => tile.classList.toggle("advised", holds(span, index)));
+  /** @param {Span | null} span The tiles that a hint or a proposal refers to. */
+  highlight(span) {
+    this.tiles.forEach((tile, index) => tile.classList.toggle("advised", contains(span, index)));
   }
 
   /** @param {boolean} enabled */
@@ -97,7 +97,7 @@ export class Board {
 
   /**
    * @param {Span} span
-   * @param {string} [prize] Floats up from the last tile.
+   * @param {string} [prize] Text, such as "+2", that floats up from the last tile.
    */
   cheer([start, end], prize) {
     this.tiles.slice(start, end).forEach((tile, step) => {
@@ -112,8 +112,8 @@ export class Board {
     setTimeout(() => float.remove(), 1200);
   }
 
-  /** Rows are worked out for each line, so that a mark stays as near to its tiles as it can. */
-  #stack() {
+  /** Assign marks to rows separately on each line, so that a mark stays as close to its tiles as possible. */
+  #assignRows() {
     const drawn = [...this.#drawn.values()];
     const spans = drawn.map(({ mark }) => mark.span);
     const tops = this.#cells.map((cell) => Math.round(cell.getBoundingClientRect().top));
@@ -127,15 +127,15 @@ export class Board {
     }
   }
 
-  /** A full stop stays on its word's line. */
-  #unbreakableRuns() {
-    /** @type {HTMLElement[]} */ const runs = [];
+  /** Group each word with its closing punctuation, so that a line never wraps between them. */
+  #unbreakableGroups() {
+    /** @type {HTMLElement[]} */ const groups = [];
     this.#cells.forEach((cell, index) => {
-      const run = runs.at(-1);
-      if (run && run.children.length < 3 && CLOSING_PUNCTUATION.test(this.#tokens[index])) run.append(cell);
-      else runs.push(element("div", "run", cell));
+      const group = groups.at(-1);
+      if (group && group.children.length < 3 && CLOSING_PUNCTUATION.test(this.#tokens[index])) group.append(cell);
+      else groups.push(element("div", "unbroken", cell));
     });
-    return runs;
+    return groups;
   }
 
   /**
@@ -151,7 +151,7 @@ export class Board {
     if (!handlers) return tile;
     tile.setAttribute("type", "button");
     tile.dataset.token = String(index);
-    // The sentence is one stop for Tab; the arrows move within it.
+    // Roving tabindex: the sentence is one tab stop, and the arrow keys move within it.
     tile.tabIndex = index ? -1 : 0;
     tile.addEventListener("focus", () => this.tiles.forEach((other) => (other.tabIndex = other === tile ? 0 : -1)));
     tile.addEventListener("click", (event) => handlers.pick(index, /** @type {MouseEvent} */ (event).detail === 0));
@@ -220,7 +220,7 @@ export class Board {
       piece.ariaHidden = "true"; // The page describes the marks in words.
       piece.style.setProperty("--step", String(step));
       piece.style.setProperty("--delay", String(delay));
-      // Its tiles light up, so that a mark can be followed over line ends.
+      // Hovering over a mark outlines its tiles, so that it can be followed across line breaks.
       piece.addEventListener("pointerenter", () => cells.forEach((each) => each.classList.add("traced")));
       piece.addEventListener("pointerleave", () => cells.forEach((each) => each.classList.remove("traced")));
       if (own) piece.addEventListener("click", () => handlers?.choose(mark));
@@ -234,6 +234,6 @@ export class Board {
  * @param {Span | null} span
  * @param {number} index
  */
-function holds(span, index) {
+function contains(span, index) {
   return span !== null && span[0] <= index && index < span[1];
 }

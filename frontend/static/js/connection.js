@@ -1,4 +1,4 @@
-/** A websocket that comes back by itself. */
+/** A websocket that reconnects automatically. */
 
 const PING_MS = 10_000;
 const ANSWER_MS = 8_000;
@@ -18,9 +18,9 @@ export class Connection {
   #url;
   #listener;
   #failures = 0;
-  #retry = 0;
-  #deadline = 0;
-  #quiet = 0;
+  #retryTimer = 0;
+  #answerTimer = 0;
+  #pingTimer = 0;
   #refused = false;
 
   /**
@@ -38,7 +38,7 @@ export class Connection {
   }
 
   /**
-   * Dropped while there is no socket; the listener says again what it must once one opens.
+   * A message sent while disconnected is dropped. The listener resends what it needs in `opened`.
    * @param {object} message
    */
   send(message) {
@@ -49,15 +49,15 @@ export class Connection {
 
   #open() {
     if (this.#refused) return;
-    clearTimeout(this.#retry);
+    clearTimeout(this.#retryTimer);
     const socket = (this.#socket = new WebSocket(this.#url));
     this.#expectAnswer();
     socket.onopen = () => {
-      this.#heard();
+      this.#resetTimers();
       this.#listener.opened();
     };
     socket.onmessage = (event) => {
-      this.#heard();
+      this.#resetTimers();
       this.#failures = 0;
       this.#listener.received(JSON.parse(event.data));
     };
@@ -68,19 +68,19 @@ export class Connection {
   }
 
   #expectAnswer() {
-    this.#deadline ||= setTimeout(() => this.#drop(), ANSWER_MS);
+    this.#answerTimer ||= setTimeout(() => this.#drop(), ANSWER_MS);
   }
 
-  #heard() {
-    clearTimeout(this.#deadline);
-    this.#deadline = 0;
-    // Each message is the seat's whole view, so only a silence needs a ping.
-    clearTimeout(this.#quiet);
-    this.#quiet = setTimeout(() => this.send({ type: "ping" }), PING_MS);
+  #resetTimers() {
+    clearTimeout(this.#answerTimer);
+    this.#answerTimer = 0;
+    // Each message is the seat's whole view, so a ping is needed only after a silence.
+    clearTimeout(this.#pingTimer);
+    this.#pingTimer = setTimeout(() => this.send({ type: "ping" }), PING_MS);
   }
 
   #drop() {
-    this.#heard();
+    this.#resetTimers();
     if (this.#socket) {
       this.#socket.onopen = this.#socket.onmessage = this.#socket.onclose = null;
       this.#socket.close();
@@ -88,8 +88,8 @@ export class Connection {
     }
     if (this.#refused) return this.#listener.refused();
     this.#listener.lost();
-    // Spread out, so that a restarted server is not met by everyone at once.
+    // Exponential backoff with jitter, so that clients do not all reconnect at once after a restart.
     const pause = Math.min(LONGEST_RETRY_MS, 250 * 2 ** this.#failures++) * (0.5 + Math.random() / 2);
-    this.#retry = setTimeout(() => this.#open(), pause);
+    this.#retryTimer = setTimeout(() => this.#open(), pause);
   }
 }

@@ -1,4 +1,4 @@
-/** Small helpers for the page. Text always goes in as text, never as markup. */
+/** Small DOM functions. Strings are always inserted as text, never as HTML. */
 
 /**
  * @param {string} id

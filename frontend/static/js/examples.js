@@ -1,5 +1,5 @@
 /**
- * Draws each `data-example`, given in brackets. After a closing bracket, `*` is a match that you made first
+ * Draws each `data-example`, given in bracket notation. After a closing bracket, `*` is a match that you made first
  * and `+` one that the opponent made first. With `data-loop` the marks arrive one by one.
  */
 

@@ -1,4 +1,4 @@
-/** The guidelines are one tap away, and a tap outside any dialog shuts it. */
+/** Opens the guidelines dialog, and closes any dialog on a click outside it. */
 
 import "./examples.js";
 import { byId, dialog } from "./dom.js";

@@ -1,4 +1,4 @@
-/** Sending a friend the link to this room. */
+/** Lets a player share or copy the link to this room. */
 
 import { announce, byId } from "./dom.js";
 import { gettext } from "./strings.js";
@@ -10,7 +10,7 @@ export function offerInvitation() {
   byId("share").addEventListener("click", async () => {
     if (navigator.share) return navigator.share({ url: field.value }).catch(() => {});
     field.select();
-    // The clipboard's own interface needs HTTPS, which a server on the local network lacks.
+    // The Clipboard API needs HTTPS, which a server on the local network lacks.
     if (navigator.clipboard) await navigator.clipboard.writeText(field.value).catch(() => document.execCommand("copy"));
     else document.execCommand("copy");
     announce((byId("share").textContent = gettext("Copied")));

@@ -1,4 +1,4 @@
-/** Sentences as tiles with their spans, in the console: an upload's preview, or one sentence's gold and silver. */
+/** Draws read-only boards in the console: an upload's preview, or one sentence's gold and silver. */
 
 import { Board } from "./board.js";
 import { element } from "./dom.js";

@@ -1,10 +1,10 @@
-/** The play page: which screen shows, and what is said to the server. */
+/** The play page: switches between screens, and exchanges messages with the server. */
 
 import { showBetweenRounds } from "./between.js";
 import { Connection } from "./connection.js";
 import { announce, byId, showScreen } from "./dom.js";
 import { offerInvitation } from "./invitation.js";
-import { inWords, RoundScreen } from "./round.js";
+import { describeMark, RoundScreen } from "./round.js";
 import { opponentName, promptFor, showScores } from "./scores.js";
 import { Seat } from "./seat.js";
 import { offerSentenceTools } from "./sentence-tools.js";
@@ -74,7 +74,7 @@ function receiveError({ code, message, id }) {
   // The page prevents the other refusals, unless the task's rules changed while it was open.
   const reason = code === "too-many" ? gettext("That is too many moves for one round.") : message;
   draw();
-  round.refuse(reason);
+  round.showRefusal(reason);
   announce(reason);
 }
 
@@ -113,7 +113,7 @@ function show(name) {
 }
 
 /**
- * Tell a screen reader what the eye would notice.
+ * Announce the visible changes to screen readers.
  * @param {View | null} before
  * @param {View} view
  */
@@ -124,7 +124,7 @@ function announceChanges(before, view) {
   else if (!before) {
     news.push(fill(gettext("Against %(name)s:"), { name: opponentName(view) }), textOf(view, [0, view.tokens.length, ""]));
   } else {
-    news.push(...view.marks.filter((mark) => known.get(keyOf(mark.span)) !== mark.matched).map((mark) => inWords(view, mark)));
+    news.push(...view.marks.filter((mark) => known.get(keyOf(mark.span)) !== mark.matched).map((mark) => describeMark(view, mark)));
     if (view.opponent.done && !before.opponent.done) news.push(byId("prompt").textContent);
   }
   if (news.length) announce(news.join(" "));

@@ -1,4 +1,4 @@
-/** Fetches again each element that has `data-refresh` (milliseconds), until the server drops the attribute. */
+/** Reloads each element that has `data-refresh` (an interval in milliseconds), until the server drops the attribute. */
 
 /** @param {HTMLElement} region */
 const withoutTokens = (region) => region.outerHTML.replace(/name="csrfmiddlewaretoken" value="\w+"/g, "");
@@ -12,7 +12,7 @@ async function keepFresh(region) {
     if (!response?.ok) continue;
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(region.id);
     if (!fresh) return location.reload();
-    // Each page has a token of its own, which is no reason to swap it under the reader.
+    // The CSRF token differs in every response, so ignore it when checking for changes.
     if (withoutTokens(fresh) === withoutTokens(shown)) continue;
     shown = /** @type {HTMLElement} */ (fresh.cloneNode(true));
     region.replaceWith(fresh);

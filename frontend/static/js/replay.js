@@ -18,13 +18,13 @@ let timer = 0;
 
 /** @param {number} count */
 function show(count) {
-  /** @type {Map<string, {span: Span, sides: number[]}>} */ const standing = new Map();
+  /** @type {Map<string, {span: Span, sides: number[]}>} */ const markedBy = new Map();
   for (const { side, action, span } of moves.slice(0, count)) {
     if (!span) continue;
-    const others = standing.get(keyOf(span))?.sides.filter((other) => other !== side) ?? [];
-    standing.set(keyOf(span), { span, sides: action === "mark" ? [...others, side] : others });
+    const others = markedBy.get(keyOf(span))?.sides.filter((other) => other !== side) ?? [];
+    markedBy.set(keyOf(span), { span, sides: action === "mark" ? [...others, side] : others });
   }
-  const made = [...standing.values()].filter(({ sides }) => sides.length);
+  const made = [...markedBy.values()].filter(({ sides }) => sides.length);
   board.showMarks(made.map(({ span, sides }) => /** @type {Mark} */ ({ span, by: sides[0] ? "opponent" : "you", matched: sides.length > 1 })));
   const last = moves[count - 1];
   const words = last?.span ? ` “${tokens.slice(last.span[0], last.span[1]).join(" ")}”` : "";

@@ -1,6 +1,6 @@
-/** The requests that go beside the websocket. A failure gives `null`, and the caller says so in its own words. */
+/** HTTP requests from the play pages. A failure returns `null`, and the caller shows its own message. */
 
-// A paid worker's pass stands in for the cookies that a platform's frame drops.
+// A paid worker is identified by `pass`, because browsers drop cookies inside a crowd platform's iframe.
 const pass = new URLSearchParams(location.search).get("pass");
 
 /** @param {string} address */
@@ -25,7 +25,7 @@ export async function getJson(address) {
  * @returns {Promise<string | null>}
  */
 export async function post(address, fields = {}) {
-  // The cookie and not the page's copy, as logging in on another tab changes it.
+  // Read the CSRF token from the cookie, not from the page, because logging in on another tab changes it.
   const headers = { "X-CSRFToken": (pass ? null : document.cookie.match(/(?:^|; )csrftoken=(\w+)/))?.[1] ?? "" };
   const response = await fetch(withPass(address), { method: "POST", headers, body: new URLSearchParams(fields) }).catch(() => null);
   return response?.ok ? response.text() : null;

@@ -24,15 +24,15 @@ export class RoundScreen {
   #radios = /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll("#labels input")]);
   #send;
   #scored;
-  #takesBack;
+  #canWithdraw;
   labels = this.#radios.map((radio) => radio.value);
 
   /**
    * @param {(type: Action, span?: Span) => void} send
-   * @param {{scored: boolean, takesBack?: boolean}} options
+   * @param {{scored: boolean, canWithdraw?: boolean}} options
    */
-  constructor(send, { scored, takesBack = scored }) {
-    this.#takesBack = takesBack;
+  constructor(send, { scored, canWithdraw = scored }) {
+    this.#canWithdraw = canWithdraw;
     this.#send = send;
     this.#scored = scored;
     for (const id of ["annotate", "preview"]) byId(id).addEventListener("click", () => this.#annotate());
@@ -47,7 +47,7 @@ export class RoundScreen {
   /** @param {Position} view */
   show(view) {
     const isNew = view.id !== this.#view?.id;
-    const board = !isNew && this.#board ? this.#board : this.#setOut(view);
+    const board = !isNew && this.#board ? this.#board : this.#createBoard(view);
     this.#view = view;
     const matches = board.showMarks(view.marks);
     if (!isNew && matches.length) {
@@ -55,7 +55,7 @@ export class RoundScreen {
       if (navigator.userActivation?.hasBeenActive) navigator.vibrate?.(20);
     }
     board.setEnabled(this.#playing);
-    byId("marks-in-words").replaceChildren(...view.marks.map((mark) => element("li", "", inWords(view, mark))));
+    byId("marks-in-words").replaceChildren(...view.marks.map((mark) => element("li", "", describeMark(view, mark))));
     this.#draw();
   }
 
@@ -70,18 +70,18 @@ export class RoundScreen {
   }
 
   /** @param {Span | null} span */
-  pointOut(span) {
-    this.#board?.pointOut(span);
+  highlight(span) {
+    this.#board?.highlight(span);
   }
 
   /** @param {string} reason */
-  refuse(reason) {
+  showRefusal(reason) {
     this.#refusal = reason;
     this.#draw();
   }
 
   /** @param {Position} view */
-  #setOut(view) {
+  #createBoard(view) {
     this.#first = this.#last = this.#pointed = null;
     this.#refusal = "";
     this.#board = new Board(this.#root, view.tokens, {
@@ -104,7 +104,7 @@ export class RoundScreen {
 
   /** @returns {Span | null} */
   get #selection() {
-    return this.#playing ? this.#between(this.#first, this.#last ?? this.#first) : null;
+    return this.#playing ? this.#spanBetween(this.#first, this.#last ?? this.#first) : null;
   }
 
   /** The player's own mark on the selected tiles, if there is one. */
@@ -124,7 +124,7 @@ export class RoundScreen {
    * @param {number | null} b
    * @returns {Span | null}
    */
-  #between(a, b) {
+  #spanBetween(a, b) {
     const label = this.#radios.find((input) => input.checked)?.value ?? "";
     return a === null || b === null ? null : [Math.min(a, b), Math.max(a, b) + 1, label];
   }
@@ -170,7 +170,7 @@ export class RoundScreen {
    */
   #commit(type, span) {
     if (!this.#playing) return;
-    // The button is about to be disabled, which would drop the keyboard's place.
+    // The button is about to be disabled, which would lose the keyboard focus.
     if (span) this.#board?.tiles[span[1] - 1].focus({ preventScroll: true });
     this.#select(null, null);
     this.#send(type, span);
@@ -181,7 +181,7 @@ export class RoundScreen {
     this.#usesKeyboard = true;
     if (!this.#playing || event.ctrlKey || event.metaKey || event.altKey) return;
     if (document.querySelector("dialog[open]")) return;
-    // By the key's place too, as some layouts need Shift for digits and others have digits of their own.
+    // Match the physical key too: some layouts need Shift for digits, and others have non-Latin digits.
     const radio = this.#radios[Number(event.code.match(/^Digit(\d)$/)?.[1] ?? event.key) - 1];
     if (event.key === "Escape") this.#unpick();
     else if (event.target === this.#root && event.key.startsWith("Arrow")) this.focus();
@@ -192,7 +192,7 @@ export class RoundScreen {
   }
 
   #drawTiles() {
-    const reach = this.#playing && this.#last === null ? this.#between(this.#first, this.#pointed) : null;
+    const reach = this.#playing && this.#last === null ? this.#spanBetween(this.#first, this.#pointed) : null;
     this.#board?.showSelection(this.#selection, reach);
   }
 
@@ -215,12 +215,12 @@ export class RoundScreen {
     hint.classList.toggle("refusal", (this.#clashes && this.#last !== null) || Boolean(this.#refusal));
     byId("unpick").hidden = !selection;
     byId("annotate").toggleAttribute("disabled", !usable);
-    byId("withdraw").hidden = !this.#marked || !this.#takesBack || this.#last === null;
+    byId("withdraw").hidden = !this.#marked || !this.#canWithdraw || this.#last === null;
     byId("done").toggleAttribute("disabled", !this.#playing);
   }
 
   /**
-   * The ends are what the player chose, so a long preview loses its middle.
+   * The preview text. A long span is shortened in the middle, because the player chose its ends.
    * @param {Position} view
    * @param {Span} span
    */
@@ -247,7 +247,7 @@ export class RoundScreen {
  * @param {Position} view
  * @param {Mark} mark
  */
-export function inWords(view, { span, by, matched }) {
+export function describeMark(view, { span, by, matched }) {
   const alone = by === "you" ? gettext("Marked: %(words)s.") : gettext("Your opponent marked: %(words)s.");
   return fill(matched ? gettext("Match: %(words)s.") : alone, { words: describe(view, span) });
 }

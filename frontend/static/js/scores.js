@@ -1,4 +1,4 @@
-/** What stands above the board: the two scores, the set, and what to do now. */
+/** The header above the board: both scores, progress through the set or batch, and the prompt. */
 
 import { byId, element } from "./dom.js";
 import { fill, gettext, ngettext } from "./strings.js";
@@ -29,7 +29,7 @@ export function showScores(view) {
   setPoints(byId("opponent-points"), view.opponent.points);
   byId("your-state").textContent = open && !view.result ? atStake : view.you.name;
   byId("opponent-name").textContent = opponentName(view);
-  byId("opponent-state").textContent = describe(view);
+  byId("opponent-state").textContent = opponentState(view);
   byId("opponent").classList.toggle("finished", view.opponent.done && !view.result);
   byId("opponent-points").hidden = view.opponent.kind === "none";
   if (view.batch) showBatch(view.batch, Boolean(view.result));
@@ -67,14 +67,14 @@ function showBatch({ qualifying, qualified, size, done }, isCounted) {
 /** @param {View} view */
 function showSet({ set, result, you: { streak } }) {
   const round = set.length + (result ? 0 : 1);
-  const pips = Array.from({ length: SET_SIZE }, (_, place) => element("i", set[place] ?? (place === round - 1 ? "now" : "")));
+  const pips = Array.from({ length: SET_SIZE }, (_, index) => element("i", set[index] ?? (index === round - 1 ? "now" : "")));
   byId("set").replaceChildren(...pips);
   byId("set").ariaLabel = fill(gettext("Round %(round)s of %(size)s"), { round, size: SET_SIZE });
   byId("streak").textContent = streak > 1 ? fill(ngettext("%(streak)s win in a row", "%(streak)s wins in a row", streak), { streak }) : "";
 }
 
 /** @param {View} view */
-function describe({ opponent, result }) {
+function opponentState({ opponent, result }) {
   if (opponent.kind === "silver") return gettext("Bot: the crowd");
   if (opponent.kind === "replay") return gettext("Bot: a past game");
   if (opponent.kind === "pipeline") return gettext("Bot: a program");

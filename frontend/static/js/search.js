@@ -1,4 +1,4 @@
-/** One request searches a window of the corpus. This asks for the next ones until the page is full. */
+/** The server searches one window of the corpus per request. This requests further windows until the page is full. */
 
 import { byId } from "./dom.js";
 
@@ -7,20 +7,20 @@ const more = /** @type {HTMLAnchorElement | null} */ (document.getElementById("m
 
 /** @param {HTMLAnchorElement} link */
 async function fill(link, wanted = Number(found.dataset.wanted)) {
-  let goesOn = true;
+  let hasMore = true;
   link.hidden = true;
-  while (goesOn && found.children.length < wanted) {
+  while (hasMore && found.children.length < wanted) {
     byId("search-state").textContent = "Searching…";
     const response = await fetch(link.href).catch(() => null);
     if (!response?.ok) break;
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     found.append(...(page.getElementById("found")?.children ?? []));
-    const onward = page.getElementById("more")?.getAttribute("href");
-    if (onward) link.href = onward;
-    goesOn = Boolean(onward);
+    const next = page.getElementById("more")?.getAttribute("href");
+    if (next) link.href = next;
+    hasMore = Boolean(next);
   }
-  link.hidden = !goesOn;
-  byId("search-state").textContent = found.children.length || goesOn ? "" : "No sentence fits.";
+  link.hidden = !hasMore;
+  byId("search-state").textContent = found.children.length || hasMore ? "" : "No sentence fits.";
 }
 
 if (more) {

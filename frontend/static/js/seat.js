@@ -1,4 +1,4 @@
-/** The round as this player should see it now: the server's last view, with unanswered moves laid over it. */
+/** The round as this player should see it now: the server's last view, plus moves not yet acknowledged. */
 
 import { keyOf } from "./spans.js";
 

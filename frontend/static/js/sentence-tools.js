@@ -1,4 +1,4 @@
-/** What a player can do about the sentence itself: read around it, report it, or skip it. */
+/** The dialogs that let a player read a sentence's context, report it or skip it. */
 
 import { announce, byId, dialog, element } from "./dom.js";
 import { getJson, post } from "./requests.js";

@@ -1,4 +1,4 @@
-/** Spans and marks, apart from the DOM. */
+/** Functions on spans and marks that do not touch the DOM. */
 
 /** @typedef {[start: number, end: number, label: string]} Span */
 /** @typedef {{span: Span, by: "you" | "opponent", matched: boolean, pending?: boolean}} Mark */
@@ -16,7 +16,7 @@ export const isMine = (mark) => mark.by === "you" || mark.matched;
 export const sameBounds = (a, b) => a[0] === b[0] && a[1] === b[1];
 
 /**
- * Whether one player may not make both marks. The server has the same rule.
+ * Whether two marks by one player conflict under the overlap rule. The server has the same rule.
  * @param {Span} a
  * @param {Span} b
  * @param {string} overlap "nested", "flat" or "crossing"
@@ -48,7 +48,7 @@ export function describe(sentence, span) {
 }
 
 /**
- * The way that most of the words run. The first word alone may be a foreign name.
+ * The writing direction of most of the words. The first word is not enough, as it may be a foreign name.
  * @param {string[]} tokens
  */
 export function directionOf(tokens) {
@@ -58,7 +58,7 @@ export function directionOf(tokens) {
 }
 
 /**
- * Each span's row on the line that holds these tokens, counted from 0: below every shorter span that it overlaps.
+ * Each span's row, from 0, on the line of tokens `start` to `end`. A span goes below the shorter ones it overlaps.
  * @param {Span[]} spans
  * @param {number} start
  * @param {number} end

@@ -24,7 +24,7 @@ export function showSummary(view, labels) {
   byId("verdict").textContent = verdicts[result.outcome];
   byId("verdict").dataset.outcome = result.outcome;
   byId("perfect").hidden = !perfect;
-  byId("reckoning").textContent = reckoning(view, result);
+  byId("reckoning").textContent = explainScore(view, result);
   new Board(byId("summary-board"), view.tokens, { labels }).showMarks(marks, Math.min(220, REVEAL_MS / marks.length));
 
   const scored = result.outcome !== "draw";
@@ -41,7 +41,7 @@ export function showSummary(view, labels) {
  * @param {View} view
  * @param {NonNullable<View["result"]>} result
  */
-function reckoning({ you: { points, withdrawn }, marks, friendly, batch }, { outcome, needed, detector_stood_in }) {
+function explainScore({ you: { points, withdrawn }, marks, friendly, batch }, { outcome, needed, detector_stood_in }) {
   if (outcome === "draw" && batch) return gettext("Your marks are stored. There was no opponent to compare them with.");
   if (outcome === "draw") return gettext("There were no marks to match. Yours will be scored when others have played.");
   const parts = [fill(gettext("You scored %(points)s and needed %(needed)s."), { points, needed })];

@@ -1,4 +1,4 @@
-/** The tutorial: a few sentences on the real board, with a coach in place of an opponent. */
+/** The tutorial: a few sentences on the real board, with a coach instead of an opponent. */
 
 import { announce, byId, element, showScreen } from "./dom.js";
 import { getJson } from "./requests.js";
@@ -12,19 +12,19 @@ import { fill, gettext, ngettext } from "./strings.js";
 /** @type {Step[]} */
 const steps = JSON.parse(byId("steps").textContent ?? "[]");
 const screen = new RoundScreen((_, span) => (span ? mark(span) : done()), { scored: false });
-let place = 0;
+let current = 0;
 /** @type {Span[]} */ let found = [];
 let hinted = false;
-// An explanation that arrives late must not talk over a newer one.
-let turn = 0;
+// Counts the coach's messages, so that a slow response cannot replace a newer message.
+let latestMessage = 0;
 
-const step = () => steps[place];
+const step = () => steps[current];
 const missing = () => step().gold.filter((span) => !found.some((other) => keyOf(other) === keyOf(span)));
 
 function begin() {
   [found, hinted] = [[], false];
-  byId("set").replaceChildren(...steps.map((_, index) => element("i", index < place ? "won" : index === place ? "now" : "")));
-  byId("set").ariaLabel = fill(gettext("Step %(step)s of %(steps)s"), { step: place + 1, steps: steps.length });
+  byId("set").replaceChildren(...steps.map((_, index) => element("i", index < current ? "won" : index === current ? "now" : "")));
+  byId("set").ariaLabel = fill(gettext("Step %(step)s of %(steps)s"), { step: current + 1, steps: steps.length });
   draw();
   const count = step().gold.length;
   const usual = fill(ngettext("There is %(count)s phrase to find.", "There are %(count)s phrases to find.", count), { count });
@@ -50,11 +50,11 @@ function draw(revealed = false) {
  * @param {Span | null} [about]
  */
 function coach(mood, text, about = null) {
-  turn += 1;
+  latestMessage += 1;
   const bubble = element("p", `bubble ${mood}`, text);
   bubble.dir = "auto";
   byId("coach").replaceChildren(bubble);
-  screen.pointOut(about);
+  screen.highlight(about);
   announce(text);
 }
 
@@ -67,9 +67,9 @@ async function mark(span) {
     const more = fill(ngettext("Yes! There is %(count)s more.", "Yes! There are %(count)s more.", count), { count });
     return coach("right", count ? more : gettext("That is everything. Press Done."));
   }
-  const [asked, query] = [++turn, new URLSearchParams({ start: `${span[0]}`, end: `${span[1]}`, label: span[2] })];
+  const [asked, query] = [++latestMessage, new URLSearchParams({ start: `${span[0]}`, end: `${span[1]}`, label: span[2] })];
   const advice = await getJson(`${byId("game").dataset.tutorial}${step().id}/?${query}`);
-  if (asked === turn) coach("wrong", advice?.message || gettext("Not quite. Try again."), advice?.meant ?? null);
+  if (asked === latestMessage) coach("wrong", advice?.message || gettext("Not quite. Try again."), advice?.meant ?? null);
 }
 
 function done() {
@@ -87,7 +87,7 @@ function done() {
 }
 
 function advance() {
-  if (++place < steps.length) return begin();
+  if (++current < steps.length) return begin();
   screen.clear();
   showScreen("ready");
   byId("ready-title").focus();

@@ -10,11 +10,11 @@ const form = /** @type {HTMLFormElement} */ (byId("upload"));
 const field = (name) => /** @type {HTMLInputElement | null} */ (form.querySelector(`input[name="${name}"]`));
 const picker = /** @type {HTMLInputElement} */ (field("uploads"));
 const sent = /** @type {HTMLProgressElement} */ (byId("sent"));
-/** @type {Map<string, File>} By the path within what was dropped. */
+/** @type {Map<string, File>} Keyed by path, relative to what was dropped. */
 let chosen = new Map();
 
 /** @param {string} text */
-function complain(text) {
+function showProblem(text) {
   byId("problem").textContent = text;
   byId("problem").hidden = !text;
 }
@@ -23,7 +23,7 @@ function complain(text) {
 function choose(files) {
   const limit = Number(form.dataset.largest);
   const large = files.find(([, file]) => file.size > limit);
-  complain(large ? `${large[0]} is larger than the limit of ${limit / 1e9} GB. Split it first.` : "");
+  showProblem(large ? `${large[0]} is larger than the limit of ${limit / 1e9} GB. Split it first.` : "");
   chosen = new Map(large ? [] : files);
   const names = [...chosen.keys()];
   byId("chosen").textContent = names.length > 3 ? `${names.length} files` : names.join(", ") || "or click to choose";
@@ -39,7 +39,7 @@ async function filesOf(entry) {
   if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((done, failed) => entry.file(done, failed))]];
   const reader = entry.createReader();
   const files = [];
-  // A folder is listed a hundred entries at a time.
+  // readEntries returns at most 100 entries per call.
   for (let some; (some = await new Promise((done, failed) => reader.readEntries(done, failed))).length; ) {
     for (const child of some) if (!child.name.startsWith(".")) files.push(await filesOf(child));
   }
@@ -75,7 +75,7 @@ async function send() {
 }
 
 picker.addEventListener("change", () => choose([...(picker.files ?? [])].map((file) => [file.name, file])));
-// Anywhere on the page, as a near miss would otherwise open the file.
+// Accept drops anywhere on the page, because the browser would open a file that misses the drop zone.
 document.addEventListener("dragover", (event) => {
   event.preventDefault();
   byId("drop").classList.add("over");
@@ -96,7 +96,7 @@ form.addEventListener("submit", async (event) => {
     picker.value = "";
     form.submit();
   } catch (error) {
-    complain(/** @type {Error} */ (error).message);
+    showProblem(/** @type {Error} */ (error).message);
   } finally {
     sent.hidden = true;
     byId("send").toggleAttribute("disabled", false);

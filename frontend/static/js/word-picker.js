@@ -1,4 +1,4 @@
-/** One run of words, picked on the tiles by its first and its last. */
+/** Lets the user select one range of words by clicking its first and last tiles. */
 
 import { Board } from "./board.js";
 import { byId } from "./dom.js";
@@ -17,9 +17,9 @@ export class WordPicker {
   }
 
   /**
-   * Set out one sentence's tiles, or put them away if there is no such sentence.
+   * Show the tiles of the sentence at this offset, or hide the picker if there is no such sentence.
    * @param {string} offset
-   * @returns {boolean} Whether they are out.
+   * @returns {boolean} Whether the tiles are shown.
    */
   open(offset) {
     const tokens = Object.hasOwn(this.#sentences, offset) ? this.#sentences[offset] : null;
