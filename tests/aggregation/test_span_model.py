@@ -83,6 +83,13 @@ def test_it_beats_a_majority_of_simulated_players(players, labels):
     assert f1(crowd) > f1(crowd, [by_majority(sentence) for sentence in crowd]) + 5
 
 
+@pytest.mark.parametrize(("players", "expected"), [(1, 70.0), (2, 93.2), (3, 98.1), (5, 96.5)])
+def test_accuracy_on_a_seeded_crowd_is_pinned(players, expected):
+    """If a change is meant to improve the model, update these figures and those in docs/aggregation.md."""
+    crowd = judged(toy_sentences(400, labels=("ANIMAL", "PLACE")), players)
+    assert f1(crowd) == pytest.approx(expected, abs=0.4)
+
+
 def test_one_player_is_taken_at_their_word():
     crowd = judged(toy_sentences(200), 1)
     assert f1(crowd) >= f1(crowd, [by_majority(sentence) for sentence in crowd]) - 0.5
