@@ -16,19 +16,31 @@ def total_by(group: Ints, values: Floats | Ints | Bools | None, groups: int) -> 
 
 
 def codes(keys: Ints) -> Ints:
-    """The keys renumbered from 0."""
+    """Renumber the distinct keys from 0, in sorted order."""
     return np.unique(keys, return_inverse=True)[1].astype(np.int32)
 
 
 def compact(indices: Ints) -> Ints:
-    """The same indices in as few bytes as hold them. Widen them again before any arithmetic."""
+    """Store indices in the smallest unsigned type that holds them. Widen them before any arithmetic."""
     return indices.astype(np.min_scalar_type(indices.max(initial=0)))
 
 
+def widened(array: NDArray[Any]) -> NDArray[Any]:
+    """Undo `compact`, as native integers also index much faster. Any other array is left as it is."""
+    return array.astype(np.intp) if array.dtype.kind == "u" else array
+
+
 def unroll(counts: Ints) -> tuple[Ints, Ints]:
-    """For counts 2, 0, 1: the owners 0, 0, 2 and the steps 0, 1, 0."""
+    """Repeat each index by its count, and number the repeats: 2, 0, 1 gives (0, 0, 2) and (0, 1, 0)."""
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+
+
+def pairs_in_group(chosen: Ints, group: Ints) -> tuple[Ints, Ints]:
+    """Every (i, j) with `group[chosen[i]] == group[j]`. `group` must be sorted."""
+    sizes = np.bincount(group)
+    i, step = unroll(sizes[group[chosen]])
+    return i, (np.cumsum(sizes) - sizes)[group[chosen]][i] + step
 
 
 def normalised(weights: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """The default method: a Dawid-Skene model of what each player does with a true span.
 
-`docs/aggregation.md` gives the maths. It is deterministic, and needs no parse, gold or tuning.
+It is deterministic, and needs no parse, gold or tuning. `docs/aggregation.md` gives the maths, and the
+`evidence` module defines the terms.
 """
 
 from collections import defaultdict
@@ -12,11 +13,11 @@ from aggregation.arrays import Floats, total_by
 from aggregation.result import Silver, within_rule
 from aggregation.span_model.boundaries import WIDTHS
 from aggregation.span_model.candidates import Candidates
-from aggregation.span_model.context import Context, read_cues
+from aggregation.span_model.context import Context
 from aggregation.span_model.decision import decide
 from aggregation.span_model.doubt import expected_errors
-from aggregation.span_model.evidence import Block, Names, blocks, usable
-from aggregation.span_model.inference import Beliefs, e_step
+from aggregation.span_model.evidence import Block, Names, build_blocks, is_check, usable_judgements
+from aggregation.span_model.inference import Likelihoods, Messages, add_expected_counts, update_beliefs
 from aggregation.span_model.labels import infer_labels
 from aggregation.span_model.rates import Counts, Rates
 from aggregation.span_model.reweighing import reweighed
@@ -31,79 +32,86 @@ _DIGITS = 4
 
 def aggregate(sentences: Sequence[Sentence], seed: int, overlap: Overlap | None) -> Silver:
     names = _names(sentences)
-    evidence = list(blocks(sentences, names))
-    spans = [{} if usable(sentence) else _detectors_alone(sentence, overlap) for sentence in sentences]
+    blocks = list(build_blocks(sentences, names))
+    spans = [{} if usable_judgements(each) else _detectors_alone(each, overlap) for each in sentences]
     doubt: Floats = np.array([sum(1 - score for score in kept.values()) for kept in spans], dtype=float)
-    if any(len(block.sentence) for block in evidence):
-        doubt += _fill_in(spans, sentences, evidence, names, overlap)
-    for place, sentence in enumerate(sentences):
-        if sentence.role == "check" and sentence.gold is not None:
-            known = sentence.gold if any(names.labels) else map(Span.unlabelled, sentence.gold)
-            spans[place], doubt[place] = within_rule(dict.fromkeys(known, 1.0), overlap), 0
+    if any(len(block.sentence) for block in blocks):
+        doubt += _aggregate_judged(spans, sentences, blocks, names, overlap)
+    for index, sentence in enumerate(sentences):
+        if is_check(sentence):
+            gold = (span if any(names.labels) else span.unlabelled() for span in sentence.gold or ())
+            spans[index], doubt[index] = within_rule(dict.fromkeys(gold, 1.0), overlap), 0
     return Silver(sentences, spans, doubt.round(_DIGITS).tolist())
 
 
-def _fill_in(
+def _aggregate_judged(
     spans: list[ScoredSpans],
     sentences: Sequence[Sentence],
-    evidence: list[Block],
+    blocks: list[Block],
     names: Names,
     overlap: Overlap | None,
 ) -> Floats:
-    """Fit the model and write each judged sentence's spans. Returns the doubt."""
-    mark_widths = np.sum([total_by(block.width, block.votes, WIDTHS) for block in evidence], axis=0) + 0.1
-    mark_widths /= sum(block.length @ block.judges for block in evidence)
-    rates = Rates.m_step(Counts.zero(len(names.players)), mark_widths)
-    beliefs = [Beliefs.initial(block) for block in evidence]
-    cues = read_cues(evidence)
-    context = Context(evidence, cues)
-    cuts = np.cumsum([len(block.sentence) for block in evidence])[:-1]
-    is_labelled = len(names.labels) > 1
+    """Write each judged sentence's spans into `spans`, and return every sentence's doubt."""
+    context, messages = Context(blocks), [Messages.initial(block) for block in blocks]
+    rates = _fit(blocks, messages, context, len(names.players))
+    crowd, labels = _predict(blocks, messages, context, rates, names)
 
-    for remaining in reversed(range(ROUNDS + 1)):
-        counts, truths, slips = Counts.zero(len(names.players)), [], []
-        for block, belief, odds in zip(evidence, beliefs, np.split(context.log_odds, cuts), strict=True):
-            posterior = e_step(block, belief, rates, odds, counts)
-            truths.append(posterior.truth)
-            if is_labelled and not remaining:
-                slips.append(posterior.explained.astype(np.float32))
-        truth = np.concatenate(truths)
-        if remaining:
-            rates = Rates.m_step(counts, mark_widths)
-            context.m_step(truth)
+    trials = run_trials(sentences, blocks, names, rates, context.log_odds)
+    candidates = Candidates(blocks, trials.blocks)
+    original = np.concatenate([np.arange(len(crowd)), *trials.originals])  # (candidates,), with the trials'
+    crowd, labels = np.concatenate([crowd, *trials.crowd]), labels[original]
+    features = (row[original] for row in context.features)
+    log_odds = reweighed(candidates, crowd, context.log_odds[original], features)
+    probability, kept = decide(candidates, log_odds, labels, overlap)
 
-    labels = infer_labels(
-        evidence, cues, truth, slips, len(names.labels), len(names.detectors) + len(names.players)
-    )
-    trials = run_trials(sentences, evidence, names, rates, context.log_odds)
-    every = np.concatenate([np.arange(len(truth)), trials.source])
-    candidates, labels = Candidates.of(evidence, trials.blocks), labels[every]
-    crowd = np.concatenate([*(belief.crowd for belief in beliefs), trials.crowd])
-    odds = reweighed(candidates, crowd, context.log_odds[every], (row[every] for row in context.features))
-    probability, kept = decide(candidates, odds, labels, overlap)
-    label = labels.argmax(axis=1)
-
-    label_names = list(names.labels)
+    label, label_names, shown = labels.argmax(axis=1), list(names.labels), kept & ~candidates.in_trial
     columns = (candidates.sentence, candidates.start, candidates.end, label, probability.round(_DIGITS))
-    shown = kept & ~candidates.in_trial
-    for place, start, end, code, score in zip(*(column[shown].tolist() for column in columns), strict=True):
-        spans[place][Span(start, end, label_names[code])] = score
+    for index, start, end, code, score in zip(*(column[shown].tolist() for column in columns), strict=True):
+        spans[index][Span(start, end, label_names[code])] = score
     return expected_errors(candidates, rates, probability, kept, label, len(spans))
 
 
+def _fit(blocks: list[Block], messages: list[Messages], context: Context, players: int) -> Rates:
+    """Learn the players' rates by EM. `messages` and `context` are updated in place."""
+    mark_widths = np.sum([total_by(block.width_class, block.votes, WIDTHS) for block in blocks], axis=0) + 0.1
+    mark_widths /= sum(block.length @ block.judges for block in blocks)
+    rates = Rates.m_step(Counts(players), mark_widths)
+    for _ in range(ROUNDS):
+        counts, truth = Counts(players), []
+        for block, state, odds in zip(blocks, messages, context.log_odds_by_block(), strict=True):
+            likelihoods = Likelihoods(block, rates)
+            posterior = update_beliefs(likelihoods, state, odds)
+            add_expected_counts(counts, likelihoods, posterior)
+            truth.append(posterior.truth)
+        rates = Rates.m_step(counts, mark_widths)
+        context.m_step(np.concatenate(truth))
+    return rates
+
+
+def _predict(
+    blocks: list[Block], messages: list[Messages], context: Context, rates: Rates, names: Names
+) -> tuple[Floats, Floats]:
+    """Return the crowd's log odds, (candidates,), and the labels' probabilities, (candidates, labels)."""
+    crowd, truth, is_slip = [], [], []
+    for block, state, odds in zip(blocks, messages, context.log_odds_by_block(), strict=True):
+        posterior = update_beliefs(Likelihoods(block, rates), state, odds)
+        crowd.append(posterior.crowd)
+        truth.append(posterior.truth)
+        if len(names.labels) > 1:
+            is_slip.append(posterior.is_slip.astype(np.float32))
+    return np.concatenate(crowd), infer_labels(blocks, context.cues, np.concatenate(truth), is_slip, names)
+
+
 def _names(sentences: Sequence[Sentence]) -> Names:
-    """The labels are the players'. Where they use none, a detector's labels are ignored."""
-    labels = {
-        span.label for sentence in sentences for marks in sentence.annotations.values() for span in marks
-    }
-    detectors = {name for sentence in sentences for name in sentence.detectors}
-    return Names(
-        *({name: code for code, name in enumerate(sorted(some))} for some in (labels or {""}, detectors))
-    )
+    """Number the labels that players used, and the detectors. A detector's other labels are ignored."""
+    labels = {span.label for each in sentences for marks in each.annotations.values() for span in marks}
+    detectors = {name for each in sentences for name in each.detectors}
+    codes = [{name: code for code, name in enumerate(sorted(some))} for some in (labels or {""}, detectors)]
+    return Names(labels=codes[0], detectors=codes[1], players={})
 
 
 def _detectors_alone(sentence: Sentence, overlap: Overlap | None) -> ScoredSpans:
-    """With no player to learn from, the detectors' mean score."""
+    """For a sentence with no judgement, keep the spans whose mean detector score is at least one half."""
     mean: ScoredSpans = defaultdict(float)
     for _, found in sorted(sentence.detectors.items()):
         for span, score in found.items():

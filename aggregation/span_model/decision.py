@@ -1,31 +1,37 @@
-"""From posteriors to the spans that are kept, with probabilities that check sentences have calibrated."""
+"""Choose the spans to keep, and calibrate their probabilities on the check sentences."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 from scipy.special import expit, logit
 
 from aggregation.arrays import Bools, Floats
 from aggregation.span_model.candidates import Candidates
-from aggregation.span_model.reweighing import Part, corrected
+from aggregation.span_model.reweighing import Feature, corrected
 from spans.overlap import Overlap
 
-_HOPELESS = -6.0
+_MIN_LOG_ODDS = -6.0
+_CHUNK = 1 << 16  # How many candidates are turned into Python objects at a time.
 _CALIBRATION_PRECISION = 3.0
-# Real crowds leave the model too sure, so calibration starts from flatter odds.
-SLOPE = 0.5
+# The model is overconfident on real crowds, so calibration starts from halved log odds.
+CALIBRATION_SLOPE = 0.5
 
 
 def decide(
     candidates: Candidates, odds: Floats, labels: Floats, overlap: Overlap | None
 ) -> tuple[Floats, Bools]:
-    """Each candidate's probability of being right, label and all, and whether it is kept."""
+    """From log odds, return each candidate's probability of a right extent and label, and if it is kept."""
     wins = _winners(candidates, odds, overlap)
     kept = wins & (odds > 0)
     probability: Floats = expit(odds) * labels.max(axis=1)
     if (known := candidates.in_trial & kept).any():
         raw = logit(np.clip(probability, 1e-4, 1 - 1e-4))
         is_right = candidates.gold_label == labels.argmax(axis=1)
-        parts: list[Part] = [(part, _CALIBRATION_PRECISION) for part in (raw, np.ones(len(raw)))]
-        probability = np.where(kept, expit(corrected(SLOPE * raw, parts, is_right, known)), probability)
+        features: list[Feature] = [(values, _CALIBRATION_PRECISION) for values in (raw, np.ones(len(raw)))]
+        calibrated = expit(corrected(CALIBRATION_SLOPE * raw, features, is_right, known))
+        probability = np.where(kept, calibrated, probability)
     return np.where(wins, probability, np.minimum(probability, 0.5)), kept
 
 
@@ -46,27 +52,29 @@ def _support_needed(candidates: Candidates, overlap: Overlap | None) -> tuple[fl
 def _winners(candidates: Candidates, odds: Floats, overlap: Overlap | None) -> Bools:
     """Take the candidates best first, and skip each one that conflicts with a better one."""
     if_nested, if_crossing = _support_needed(candidates, overlap)
+
+    def conflict(start: int, end: int, other_start: int, other_end: int, support: float) -> bool:
+        if end <= other_start or other_end <= start:
+            return False
+        return support <= (if_nested if (start - other_start) * (end - other_end) <= 0 else if_crossing)
+
     wins = np.zeros(len(odds), dtype=bool)
-    hopeful = np.flatnonzero(odds > _HOPELESS)
-    # Rounded, so that rounding noise cannot settle a tie. Of equals, the longer wins.
-    keys = (candidates.start, candidates.start - candidates.end, -odds.round(4), candidates.sentence)
-    order = hopeful[np.lexsort([key[hopeful] for key in keys])]
-    columns = (candidates.sentence, candidates.start, candidates.end, candidates.support)
-    taken: list[tuple[int, int, float]] = []
-    current = -1
-    for first in range(0, len(order), 1 << 16):
-        some = order[first : first + (1 << 16)]
-        for index, sentence, start, end, support in zip(
-            some.tolist(), *(c[some].tolist() for c in columns), strict=True
-        ):
-            if sentence != current:
-                current, taken = sentence, []
-            if not any(
-                start < b
-                and a < end
-                and support + other <= (if_nested if (start - a) * (end - b) <= 0 else if_crossing)
-                for a, b, other in taken
-            ):
+    for _, rows in groupby(_best_first(candidates, odds), key=itemgetter(0)):
+        taken: list[tuple[int, int, float]] = []
+        for _, index, start, end, support in rows:
+            if not any(conflict(start, end, a, b, support + other) for a, b, other in taken):
                 taken.append((start, end, support))
                 wins[index] = True
     return wins
+
+
+def _best_first(candidates: Candidates, odds: Floats) -> Iterator[tuple[int, int, int, int, float]]:
+    """Yield (sentence, index, start, end, support) of each plausible candidate, sentence by sentence."""
+    plausible = np.flatnonzero(odds > _MIN_LOG_ODDS)
+    # Rounded, so that floating-point noise cannot settle a tie. The longer span wins a tie.
+    keys = (candidates.start, candidates.start - candidates.end, -odds.round(4), candidates.sentence)
+    order = plausible[np.lexsort([key[plausible] for key in keys])]
+    columns = (candidates.start, candidates.end, candidates.support)
+    for chunk in np.array_split(order, 1 + len(order) // _CHUNK):
+        arrays = (candidates.sentence[chunk], chunk, *(column[chunk] for column in columns))
+        yield from zip(*(array.tolist() for array in arrays), strict=True)

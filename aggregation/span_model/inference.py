@@ -1,176 +1,211 @@
-"""The E step: which candidates are true, by belief propagation over "which true span explains this mark?"."""
+"""The E step: find which candidates are true by belief propagation, and add up the expected counts."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
-from aggregation.arrays import Floats, Ints, total_by
-from aggregation.span_model.boundaries import (
-    BAND_OF_WIDTH,
-    BANDS,
-    EXACT,
-    KIND_OF_SLIP,
-    MISSED,
-    SLIPS,
-    WIDTHS,
-)
-from aggregation.span_model.evidence import Block
+from aggregation.arrays import Floats, Ints, total_by, widened
+from aggregation.span_model.boundaries import BAND_OF_WIDTH, BANDS, EXACT, KIND_OF_SLIP, MISSED, SLIPS, WIDTHS
+from aggregation.span_model.evidence import Block, Graph
 from aggregation.span_model.rates import Counts, Rates
 
-# This share of the true spans is hard for everyone, and on those the odds of noticing fall to this factor.
-# The share is not learned, as EM trades it against the players' rates without limit.
+# HARD_SHARE of the true spans are hard for everyone: the odds of noticing one are multiplied by HARD_NOTICE.
+# The share is fixed, because EM would trade it against the players' rates without limit.
 HARD_SHARE, HARD_NOTICE = 0.2, 0.15
-# Players err alike, so each of n counts 1 / (1 + CORRELATION * (n - 1)). A slip counts for less again.
-CORRELATION, LEAST_WEIGHT, SLIP_WEIGHT = 0.25, 0.5, 0.65
+# Players' errors are correlated, so their evidence is scaled down (see `tempering`), and a slip's further.
+CORRELATION, MIN_WEIGHT, SLIP_WEIGHT = 0.25, 0.5, 0.65
 SWEEPS = 3
 
 
 @dataclass
-class Beliefs:
-    """A block's state. A claim says how strongly a candidate wants a mark, and lasts between rounds."""
+class Messages:
+    """How strongly each candidate competes for each mark, as odds. They carry over between rounds of EM."""
 
-    exact_claim: Floats  # (marks,)
-    slip_claim: Floats  # (links,)
-    crowd: Floats  # (candidates,): the log odds that the marks and the width give
+    exact: Floats  # (marks,)
+    slip: Floats  # (links,)
 
     @classmethod
-    def initial(cls, block: Block) -> "Beliefs":
-        support = np.clip(block.votes / block.judges[block.sentence], 0.02, 0.98)
-        slip_claim = np.zeros(len(block.link_mark), dtype=np.float32)
-        return cls(10 * np.exp(logit(support))[block.marked], slip_claim, logit(support))
+    def initial(cls, block: Block) -> "Messages":
+        odds = np.exp(logit(np.clip(block.support, 0.02, 0.98)))
+        return cls(10 * odds[block.graph.mark_candidate], np.zeros(len(block.graph.link_mark), np.float32))
 
 
-@dataclass(frozen=True)
-class Posterior:
-    truth: Floats  # (candidates,); on a check sentence, the gold
-    explained: Floats  # (links,): given that the candidate is true, the chance that this is its slip
+class Posterior(NamedTuple):
+    truth: Floats  # (candidates,): the probability of being true; on a check sentence, the gold
+    crowd: Floats  # (candidates,): the tempered log odds from the marks and the width, without the context
+    is_easy: Floats  # (candidates,): the probability of being easy, if true
+    is_slip: Floats  # (links,): the probability that the mark is a slip on the candidate, if that is true
 
 
-def e_step(block: Block, beliefs: Beliefs, rates: Rates, context: Floats, counts: Counts) -> Posterior:
-    """Update the beliefs and add the block's expected counts. `context` is the prior's log odds ratio."""
-    candidates, marks, slots = len(block.sentence), len(block.marked), len(block.slot_candidate)
-    # Indexing is much faster with native integers than with the compact ones that are stored.
-    marked, link_mark, link_slot, slot_candidate, link_slip = (
-        array.astype(np.intp)
-        for array in (block.marked, block.link_mark, block.link_slot, block.slot_candidate, block.link_slip)
-    )
-    marker, slot_player = block.marker.astype(np.intp), block.slot_player.astype(np.intp)
-    band = BAND_OF_WIDTH[block.width]
-    # Only this block's players, or the work would grow with players times blocks.
-    players = block.players
-    rates = replace(rates, outcomes=rates.outcomes[players], strays=rates.strays[players])
+class Likelihoods:
+    """How well each candidate of a block would explain each mark, under the given rates."""
 
-    # How much likelier each mark is as an exact mark, or as a slip, than as a stray beside a miss.
-    missed = rates.outcomes[..., MISSED]
-    against_miss = (rates.outcomes / missed[..., None]).ravel()
-    stray = rates.strays[marker] * rates.stray_widths[block.width[marked]]
-    stray += rates.echo * block.proposed[marked]
-    mark_cell = (marker * BANDS + band[marked]) * 4 + EXACT
-    link_cell = ((slot_player * BANDS + band[slot_candidate]) * 4)[link_slot] + KIND_OF_SLIP[link_slip]
-    link_kernel = (band[slot_candidate] * SLIPS)[link_slot] + link_slip
-    exact_ratio = against_miss[mark_cell] / stray
-    slip_ratio = (
-        against_miss[link_cell] * rates.slips.ravel()[link_kernel] * block.link_share / stray[link_mark]
-    )
+    def __init__(self, block: Block, rates: Rates) -> None:
+        graph = Graph._make(map(widened, block.graph))
+        # Keep only this block's players, or the work would grow with players times blocks.
+        rates = replace(rates, outcomes=rates.outcomes[block.players], strays=rates.strays[block.players])
+        self.block, self.graph, self.rates = block, graph, rates
 
-    # The prior of a detector's span is all in the context. Any other has to be one that the detectors missed.
-    detected = block.has_detector[block.sentence]
-    base = np.log(rates.true_widths[block.width] * np.where(detected, rates.unproposed, 1)) * ~block.proposed
-    # Beside a detector, tempered marks would let EM learn the detector's opinion back from itself.
+        # Indices into the flattened `rates.outcomes` and `rates.slips`, (marks,) and (links,).
+        mark_band, slot_band = block.band[graph.mark_candidate], block.band[graph.slot_candidate]
+        self.mark_outcome = (graph.mark_player * BANDS + mark_band) * 4 + EXACT
+        slot_outcome = (graph.slot_player * BANDS + slot_band) * 4
+        self.link_outcome = slot_outcome[graph.link_slot] + KIND_OF_SLIP[graph.link_slip]
+        self.link_slip = (slot_band * SLIPS)[graph.link_slot] + graph.link_slip
+
+        # (marks,): the probability of making the mark with no true span behind it.
+        width_share = rates.stray_widths[block.width_class[graph.mark_candidate]]
+        echo = rates.echo * block.proposed[graph.mark_candidate]
+        self.stray = rates.strays[graph.mark_player] * width_share + echo
+
+        # How much likelier a mark is as an exact mark, or as a slip, than as a stray mark plus a miss.
+        missed = rates.outcomes[..., MISSED]
+        against_miss = (rates.outcomes / missed[..., None]).ravel()
+        self.exact_ratio = against_miss[self.mark_outcome] / self.stray  # (marks,)
+        slip = against_miss[self.link_outcome] * rates.slips.ravel()[self.link_slip] * graph.link_share
+        self.slip_ratio = slip / self.stray[graph.link_mark]  # (links,)
+
+        # (sentences, bands): the log probability that a true span is easy, or hard, and all judges miss it.
+        missed_if_hard = 1 - (1 - missed) * noticed_if_hard(missed)
+        self.missed_easy = np.log(1 - HARD_SHARE) + sum_over_judges(block, np.log(missed))
+        self.missed_hard = np.log(HARD_SHARE) + sum_over_judges(block, np.log(missed_if_hard))
+
+
+class _Ratios(NamedTuple):
+    """The likelihood ratios, discounted by how strongly other candidates compete for the same mark."""
+
+    exact: Floats  # (marks,)
+    slip: Floats  # (links,)
+    slot: Floats  # (slots,): the sum over the slot's links
+
+
+def update_beliefs(likelihoods: Likelihoods, messages: Messages, context: Floats) -> Posterior:
+    """Run belief propagation, updating `messages` in place. `context` is the block's `Context.log_odds`."""
+    block, graph, rates = likelihoods.block, likelihoods.graph, likelihoods.rates
+    # The context holds a proposed span's whole prior. Any other is true only if the detectors missed it.
+    has_detector = block.has_detector[block.sentence]
+    prior = rates.true_widths[block.width_class] * np.where(has_detector, rates.unproposed, 1)
+    log_prior = np.log(prior) * ~block.proposed
+    # Where a detector voted, tempering would let EM learn the detector's opinion back from itself.
     tempered = tempering(block.judges)[block.sentence]
-    weight = np.where(detected, 1, tempered)
-    silences = _silences(block, missed)
-    easy_silence, hard_silence = (silence[block.sentence, band] for silence in silences)
-    exact_claim = beliefs.exact_claim
-    slip_claim: Floats = beliefs.slip_claim.astype(np.float64)
+    weight = np.where(has_detector, 1, tempered)
+    missed_easy = likelihoods.missed_easy[block.sentence, block.band]
+    missed_hard = likelihoods.missed_hard[block.sentence, block.band]
+
+    messages.slip = messages.slip.astype(np.float64)
     for _ in range(SWEEPS):
-        # A mark counts for a candidate only so far as no other candidate claims it.
-        claimed = 1 + exact_claim + total_by(link_mark, slip_claim, marks)
-        exact = exact_ratio / np.maximum(claimed - exact_claim, 1)
-        slip = slip_ratio / np.maximum(claimed[link_mark] - slip_claim, 1)
-        in_slot = total_by(link_slot, slip, slots)
+        ratios = _discounted_ratios(likelihoods, messages)
+        easy = _log_evidence(graph, ratios, missed_easy, notice=1)
+        hard = _log_evidence(graph, ratios, missed_hard, notice=HARD_NOTICE)
+        crowd = log_prior + np.logaddexp(easy, hard)
+        _update_messages(likelihoods, messages, ratios, np.exp(np.clip(crowd + context / weight, -30, 30)))
+    messages.slip = messages.slip.astype(np.float32)  # Halves the memory between rounds.
 
-        easy, hard = (
-            silence
-            + total_by(marked, np.log1p(notice * exact), candidates)
-            + SLIP_WEIGHT * total_by(slot_candidate, np.log1p(notice * in_slot), candidates)
-            for silence, notice in [(easy_silence, 1), (hard_silence, HARD_NOTICE)]
-        )
-        crowd = base + np.logaddexp(easy, hard)
-        odds = np.exp(np.clip(crowd + context / weight, -30, 30))
-
-        # Each claim leaves out what its own judgement said of the candidate.
-        without = odds[marked] / (1 + exact)
-        exact_claim = _damped(exact_claim, exact_ratio * without / (1 + without))
-        floor = ((1 + in_slot) / odds[slot_candidate] + 1 + in_slot)[link_slot]
-        slip_claim = _damped(slip_claim, slip_ratio / np.maximum(floor - slip, 1))
-
-    beliefs.exact_claim, beliefs.slip_claim = exact_claim, slip_claim.astype(np.float32)
-    beliefs.crowd = tempered * crowd
-    checked = block.is_check[block.sentence]
-    truth = np.where(checked, block.gold_label >= 0, expit(weight * crowd + context))
-    explained = slip / (1 + in_slot)[link_slot]
-
-    # A true span that nobody marked exactly is no candidate, yet it was missed. Seen ones stand for those.
-    nobody = np.exp(judges_total(block, np.log1p(-rates.outcomes[..., EXACT])))[block.sentence, band]
-    nobody = np.minimum(nobody, 0.8)
-    unseen = np.where(checked | block.proposed, 0, truth * nobody / (1 - nobody))
-
-    teaches = block.teaches[block.sentence]
-    found, lost, false = truth * teaches, unseen * teaches, (1 - truth) * teaches
-    is_easy = expit(easy - hard)
-    slipped = found[slot_candidate][link_slot] * explained
-    outcomes = total_by(mark_cell, (found * is_easy)[marked], rates.outcomes.size)
-    outcomes += total_by(link_cell, slipped * is_easy[slot_candidate][link_slot], rates.outcomes.size)
-    outcomes = outcomes.reshape(rates.outcomes.shape)
-    offered = total_by(block.sentence * BANDS + band, (found + lost) * is_easy, len(block.length) * BANDS)
-    # On a check sentence the spans that are no candidate are known, and count against its judges.
-    unmarked = block.unmarked_gold @ np.eye(BANDS)[BAND_OF_WIDTH]
-    offered += (unmarked * expit(silences[0] - silences[1])).ravel()
-    faced = np.zeros((len(rates.strays), BANDS))
-    np.add.at(faced, block.judge, offered.reshape(-1, BANDS)[block.judged])
-    outcomes[..., MISSED] = np.maximum(faced - outcomes.sum(axis=2), 0)
-    unexplained = np.maximum(false[marked] - total_by(link_mark, slipped, marks), 0)
-    echoes = unexplained * rates.echo * block.proposed[marked] / stray
-
-    counts.outcomes[players] += outcomes
-    counts.slips += total_by(link_kernel, slipped, counts.slips.size).reshape(counts.slips.shape)
-    counts.strays[players] += total_by(marker, unexplained - echoes, len(players))
-    counts.stray_widths += total_by(block.width[marked], unexplained - echoes, WIDTHS)
-    counts.true_widths += total_by(block.width, found + lost, WIDTHS) + block.unmarked_gold.sum(axis=0)
-    counts.tokens += float(block.length @ block.teaches)
-    read = (block.length * block.teaches)[block.judged]
-    counts.tokens_read[players] += total_by(block.judge, read, len(players))
-    counts.echoes += [echoes.sum(), (false * block.proposed) @ block.judges[block.sentence]]
-    counts.unproposed += [(found + lost) @ (detected & ~block.proposed), (found + lost) @ detected]
-    return Posterior(truth, explained)
+    truth = np.where(block.is_check[block.sentence], block.gold_label >= 0, expit(weight * crowd + context))
+    is_slip = ratios.slip / (1 + ratios.slot)[graph.link_slot]
+    return Posterior(truth, tempered * crowd, expit(easy - hard), is_slip)
 
 
-def tempering(judges: Ints) -> Floats:
-    return np.maximum(1 / (1 + CORRELATION * (judges - 1)), LEAST_WEIGHT)
+def _discounted_ratios(likelihoods: Likelihoods, messages: Messages) -> _Ratios:
+    graph = likelihoods.graph
+    competition = 1 + messages.exact + total_by(graph.link_mark, messages.slip, len(messages.exact))
+    exact = likelihoods.exact_ratio / np.maximum(competition - messages.exact, 1)
+    slip = likelihoods.slip_ratio / np.maximum(competition[graph.link_mark] - messages.slip, 1)
+    return _Ratios(exact, slip, total_by(graph.link_slot, slip, len(graph.slot_candidate)))
 
 
-def judges_total(block: Block, by_player_and_band: Floats) -> Floats:
-    """(sentences, bands): the sum over each sentence's judges."""
-    sums = [total_by(block.judged, column[block.judge], len(block.length)) for column in by_player_and_band.T]
-    return np.array(sums).T
+def _log_evidence(graph: Graph, ratios: _Ratios, all_missed: Floats, notice: float) -> Floats:
+    """(candidates,): the log likelihood ratio of all judgements, with odds of noticing scaled by `notice`."""
+    exact = total_by(graph.mark_candidate, np.log1p(notice * ratios.exact), len(all_missed))
+    slips = total_by(graph.slot_candidate, np.log1p(notice * ratios.slot), len(all_missed))
+    return all_missed + exact + SLIP_WEIGHT * slips
 
 
-def noticed_if_hard(missed: Floats) -> Floats:
-    """By what factor a hard span is noticed less often than an easy one."""
-    return HARD_NOTICE / (missed + HARD_NOTICE * (1 - missed))
-
-
-def _silences(block: Block, missed: Floats) -> tuple[Floats, Floats]:
-    """(sentences, bands): the log chance that a true span is easy, or hard, and that all miss it."""
-    missed_if_hard = 1 - (1 - missed) * noticed_if_hard(missed)
-    return (
-        np.log(1 - HARD_SHARE) + judges_total(block, np.log(missed)),
-        np.log(HARD_SHARE) + judges_total(block, np.log(missed_if_hard)),
-    )
+def _update_messages(likelihoods: Likelihoods, messages: Messages, ratios: _Ratios, odds: Floats) -> None:
+    """A message to a mark leaves out what the mark's own judgement added to the candidate's `odds`."""
+    graph = likelihoods.graph
+    other_odds = odds[graph.mark_candidate] / (1 + ratios.exact)
+    messages.exact = _damped(messages.exact, likelihoods.exact_ratio * other_odds / (1 + other_odds))
+    # The alternatives to a slip: the candidate is false, or was missed, or another mark is the slip.
+    alternatives = ((1 + ratios.slot) / odds[graph.slot_candidate] + 1 + ratios.slot)[graph.link_slot]
+    messages.slip = _damped(messages.slip, likelihoods.slip_ratio / np.maximum(alternatives - ratios.slip, 1))
 
 
 def _damped(old: Floats, new: Floats) -> Floats:
-    """Half way, in logs. Undamped, two rivals for the same marks take turns at winning."""
+    """Move half way, on a log scale. Undamped, two candidates for the same marks take turns at winning."""
     return np.sqrt((1 + old) * (1 + new)) - 1
+
+
+def add_expected_counts(counts: Counts, likelihoods: Likelihoods, posterior: Posterior) -> None:
+    """Add what the posterior implies about the block's informative sentences to `counts`."""
+    block, graph, truth = likelihoods.block, likelihoods.graph, posterior.truth
+    informative = block.is_informative[block.sentence]
+    true_spans = (truth + _unseen_spans(likelihoods, truth)) * informative  # (candidates,)
+    slipped = (truth * informative)[graph.slot_candidate][graph.link_slot] * posterior.is_slip  # (links,)
+
+    counts.outcomes[block.players] += _count_outcomes(likelihoods, posterior, true_spans, slipped)
+    counts.slips += total_by(likelihoods.link_slip, slipped, counts.slips.size).reshape(counts.slips.shape)
+    _add_strays(counts, likelihoods, (1 - truth) * informative, slipped)
+    counts.true_widths += total_by(block.width_class, true_spans, WIDTHS) + block.unmarked_gold.sum(axis=0)
+    counts.tokens += float(block.length @ block.is_informative)
+    has_detector = block.has_detector[block.sentence]
+    counts.unproposed += [true_spans @ (has_detector & ~block.proposed), true_spans @ has_detector]
+
+
+def _unseen_spans(likelihoods: Likelihoods, truth: Floats) -> Floats:
+    """(candidates,): how many true spans that nobody marked exactly each candidate stands for.
+
+    Such spans are not candidates, yet the judges missed them, so they must count toward the miss rates.
+    """
+    block, exact = likelihoods.block, likelihoods.rates.outcomes[..., EXACT]
+    unmarked = np.minimum(np.exp(sum_over_judges(block, np.log1p(-exact)))[block.sentence, block.band], 0.8)
+    return np.where(block.is_check[block.sentence] | block.proposed, 0, truth * unmarked / (1 - unmarked))
+
+
+def _count_outcomes(likelihoods: Likelihoods, posterior: Posterior, spans: Floats, slipped: Floats) -> Floats:
+    """(players, bands, 4): how many of the true `spans` were easy, by what each player did with them."""
+    block, graph, is_easy = likelihoods.block, likelihoods.graph, posterior.is_easy
+    exact = (posterior.truth * block.is_informative[block.sentence] * is_easy)[graph.mark_candidate]
+    slips = slipped * is_easy[graph.slot_candidate][graph.link_slot]
+    size = likelihoods.rates.outcomes.size
+    flat = total_by(likelihoods.mark_outcome, exact, size) + total_by(likelihoods.link_outcome, slips, size)
+    outcomes = flat.reshape(-1, BANDS, 4)
+
+    present = total_by(block.sentence * BANDS + block.band, spans * is_easy, len(block.length) * BANDS)
+    # On a check sentence, the gold spans that are not candidates are known, and every judge missed them.
+    unmarked = block.unmarked_gold @ np.eye(BANDS)[BAND_OF_WIDTH]
+    present += (unmarked * expit(likelihoods.missed_easy - likelihoods.missed_hard)).ravel()
+    shown = np.zeros((len(block.players), BANDS))
+    np.add.at(shown, block.judgement_player, present.reshape(-1, BANDS)[block.judgement_sentence])
+    outcomes[..., MISSED] = np.maximum(shown - outcomes.sum(axis=2), 0)
+    return outcomes
+
+
+def _add_strays(counts: Counts, likelihoods: Likelihoods, false: Floats, slipped: Floats) -> None:
+    """Count the marks that are neither true nor slips, as echoes of a detector or as strays."""
+    block, graph, marked = likelihoods.block, likelihoods.graph, likelihoods.graph.mark_candidate
+    unexplained = np.maximum(false[marked] - total_by(graph.link_mark, slipped, len(marked)), 0)  # (marks,)
+    echoes = unexplained * likelihoods.rates.echo * block.proposed[marked] / likelihoods.stray
+    counts.echoes += [echoes.sum(), (false * block.proposed) @ block.judges[block.sentence]]
+    counts.strays[block.players] += total_by(graph.mark_player, unexplained - echoes, len(block.players))
+    counts.stray_widths += total_by(block.width_class[marked], unexplained - echoes, WIDTHS)
+    tokens = (block.length * block.is_informative)[block.judgement_sentence]
+    counts.tokens_read[block.players] += total_by(block.judgement_player, tokens, len(block.players))
+
+
+def tempering(judges: Ints) -> Floats:
+    """The weight of each judge's evidence in a sentence with this many judges."""
+    return np.maximum(1 / (1 + CORRELATION * (judges - 1)), MIN_WEIGHT)
+
+
+def sum_over_judges(block: Block, values: Floats) -> Floats:
+    """Sum (players, bands) values over each sentence's judges, giving (sentences, bands)."""
+    by_band = values[block.judgement_player].T
+    return np.array([total_by(block.judgement_sentence, row, len(block.length)) for row in by_band]).T
+
+
+def noticed_if_hard(missed: Floats) -> Floats:
+    """The probability of noticing a hard span, divided by that of noticing an easy one."""
+    return HARD_NOTICE / (missed + HARD_NOTICE * (1 - missed))

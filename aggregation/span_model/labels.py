@@ -1,89 +1,84 @@
-"""Given that an extent is true, which label it has: Dawid-Skene again, with a prior from the same cues."""
+"""The label of each true extent: a second Dawid-Skene model, with a prior from the cues."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import softmax
 
-from aggregation.arrays import Floats, normalised, total_by
+from aggregation.arrays import Floats, Ints, normalised, total_by
 from aggregation.span_model.context import Cue
 from aggregation.span_model.cues import LABEL_CUES
-from aggregation.span_model.evidence import Block
+from aggregation.span_model.evidence import Block, Names, split_by_block
 
-# Players share their mistakes of label too, such as taking a team for its town.
+# Below 1, because players make the same labelling mistakes, such as taking a team for its town.
 _VOTE_WEIGHT = 0.7
-_VOTER_CASES, _CUE_PRECISION = 10, 10.0
-_ROUNDS = 6
+_VOTER_PSEUDOCOUNT, _CUE_PRECISION = 10, 10.0
+_ROUNDS = 5
 _CHUNK = 1 << 13
 
 
 def infer_labels(
-    blocks: Sequence[Block], cues: list[Cue], truth: Floats, slips: Sequence[Floats], labels: int, voters: int
+    blocks: Sequence[Block], cues: list[Cue], truth: Floats, is_slip: Sequence[Floats], names: Names
 ) -> Floats:
-    """(candidates, labels). `slips` holds each block's chance that a link is a slip on its candidate."""
+    """(candidates, labels): each label's probability. `is_slip` holds each block's `Posterior.is_slip`."""
+    labels, voters = len(names.labels), len(names.detectors) + len(names.players)
     if labels == 1:
         return np.ones((len(truth), 1))
-    firsts = np.cumsum([0, *(len(block.sentence) for block in blocks)])
-    voter, candidate, vote = np.concatenate(
-        [
-            block.label_votes + np.array([[0], [first], [0]])
-            for block, first in zip(blocks, firsts, strict=False)
-        ],
-        axis=1,
-    )
-    gold = np.concatenate([block.gold_label for block in blocks])
+    voter, candidate, vote = _all_votes(blocks)
     ballot = voter * labels + vote
-    confusions: Floats = np.tile(
-        0.85 * np.eye(labels) + 0.15 / labels, (voters, 1, 1)
-    )  # (voters, true, vote)
-    usual = normalised(total_by(vote, None, labels) + 1)
-    hints = np.zeros((LABEL_CUES, len(truth), labels), dtype=np.float32)
+    gold = np.concatenate([block.gold_label for block in blocks])[:, None]
+    features = np.zeros((LABEL_CUES, len(truth), labels), dtype=np.float32)
+
+    def e_step(confusions: Floats, prevalence: Floats, weights: Floats) -> Floats:
+        log_confusions = np.log(confusions).transpose(1, 0, 2).reshape(labels, -1)  # (true label, ballot)
+        evidence = np.array([total_by(candidate, row[ballot], len(truth)) for row in log_confusions]).T
+        evidence += np.concatenate([*map(_from_slips, blocks, split_by_block(evidence, blocks), is_slip)])
+        log_prior = np.log(prevalence) + np.tensordot(weights, features, 1)
+        return np.asarray(softmax(log_prior + _VOTE_WEIGHT * evidence, axis=1))
+
     weights: Floats = np.zeros(LABEL_CUES)
-
-    for remaining in reversed(range(_ROUNDS)):
-        log_confusions = np.log(confusions).transpose(1, 0, 2).reshape(labels, -1)
-        heard = np.array([total_by(candidate, row[ballot], len(truth)) for row in log_confusions]).T
-        heard += np.concatenate(
-            [
-                _through_slips(block, heard[first:], explained)
-                for block, first, explained in zip(blocks, firsts, slips, strict=False)
-            ]
-        )
-        posterior: Floats = softmax(
-            np.log(usual) + np.tensordot(weights, hints, 1) + _VOTE_WEIGHT * heard, axis=1
-        )
-        if not remaining:
-            break
-        known = np.where(gold[:, None] >= 0, gold[:, None] == np.arange(labels), posterior) * truth[:, None]
-
-        counts = np.array([total_by(ballot, column[candidate], voters * labels) for column in known.T])
-        counts = counts.reshape(labels, voters, labels).transpose(1, 0, 2)
-        confusions = normalised(
-            counts + _VOTER_CASES * normalised(counts.sum(axis=0) + 2 * np.eye(labels) + 0.2)
-        )
-        usual = normalised(known.sum(axis=0) + 1)
-        for hint, cue in zip(hints, cues, strict=False):
-            hint[:] = np.log1p(np.array([cue.elsewhere(column) for column in known.T]).T / usual)
+    confusions: Floats = np.tile(0.85 * np.eye(labels) + 0.15 / labels, (voters, 1, 1))
+    posterior = e_step(confusions, normalised(total_by(vote, None, labels) + 1), weights)
+    for _ in range(_ROUNDS):
+        expected = np.where(gold >= 0, gold == np.arange(labels), posterior) * truth[:, None]
+        prevalence = normalised(expected.sum(axis=0) + 1)
+        for feature, cue in zip(features, cues, strict=False):
+            feature[:] = np.log1p(np.array([cue.sum_elsewhere(row) for row in expected.T]).T / prevalence)
         for _ in range(2):
-            weights = weights + _newton_step(weights, hints, known, usual)
+            weights = weights + _newton_step(weights, features, expected, prevalence)
+        posterior = e_step(_confusions(expected, candidate, ballot, voters), prevalence, weights)
     return posterior
 
 
-def _through_slips(block: Block, heard: Floats, explained: Floats) -> Floats:
-    """A slip carries its label to the span that was meant."""
-    candidates, source = len(block.sentence), block.marked[block.link_mark]
-    target, share = block.slot_candidate[block.link_slot], explained / block.votes[source]
-    return np.array(
-        [total_by(target, share * column[source], candidates) for column in heard[:candidates].T]
-    ).T
+def _all_votes(blocks: Sequence[Block]) -> Ints:
+    """Concatenate the blocks' `label_votes`, with the candidates numbered across all blocks."""
+    firsts = np.cumsum([0, *(len(block.sentence) for block in blocks[:-1])])
+    return np.hstack([b.label_votes + np.array([[0], [n], [0]]) for b, n in zip(blocks, firsts, strict=True)])
 
 
-def _newton_step(weights: Floats, hints: Floats, known: Floats, usual: Floats) -> Floats:
+def _confusions(expected: Floats, candidate: Ints, ballot: Ints, voters: int) -> Floats:
+    """(voters, true label, vote): each voter's confusion matrix, shrunk toward that of all voters."""
+    labels = expected.shape[1]
+    flat = np.array([total_by(ballot, row[candidate], voters * labels) for row in expected.T])
+    counts = flat.reshape(labels, voters, labels).transpose(1, 0, 2)
+    return normalised(counts + _VOTER_PSEUDOCOUNT * normalised(counts.sum(axis=0) + 2 * np.eye(labels) + 0.2))
+
+
+def _from_slips(block: Block, evidence: Floats, is_slip: Floats) -> Floats:
+    """(candidates, labels): the label evidence that slips pass on to the spans they were aimed at."""
+    graph = block.graph
+    source, target = graph.mark_candidate[graph.link_mark], graph.slot_candidate[graph.link_slot]
+    share = is_slip / block.votes[source]
+    return np.array([total_by(target, share * row[source], len(evidence)) for row in evidence.T]).T
+
+
+def _newton_step(weights: Floats, features: Floats, expected: Floats, prevalence: Floats) -> Floats:
+    """One step for the cues' weights, in a softmax regression on the expected labels."""
     gradient, hessian = -_CUE_PRECISION * weights, _CUE_PRECISION * np.eye(len(weights))
-    for first in range(0, len(known), _CHUNK):
-        some, target = hints[:, first : first + _CHUNK].astype(np.float64), known[first : first + _CHUNK]
-        predicted = softmax(np.log(usual) + np.tensordot(weights, some, 1), axis=1)
-        centred = (some - (some * predicted).sum(axis=2, keepdims=True)).reshape(len(weights), -1)
+    for first in range(0, len(expected), _CHUNK):
+        x, target = features[:, first : first + _CHUNK].astype(np.float64), expected[first : first + _CHUNK]
+        predicted = softmax(np.log(prevalence) + np.tensordot(weights, x, 1), axis=1)
+        centred = (x - (x * predicted).sum(axis=2, keepdims=True)).reshape(len(weights), -1)
         gradient = gradient + centred @ target.ravel()
         hessian = hessian + (centred * (predicted * target.sum(axis=1, keepdims=True)).ravel()) @ centred.T
     step: Floats = np.linalg.solve(hessian, gradient)

@@ -1,11 +1,12 @@
 """Logistic regression with a Gaussian prior, by Newton's method."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, log_expit
 
-from aggregation.arrays import Floats
+from aggregation.arrays import Bools, Floats
 
 # Cases are taken this many at a time, which bounds the temporary arrays.
 _CHUNK = 1 << 15
@@ -18,15 +19,15 @@ class Cases(NamedTuple):
     weight: Floats
 
 
-def logistic(cases: Cases, centre: Floats, precision: float | Floats, start: Floats, steps: int) -> Floats:
-    """The coefficients, after so many steps from `start`."""
+def logistic(cases: Cases, mean: Floats, precision: float | Floats, start: Floats, steps: int) -> Floats:
+    """Take `steps` Newton steps from the coefficients `start`. `mean` and `precision` are the prior's."""
     chunks = [
         Cases(*(part[..., first : first + _CHUNK] for part in cases))
         for first in range(0, len(cases.target), _CHUNK)
     ]
 
     def cost(coefficients: Floats) -> float:
-        total = float((precision * (coefficients - centre) ** 2).sum()) / 2
+        total = float((precision * (coefficients - mean) ** 2).sum()) / 2
         for features, target, offset, weight in chunks:
             odds = coefficients @ features + offset
             total -= float(weight @ (log_expit(odds) - (1 - target) * odds))
@@ -34,7 +35,7 @@ def logistic(cases: Cases, centre: Floats, precision: float | Floats, start: Flo
 
     coefficients, before = start, cost(start)
     for _ in range(steps):
-        gradient, hessian = precision * (centre - coefficients), precision * np.eye(len(centre))
+        gradient, hessian = precision * (mean - coefficients), precision * np.eye(len(mean))
         for stored, target, offset, weight in chunks:
             features = stored.astype(np.float64)
             predicted = expit(coefficients @ features + offset)
@@ -45,3 +46,8 @@ def logistic(cases: Cases, centre: Floats, precision: float | Floats, start: Flo
             step /= 2
         coefficients, before = coefficients + step, after
     return coefficients
+
+
+def weighted_sum(weights: Floats, rows: Iterable[Floats | Bools], start: Floats) -> Floats:
+    """Return `start + weights @ rows`, one row at a time so that no large temporary array is needed."""
+    return sum((weight * row for weight, row in zip(weights, rows, strict=True)), start)

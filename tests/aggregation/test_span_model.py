@@ -179,7 +179,7 @@ def test_doubt_is_higher_where_players_differ():
 def test_the_size_of_a_block_changes_nothing(monkeypatch):
     crowd = judged(toy_sentences(60, labels=("A", "B")), 3)
     whole = aggregate(crowd).spans
-    monkeypatch.setattr(evidence, "_MARKS_A_BLOCK", 50)
+    monkeypatch.setattr(evidence, "_MARKS_PER_BLOCK", 50)
     assert_same(aggregate(crowd).spans, whole)
 
 
