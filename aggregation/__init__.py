@@ -19,7 +19,7 @@ __all__ = ["AnnotatorRates", "Consensus", "Silver", "Verdict", "aggregate", "daw
 
 
 class Method(NamedTuple):
-    run: Callable[[Sequence[Sentence], int, Overlap | None], Silver]
+    aggregate: Callable[[Sequence[Sentence], int, Overlap | None], Silver]
     needs_parse: bool
 
 
@@ -40,7 +40,7 @@ def aggregate(
     `overlap` is the task's rule, "flat", "nested" or "crossing". Without it, the judgements suggest the rule.
     """
     rule = None if overlap is None else Overlap.named(overlap)
-    return method_named(method).run(as_sentences(sentences), seed, rule)
+    return method_named(method).aggregate(as_sentences(sentences), seed, rule)
 
 
 def method_named(name: str) -> Method:

@@ -1,4 +1,4 @@
-"""Which item should get the next judgement, when it needs no more, and what more of them would buy.
+"""Adaptive collection: which item to judge next, when to retire one, and what more judgements would gain.
 
 `docs/adaptive.md` gives the reasoning and the measured error of the estimates.
 """
@@ -13,32 +13,32 @@ from aggregation.arrays import Floats, codes, total_by, unroll
 from spans import Sentence
 from spans.span import ScoredSpans
 
-UNJUDGED = 1000.0
-# A claim sets priority = min(priority, FIRST_CLAIMED) * AFTER_CLAIM. So an item that was unjudged falls to
-# about where a first judgement usually leaves one.
+UNJUDGED = 1000.0  # The priority of an item with no judgement, which is above any other.
+# Dealing an item to a player (a claim) caps its priority at FIRST_CLAIMED and multiplies it by AFTER_CLAIM.
+# So an unjudged item falls to about the priority that a first judgement usually gives it.
 FIRST_CLAIMED, AFTER_CLAIM = 0.04, 0.5
 DEFAULT_CONFIDENCE = 0.95
-# A lone judgement cannot show that its player overlooked something.
-LEAST_JUDGEMENTS = 2
+# A single judgement cannot show that its player overlooked something.
+MIN_JUDGEMENTS = 2
 
-# More players find missing spans, but seldom overturn a wrong one: only this share of those can be mended.
-_MENDABLE = 0.4
-# So that an item with no doubt still has a priority, and can fall from it.
-_LEAST_ERRORS = 1e-3
+# More players find missing spans but seldom overturn a wrong one. This share of the wrong ones can be fixed.
+_FIXABLE = 0.4
+# Keeps the priority of an item with no doubt above 0, so that a claim can still lower it.
+_MIN_ERRORS = 1e-3
 _POINTS = 40
-# The forecast takes together the items whose priorities differ by less than this, in logs.
-_ALIKE = 0.05
+# For speed, the forecast groups the items whose log priorities fall in the same interval of this width.
+_GROUP_WIDTH = 0.05
 
 Amount = TypeVar("Amount", float, Floats)
 
 
 class Standing(NamedTuple):
-    """What one run says of one item."""
+    """What an aggregation found for one item."""
 
     tokens: int
     judgements: int
     doubt: float  # Spans that are expected to be wrong or missing.
-    spans: int  # Those that were kept.
+    spans: int  # How many were kept.
     expected_right: float  # The sum of their probabilities.
 
     @classmethod
@@ -48,7 +48,7 @@ class Standing(NamedTuple):
 
 
 class Point(NamedTuple):
-    """So many further judgements, and tokens read in them, should bring the silver to this F1."""
+    """A point of the forecast: the expected F1 after this many further judgements, and tokens read."""
 
     judgements: int
     tokens: int
@@ -56,12 +56,12 @@ class Point(NamedTuple):
 
 
 def priority(standing: Standing) -> float:
-    """The errors that the next judgement should remove, for each token read."""
+    """The errors that the next judgement is expected to remove, per token read."""
     if not standing.judgements:
         return UNJUDGED
     wrong = min(standing.spans - standing.expected_right, standing.doubt)
-    mendable = standing.doubt - (1 - _MENDABLE) * wrong + _LEAST_ERRORS
-    return min(_share_mended(standing.judgements) * mendable / max(standing.tokens, 1), UNJUDGED / 2)
+    fixable = standing.doubt - (1 - _FIXABLE) * wrong + _MIN_ERRORS
+    return min(_share_fixed(standing.judgements) * fixable / max(standing.tokens, 1), UNJUDGED / 2)
 
 
 def after_claim(priority: float) -> float:
@@ -69,13 +69,13 @@ def after_claim(priority: float) -> float:
 
 
 def is_confident(standing: Standing, confidence: float) -> bool:
-    """At 0.95, whether the item's estimated F1 is above 95. At 1, never. An empty item counts as one span."""
+    """Whether the item's estimated F1 is above `100 * confidence`. An empty item counts as one span."""
     estimate = _f1(max(standing.expected_right, 1), standing.doubt)
-    return standing.judgements >= LEAST_JUDGEMENTS and estimate > 100 * confidence
+    return standing.judgements >= MIN_JUDGEMENTS and estimate > 100 * confidence
 
 
 def forecast(standings: Iterable[Standing], *, most: int, adaptive: bool) -> list[Point]:
-    """The F1 now, and then after more and more judgements. Empty until an item has been judged.
+    """Estimate the F1 now and as each item goes up to `most` judgements. Empty if no item has been judged.
 
     The first point covers the judged items, and every later one all items. So while some are unjudged, the
     second point gives each of them one judgement, and may be lower than the first. No item is retired.
@@ -92,11 +92,11 @@ def forecast(standings: Iterable[Standing], *, most: int, adaptive: bool) -> lis
         first = items.judged_once(count=int((~judged).sum()), tokens=columns[~judged, 0].sum())
         items = _Items(*map(np.concatenate, zip(items, first, strict=True)))
         points.append(Point(int(first.size.sum()), int(first.tokens.sum()), items.f1))
-    return points + _further(items.grouped(), points[-1], most, adaptive)
+    return points + _future_points(items.grouped(), points[-1], most, adaptive)
 
 
 class _Items(NamedTuple):
-    """Each row holds the totals of `size` items that have as many judgements."""
+    """Each row holds the totals of `size` items that have the same number of judgements."""
 
     size: Floats
     tokens: Floats
@@ -106,51 +106,50 @@ class _Items(NamedTuple):
     wrong: Floats
 
     @property
-    def mendable(self) -> Floats:
-        return self.missing + _MENDABLE * self.wrong
+    def fixable(self) -> Floats:
+        return self.missing + _FIXABLE * self.wrong
 
     @property
     def f1(self) -> float:
         return _f1(float(self.right.sum()), float(self.missing.sum() + self.wrong.sum()))
 
     def judged_once(self, count: int, tokens: float) -> "_Items":
-        """One row for new items, which should be as these were after their first judgement."""
+        """Predict one row for unjudged items, assuming they will be as these were after one judgement."""
         growth = 1 / _share_left(self.judgements) - 1
         unfound = min(float(self.missing @ growth), float(self.right.sum()))
         right, missing = self.right.sum() - unfound, self.missing.sum() + unfound
-        wrong = self.wrong @ (1 + _MENDABLE * growth)
+        wrong = self.wrong @ (1 + _FIXABLE * growth)
         scale = tokens / max(self.tokens.sum(), 1)
         return _Items(*np.array([[count, tokens, 1, scale * right, scale * missing, scale * wrong]]).T)
 
     def grouped(self) -> "_Items":
-        level = np.log((self.mendable + _LEAST_ERRORS) / np.maximum(self.tokens, 1)) // _ALIKE
-        group = codes(((level - level.min()) * (self.judgements.max() + 1) + self.judgements).astype(int))
+        interval = np.log((self.fixable + _MIN_ERRORS) / np.maximum(self.tokens, 1)) // _GROUP_WIDTH
+        key = (interval - interval.min()) * (self.judgements.max() + 1) + self.judgements
+        group = codes(key.astype(int))
         totals = _Items(*(total_by(group, column, 0) for column in self))
         return totals._replace(judgements=totals.judgements / np.bincount(group))
 
 
-def _further(items: _Items, start: Point, most: int, adaptive: bool) -> list[Point]:
-    """Lay out every judgement that could still be bought, in the order in which the policy would deal it."""
+def _future_points(items: _Items, start: Point, most: int, adaptive: bool) -> list[Point]:
+    """Order every judgement still to be collected as the policy would, and sample the cumulative F1 curve."""
     row, step = unroll(np.maximum(most - items.judgements, 0).astype(int))
     if not len(row):
         return []
     before = items.judgements[row] + step
-    mended = _share_left(before) / _share_left(items.judgements)[row] * _share_mended(before)
-    found, removed = mended * items.missing[row], mended * items.mendable[row]
+    fixed = _share_left(before) / _share_left(items.judgements)[row] * _share_fixed(before)
+    found, removed = fixed * items.missing[row], fixed * items.fixable[row]
     order = np.argsort(-removed / np.maximum(items.tokens[row], 1) if adaptive else before, kind="stable")
 
-    def running(amounts: Floats) -> Floats:
+    def cumulative(amounts: Floats) -> Floats:
         return np.concatenate([[0], np.cumsum(amounts[order])])
 
-    bought = running(items.size[row])
-    # Without priorities, the items with as many judgements come in no particular order.
-    known = np.arange(len(bought)) if adaptive else np.flatnonzero(np.diff([-1, *before[order], -1]))
-    # Closer at the start, where the curve bends.
-    stops = np.unique(np.ceil(bought[-1] * np.linspace(0, 1, _POINTS + 1)[1:] ** 2))
-    tokens, found, removed = (
-        np.interp(stops, bought[known], running(amounts)[known])
-        for amounts in (items.tokens[row], found, removed)
-    )
+    collected = cumulative(items.size[row])
+    # The even policy has no order among items with equally many judgements, so interpolate across them.
+    known = np.arange(len(collected)) if adaptive else np.flatnonzero(np.diff([-1, *before[order], -1]))
+    # The points are closer together at the start, where the curve bends.
+    stops = np.unique(np.ceil(collected[-1] * np.linspace(0, 1, _POINTS + 1)[1:] ** 2))
+    curves = (cumulative(amounts)[known] for amounts in (items.tokens[row], found, removed))
+    tokens, found, removed = (np.interp(stops, collected[known], curve) for curve in curves)
     right, errors = items.right.sum() + found, items.missing.sum() + items.wrong.sum() - removed
     return [
         Point(start.judgements + int(stop), start.tokens + round(read), _f1(*counts))
@@ -158,14 +157,14 @@ def _further(items: _Items, start: Point, most: int, adaptive: bool) -> list[Poi
     ]
 
 
-def _share_mended(judgements: Amount) -> Amount:
-    """By the next judgement, of the errors that can be: 0.3 after one, and 0.15 after four."""
+def _share_fixed(judgements: Amount) -> Amount:
+    """The share of the fixable errors that the next judgement fixes: 0.3 after one, and 0.15 after four."""
     return 0.9 / (judgements + 2)
 
 
 def _share_left(judgements: Floats) -> Floats:
-    """Of the mendable errors that the first judgement left, once there are so many."""
-    left = np.cumprod([1, *(1 - _share_mended(np.arange(1.0, judgements.max())))])
+    """The share of the first judgement's fixable errors that remain after this many judgements."""
+    left = np.cumprod([1, *(1 - _share_fixed(np.arange(1.0, judgements.max())))])
     shares: Floats = left[judgements.astype(int) - 1]
     return shares
 

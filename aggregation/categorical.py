@@ -15,7 +15,7 @@ from spans import InputError
 
 @dataclass(frozen=True)
 class Consensus:
-    """The arrays' axes follow `items`, `annotators` and `labels`."""
+    """The result of `dawid_skene`. The arrays' axes follow `items`, `annotators` and `labels`."""
 
     items: list[Any]
     annotators: list[Any]
@@ -56,15 +56,8 @@ def dawid_skene(
     if len(columns) != 3:
         raise InputError("each vote is three things: an item, an annotator and a label")
     (items, item), (annotators, annotator), (labels, vote) = map(_encode, columns)
-    fit = confusion_model.fit(
-        item,
-        annotator,
-        vote,
-        max(len(labels), 1),
-        prior=prior,
-        max_iterations=max_iterations,
-        tolerance=tolerance,
-    )
+    classes = max(len(labels), 1)
+    fit = confusion_model.fit(item, annotator, vote, classes, prior, max_iterations, tolerance)
     return Consensus(items, annotators, labels, fit.posteriors, fit.confusions, fit.iterations, fit.converged)
 
 
@@ -87,7 +80,7 @@ def weighted_vote(votes: Iterable[tuple[Hashable, float]]) -> Verdict:
 
 
 def _encode(column: Any) -> tuple[list[Any], Ints]:
-    """The distinct values in an order that does not depend on the rows', and each row's code."""
+    """Return the distinct values, sorted so that row order cannot matter, and each row's index among them."""
     if isinstance(column, np.ndarray) and column.dtype.kind == "i" and len(column):
         column = np.ascontiguousarray(column)
         if column.min() >= 0 and column.max() < 4 * len(column):  # Dense ids need no sort.

@@ -24,7 +24,6 @@ def fit(
     annotator: Ints,
     vote: Ints,
     classes: int,
-    *,
     prior: tuple[float, float] = PRIOR,
     max_iterations: int = 100,
     tolerance: float = 1e-4,
@@ -37,7 +36,7 @@ def fit(
     # A column for each (annotator, vote), so that both steps are one sparse product.
     ballots = _ballots(item, annotator * classes + vote, (items, annotators * classes))
     by_column = ballots.T
-    cast = (by_column @ np.ones(items, dtype=np.float32)).reshape(annotators, classes)
+    voted = (by_column @ np.ones(items, dtype=np.float32)).reshape(annotators, classes)
     right, wrong = prior
     alpha = wrong + (right - wrong) * np.eye(classes)
 
@@ -46,7 +45,7 @@ def fit(
         counts = np.empty((annotators, classes, classes))
         for true in range(1, classes):
             counts[:, true] = (by_column @ posteriors[true]).reshape(annotators, classes)
-        counts[:, 0] = np.maximum(cast - counts[:, 1:].sum(axis=1), 0)  # The rest, without a product.
+        counts[:, 0] = np.maximum(voted - counts[:, 1:].sum(axis=1), 0)  # Saves one sparse product.
         return alpha + counts
 
     def e_step(confusions: Floats, prevalence: Floats) -> Floats:
@@ -62,7 +61,7 @@ def fit(
         odds /= odds.sum(axis=0)
         return odds
 
-    # The first guess is each item's share of the votes.
+    # Start from each class's share of the item's votes.
     tally = (ballots @ np.tile(np.eye(classes, dtype=np.float32), (annotators, 1))).T
     posteriors = np.ascontiguousarray(tally / np.maximum(tally.sum(axis=0), 1))
     iterations, converged = 0, False
@@ -76,7 +75,7 @@ def fit(
 
 
 def _ballots(row: Ints, column: Ints, shape: tuple[int, int]) -> sparse.csr_array:
-    """A one for each vote. Sorting packed keys is several times faster than SciPy's own conversion."""
+    """Build a sparse matrix with a 1 per vote. Sorting packed keys is several times faster than SciPy."""
     bits = shape[1].bit_length()
     keys = (row.astype(np.int64, copy=False) << bits) | column
     keys = keys.astype(np.int32) if shape[0] << bits < 2**31 else keys

@@ -34,14 +34,14 @@ def majority(sentences: Sequence[Sentence], seed: int, overlap: Overlap | None) 
             counts = Counter(span for _, span in cluster)
             spans |= _best({span: count / len(cluster) for span, count in counts.items()}, sentence, seed)
         silver.append(spans)
-    return _result(sentences, [within_rule(spans, overlap) for spans in silver])
+    return _result(sentences, silver, overlap)
 
 
 def madge(sentences: Sequence[Sentence], seed: int, overlap: Overlap | None) -> Silver:
     """Section 5.3: each cluster's likeliest boundary under a binary Dawid-Skene model."""
     voters: dict[Voter, int] = {}
     votes: list[tuple[int, int, int]] = []
-    contests: list[tuple[int, dict[Span, int]]] = []  # A sentence, and the item for each of its rivals.
+    contests: list[tuple[int, dict[Span, int]]] = []  # Per cluster: its sentence, and each boundary's item.
     items = 0
     for index, sentence in enumerate(sentences):
         for cluster in clusters(sentence):
@@ -54,13 +54,12 @@ def madge(sentences: Sequence[Sentence], seed: int, overlap: Overlap | None) -> 
             contests.append((index, rivals))
 
     item, annotator, vote = np.array(votes, dtype=np.int64).reshape(-1, 3).T
-    correct = (
-        confusion_model.fit(item, annotator, vote, classes=2).posteriors[:, 1].astype(float).round(5).tolist()
-    )
+    fit = confusion_model.fit(item, annotator, vote, classes=2)
+    correct = fit.posteriors[:, 1].astype(float).round(5).tolist()
     silver: list[ScoredSpans] = [{} for _ in sentences]
     for index, rivals in contests:
         silver[index] |= _best({span: correct[code] for span, code in rivals.items()}, sentences[index], seed)
-    return _result(sentences, [within_rule(spans, overlap) for spans in silver])
+    return _result(sentences, silver, overlap)
 
 
 def clusters(sentence: Sentence) -> list[Cluster]:
@@ -87,14 +86,14 @@ def _marks(sentence: Sentence) -> Iterator[tuple[Voter, Span]]:
 
 
 def _best(scores: ScoredSpans, sentence: Sentence, seed: int) -> ScoredSpans:
-    """The top span. A tie is drawn from the seed and the sentence, so the input's order has no say."""
+    """Return the top span. A tie is drawn from the seed and the sentence, so input order cannot matter."""
     top = max(scores.values())
     tied = sorted(span for span, score in scores.items() if top - score < _TIE)
-    return {
-        tied[0] if len(tied) == 1 else random.Random(repr((seed, sentence.tokens, tied))).choice(tied): top
-    }
+    best = tied[0] if len(tied) == 1 else random.Random(repr((seed, sentence.tokens, tied))).choice(tied)
+    return {best: top}
 
 
-def _result(sentences: Sequence[Sentence], silver: list[ScoredSpans]) -> Silver:
-    """These methods know nothing of what nobody marked, so their doubt is only about the winners."""
+def _result(sentences: Sequence[Sentence], winners: list[ScoredSpans], overlap: Overlap | None) -> Silver:
+    """These methods cannot estimate missing spans, so their doubt counts only the expected wrong ones."""
+    silver = [within_rule(spans, overlap) for spans in winners]
     return Silver(sentences, silver, [sum(1 - score for score in kept.values()) for kept in silver])

@@ -1,4 +1,4 @@
-"""The library takes plain data as well as sentences."""
+"""Convert the library's input, which may be dicts in the native format, to sentences."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias

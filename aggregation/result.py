@@ -1,4 +1,4 @@
-"""What every method returns."""
+"""The result of aggregation: the silver spans, and each annotator's error rates against them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
@@ -56,6 +56,8 @@ def within_rule(spans: ScoredSpans, overlap: Overlap | None) -> ScoredSpans:
 
 
 class RateCounter:
+    """Accumulates each annotator's `AnnotatorRates`, one judgement at a time."""
+
     def __init__(self) -> None:
         self._counts: dict[str, Counter[str]] = defaultdict(Counter)
 
@@ -66,27 +68,20 @@ class RateCounter:
         return {name: _rates(self._counts[name]) for name in sorted(self._counts)}
 
 
-def _compare(marks: Collection[Span], silver: Collection[Span]) -> dict[str, int]:
-    """Pair marks with silver spans one to one: the exact ones, and then by how much they overlap."""
-    mine, theirs = {span.unlabelled() for span in marks}, {span.unlabelled() for span in silver}
-    exact = len(mine & theirs)
-    counts = {
-        "judgements": 1,
-        "marks": len(mine),
-        "silver": len(theirs),
-        "exact": exact,
-        "too_short": 0,
-        "too_long": 0,
-    }
-    counts["wrong_label"] = exact - len({span[:2] for span in marks if span in silver})
-    mine, theirs = mine - theirs, theirs - mine
-    near = [(-_jaccard(mark, span), mark, span) for mark in mine for span in theirs if mark.overlaps(span)]
+def _compare(marks: Collection[Span], silver: Collection[Span]) -> Counter[str]:
+    """Pair marks with silver spans one to one, exact matches first and then by overlap, and count them."""
+    marked, true = {span.unlabelled() for span in marks}, {span.unlabelled() for span in silver}
+    counts = Counter(judgements=1, marks=len(marked), silver=len(true), exact=len(marked & true))
+    counts["wrong_label"] = counts["exact"] - len({span[:2] for span in marks if span in silver})
+    spurious, missed = marked - true, true - marked
+    near = [(-_jaccard(a, b), a, b) for a in spurious for b in missed if a.overlaps(b)]
     for _, mark, span in sorted(near):
-        if mark in mine and span in theirs:
-            mine.remove(mark)
-            theirs.remove(span)
+        if mark in spurious and span in missed:
+            spurious.remove(mark)
+            missed.remove(span)
             counts["too_short" if mark.width < span.width else "too_long"] += 1
-    return counts | {"missed": len(theirs), "spurious": len(mine)}
+    counts.update(missed=len(missed), spurious=len(spurious))
+    return counts
 
 
 def _jaccard(a: Span, b: Span) -> float:

@@ -13,12 +13,11 @@ from aggregation.inputs import SentenceLike, as_sentences
 from spans import InputError, Span
 from spans.span import in_order
 
-# Deeper spans are counted with these.
-DEEPEST = 3
+DEEPEST = 3  # Spans that are nested deeper are counted at this depth.
 
 
 class Estimate(NamedTuple):
-    """F1 from 0 to 100 over so many marks, with a 95% bootstrap interval over sentences."""
+    """F1 from 0 to 100, its 95% bootstrap interval over sentences, and the number of marks behind it."""
 
     f1: float
     low: float
@@ -44,7 +43,7 @@ def measure(sentences: Iterable[SentenceLike], *, resamples: int = 1000, seed: i
         raise InputError(
             'no sentence has "annotations" from two annotators, so there is no agreement to measure'
         )
-    # In an order of their own content, so that the figures depend neither on names nor on the input's order.
+    # Sorted by content, so that the figures depend neither on names nor on the input's order.
     answers = sorted((s.tokens, sorted(in_order(marks) for marks in s.annotations.values())) for s in shared)
 
     tallies = np.array([_tally(judgements) for _, judgements in answers])  # (sentences, 3, depths)
@@ -53,9 +52,8 @@ def measure(sentences: Iterable[SentenceLike], *, resamples: int = 1000, seed: i
 
     units = [[{(row, span) for span in marks} for marks in judged] for row, (_, judged) in enumerate(answers)]
     alphas = {distance: alpha(units, distance) for distance in DISTANCES}
-    alphas["unitizing"] = unitizing_over(
-        (len(tokens), [_layered(m) for m in judged]) for tokens, judged in answers
-    )
+    stretches = ((len(tokens), [_layered(marks) for marks in judged]) for tokens, judged in answers)
+    alphas["unitizing"] = unitizing_over(stretches)
     return Agreement(
         sentences=len(shared),
         annotators=len({name for sentence in shared for name in sentence.annotations}),
@@ -66,25 +64,24 @@ def measure(sentences: Iterable[SentenceLike], *, resamples: int = 1000, seed: i
 
 
 def _tally(judgements: Sequence[list[Span]]) -> Floats:
-    """By depth: matches and comparisons over all pairs of judges, and marks.
+    """(3, depths): count the matches and the comparisons over all pairs of judges, and the marks.
 
     A mark's depth is how many of the same judge's marks lie around it. It matches the other judge's equal
     span at any depth, so missing an outer mention does not also count against the inner one.
     """
-    makers = Counter(span for marks in judgements for span in marks)
+    votes = Counter(span for marks in judgements for span in marks)
     tally = np.zeros((3, DEEPEST + 1))
     for marks in judgements:
         for index, span in enumerate(marks):
             depth = sum(outer.end >= span.end and outer.width > span.width for outer in marks[:index])
-            tally[:, min(depth, DEEPEST)] += makers[span] - 1, len(judgements) - 1, 1
+            tally[:, min(depth, DEEPEST)] += votes[span] - 1, len(judgements) - 1, 1
     return tally
 
 
 def _estimates(tallies: Floats, resamples: int, seed: int) -> list[Estimate | None]:
-    chance, flat = np.random.default_rng(seed), tallies.reshape(len(tallies), -1)
-    picks = (
-        np.bincount(chance.integers(len(flat), size=len(flat)), minlength=len(flat)) for _ in range(resamples)
-    )
+    """Bootstrap over sentences, giving one estimate per depth, or `None` where there is no mark."""
+    rng, flat, size = np.random.default_rng(seed), tallies.reshape(len(tallies), -1), len(tallies)
+    picks = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(resamples))
     samples = np.array([flat.sum(axis=0), *(pick @ flat for pick in picks)]).reshape(-1, *tallies.shape[1:])
     estimates: list[Estimate | None] = []
     for matches, comparisons, marks in samples.transpose(2, 1, 0):

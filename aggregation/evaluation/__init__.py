@@ -20,7 +20,7 @@ def evaluate(
     overlap: str | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> dict[str, Any]:
-    """All are scored on the same sentences: those with evaluation gold and, if any has, a judgement.
+    """Score detectors and methods on the sentences with evaluation gold (only the judged, if there are any).
 
     Check sentences help the aggregation and are not scored. Unless `labelled`, labels are ignored.
     """
@@ -53,10 +53,6 @@ def evaluate(
 
 
 def _unlabelled(sentence: Sentence) -> Sentence:
-    return replace(
-        sentence,
-        gold=in_order(span.unlabelled() for span in sentence.gold or ()),
-        detectors={
-            n: {s.unlabelled(): p for s, p in found.items()} for n, found in sentence.detectors.items()
-        },
-    )
+    gold = in_order(span.unlabelled() for span in sentence.gold or ())
+    detectors = {n: {s.unlabelled(): p for s, p in found.items()} for n, found in sentence.detectors.items()}
+    return replace(sentence, gold=gold, detectors=detectors)

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 from spans import Sentence, Span
@@ -17,15 +16,15 @@ _EXAMPLES, _CONTEXT_TOKENS, _LONGEST_EXAMPLE = 3, 4, 14
 def errors_by_kind(
     sentences: Sequence[Sentence], silver: Sequence[ScoredSpans], *, use_parse: bool
 ) -> dict[str, Any]:
-    """A gold span counts as missed when no wrong span was an attempt at it."""
+    """Count each source's errors. A gold span counts as missed if no wrong span was an attempt at it."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    # One for each sentence, as a common mistake would fill the list with itself.
+    # At most one example per sentence, or several players' shared mistake would fill the list.
     examples: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
     sources: dict[str, None] = {}
-    for place, sentence in enumerate(sentences):
+    for index, sentence in enumerate(sentences):
         sentence = sentence if use_parse else replace(sentence, parse=None)
         gold = sentence.gold or []
-        for source, marks in _answers(sentence, silver[place] if silver else None):
+        for source, marks in _answers(sentence, silver[index] if silver else None):
             sources[source] = None
             wrong = [(mark, mistake) for mark in marks if (mistake := diagnose(sentence, mark, gold))]
             missed = set(gold) - {*marks, *(mistake.meant for _, mistake in wrong)}
@@ -33,18 +32,12 @@ def errors_by_kind(
             for kind, mark, meant in [*found, *((MISSED, None, span) for span in sorted(missed))]:
                 counts[kind][source] += 1
                 if len(examples[kind]) < _EXAMPLES and (example := _example(sentence, mark, meant)):
-                    examples[kind].setdefault(place, example | {"source": source})
-    return {
-        "sources": list(sources),
-        "kinds": [
-            {
-                "kind": kind,
-                "counts": [counts[kind][source] for source in sources],
-                "examples": [*examples[kind].values()],
-            }
-            for kind in sorted(counts, key=lambda kind: (kind == MISSED, -counts[kind].total(), kind))
-        ],
-    }
+                    examples[kind].setdefault(index, example | {"source": source})
+    kinds = [
+        {"kind": kind, "counts": [counts[kind][s] for s in sources], "examples": [*examples[kind].values()]}
+        for kind in sorted(counts, key=lambda kind: (kind == MISSED, -counts[kind].total(), kind))
+    ]
+    return {"sources": list(sources), "kinds": kinds}
 
 
 def _answers(sentence: Sentence, silver: ScoredSpans | None) -> Iterator[tuple[str, Collection[Span]]]:
@@ -62,15 +55,13 @@ def _example(sentence: Sentence, mark: Span | None, meant: Span | None) -> dict[
         return None
     shown = Span(max(start - _CONTEXT_TOKENS, 0), min(end + _CONTEXT_TOKENS, len(sentence.tokens)))
     return {
-        "marked": mark and in_context(sentence, mark, shown),
-        "gold": meant and in_context(sentence, meant, shown),
+        "marked": mark and _in_context(sentence, mark, shown),
+        "gold": meant and _in_context(sentence, meant, shown),
     }
 
 
-def in_context(sentence: Sentence, span: Span, shown: Span) -> list[str]:
-    """The text before the span, its own, that after it, and its label."""
-    cuts = [
-        sentence.offsets[token][side]
-        for token, side in [(shown.start, 0), (span.start, 0), (span.end - 1, 1), (shown.end - 1, 1)]
-    ]
-    return [*(sentence.text[a:b] for a, b in pairwise(cuts)), span.label]
+def _in_context(sentence: Sentence, span: Span, shown: Span) -> list[str]:
+    """Return the shown text before the span, inside it and after it, and then its label."""
+    left, start = sentence.offsets[shown.start][0], sentence.offsets[span.start][0]
+    end, right = sentence.offsets[span.end - 1][1], sentence.offsets[shown.end - 1][1]
+    return [sentence.text[left:start], sentence.text[start:end], sentence.text[end:right], span.label]

@@ -1,4 +1,4 @@
-"""Figures that are gathered as sentences go by, in bounded memory."""
+"""Statistics that are gathered one sentence at a time, in bounded memory."""
 
 import random
 from collections.abc import Collection, Mapping
@@ -13,22 +13,22 @@ _BINS = 10
 
 
 class Sample:
-    """A seeded, uniform sample of all that is offered (Vitter's reservoir)."""
+    """A seeded, uniform sample of the sentences passed to `offer` (Vitter's reservoir sampling)."""
 
     def __init__(self) -> None:
-        self._chance, self.offered = random.Random(0), 0
+        self._rng, self.offered = random.Random(0), 0
         self.kept: list[Sentence] = []
 
     def offer(self, sentence: Sentence) -> None:
         self.offered += 1
         if len(self.kept) < SAMPLE_SIZE:
             self.kept.append(sentence)
-        elif (place := self._chance.randrange(self.offered)) < SAMPLE_SIZE:
-            self.kept[place] = sentence
+        elif (slot := self._rng.randrange(self.offered)) < SAMPLE_SIZE:
+            self.kept[slot] = sentence
 
 
 def agreement_of(shared: Sample) -> dict[str, Any] | None:
-    """Of sentences that have two judgements or more."""
+    """Measure agreement, as JSON data, on a sample of sentences that have two judgements or more."""
     found = measure(shared.kept) if shared.kept else None
     if found is None or found.pairwise is None:
         return None
@@ -42,29 +42,27 @@ def agreement_of(shared: Sample) -> dict[str, Any] | None:
 
 
 class Calibration:
-    """Silver's probabilities in ten bins, and where there is gold, how often they came true."""
+    """Counts silver spans in ten bins of probability and, where there is gold, how many were right."""
 
     def __init__(self) -> None:
         self._spans, self._checked, self._right = ([0] * _BINS for _ in range(3))
-        self._promised = [0.0] * _BINS
+        self._predicted = [0.0] * _BINS
 
     def add(self, silver: Mapping[Span, float], gold: Collection[Span] | None) -> None:
         for span, probability in silver.items():
-            place = min(int(probability * _BINS), _BINS - 1)
-            self._spans[place] += 1
+            index = min(int(probability * _BINS), _BINS - 1)
+            self._spans[index] += 1
             if gold is not None:
-                self._checked[place] += 1
-                self._right[place] += span in gold
-                self._promised[place] += probability
+                self._checked[index] += 1
+                self._right[index] += span in gold
+                self._predicted[index] += probability
 
     def summary(self) -> dict[str, Any]:
-        bins = [row for row in zip(self._promised, self._right, self._checked, strict=True) if row[2]]
-        checked = sum(self._checked)
+        bins = [row for row in zip(self._predicted, self._right, self._checked, strict=True) if row[2]]
+        checked, gap = sum(self._checked), sum(abs(predicted - right) for predicted, right, _ in bins)
         return {
             "spans": self._spans,
             "checked": checked,
-            "points": [
-                (100 * promised / count, 100 * right / count, count) for promised, right, count in bins
-            ],
-            "error": sum(abs(promised - right) for promised, right, _ in bins) / checked if checked else None,
+            "points": [(100 * predicted / n, 100 * right / n, n) for predicted, right, n in bins],
+            "error": gap / checked if checked else None,
         }

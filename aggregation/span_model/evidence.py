@@ -84,13 +84,14 @@ class Block:
         self.judgement_sentence = np.repeat(np.arange(len(rows), dtype=np.int32), self.judges)
 
         # One entry per candidate. `gold_label` is -1 unless the candidate is in a check sentence's gold.
+        self.sentence: Ints
         self.sentence, self.start, self.end, self.gold_label = _candidate_columns(rows)
         self.head, self.cues = _heads_and_cues(rows)
         self.width_class = width_class(self.end - self.start).astype(np.uint8)
         self.scores = np.concatenate([_detector_scores(row, names) for row in rows])
         self.proposed: Bools = (self.scores > 0).sum(axis=1) > 0  # By a detector, at any score.
         mark_judgement, mark_candidate = _marks(rows)
-        self.votes = total_by(mark_candidate, None, len(self.sentence))
+        self.votes: Floats = total_by(mark_candidate, None, len(self.sentence))
 
         self.label_votes = _label_votes(rows, names)
         overlaps = self._find_overlaps(mark_judgement, mark_candidate)
@@ -127,7 +128,7 @@ class Block:
 
     def _link_marks(self, mark_judgement: Ints, mark_candidate: Ints, overlaps: _Overlaps) -> Graph:
         # A player who marked a span exactly did not also slip on it.
-        mark, source, target, slot_key, _ = (column[~overlaps.marked_both] for column in overlaps)
+        mark, source, target, slot_key = (column[~overlaps.marked_both] for column in overlaps[:4])
         left, right = self.start[source] - self.start[target], self.end[target] - self.end[source]
         same_head = np.where(self.head[target] < 0, NO_PARSE, self.head[source] == self.head[target])
         slip, share = slip_of(left, right, same_head, (self.end - self.start)[target])

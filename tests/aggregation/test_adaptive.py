@@ -34,13 +34,13 @@ def test_a_standing_sums_up_an_item():
     assert Standing.of(sentence, {Span(0, 1): 0.75, Span(1, 3): 0.5}, 0.9) == (3, 2, 0.9, 2, 1.25)
 
 
-@pytest.mark.parametrize("better_buy", [{"doubt": 2.0}, {"tokens": 10}, {"judgements": 1}])
-def test_priority_favours_the_doubtful_the_short_and_the_little_judged(better_buy):
-    assert priority(USUAL._replace(**better_buy)) > priority(USUAL)
+@pytest.mark.parametrize("change", [{"doubt": 2.0}, {"tokens": 10}, {"judgements": 1}])
+def test_priority_favours_more_doubt_fewer_tokens_and_fewer_judgements(change):
+    assert priority(USUAL._replace(**change)) > priority(USUAL)
 
 
 @given(judged_standings)
-def test_every_item_gets_one_judgement_first_and_a_claim_moves_the_queue_on(standing):
+def test_every_item_gets_one_judgement_first_and_a_claim_lowers_its_priority(standing):
     assert 0 < after_claim(priority(standing)) < priority(standing) < priority(NEW) == UNJUDGED
     assert after_claim(UNJUDGED) >= after_claim(priority(standing))
 
@@ -64,7 +64,7 @@ def test_there_is_no_forecast_without_a_judgement():
     assert forecast([], most=5, adaptive=True) == forecast([NEW], most=5, adaptive=True) == []
 
 
-def test_unjudged_items_are_bought_first_and_are_worth_less_than_those_judged_twice():
+def test_unjudged_items_come_first_and_get_a_lower_f1_than_those_judged_twice():
     now, once, *_ = forecast([USUAL, NEW, NEW], most=3, adaptive=True)
     assert now == forecast([USUAL], most=3, adaptive=True)[0]
     assert (once.judgements, once.tokens) == (2, 20)
@@ -80,7 +80,7 @@ def test_the_adaptive_forecast_rises_sooner_to_the_same_end():
 
 @settings(max_examples=60)
 @given(judged_standings, st.lists(judged_standings | st.just(NEW)), st.integers(1, 12), st.booleans())
-def test_a_forecast_rises_and_ends_with_every_item_at_the_most(one, others, most, adaptive):
+def test_a_forecast_rises_and_ends_with_every_item_at_the_maximum(one, others, most, adaptive):
     items = [one, *others]
     points = forecast(iter(items), most=most, adaptive=adaptive)
     wanted = [max(most - item.judgements, 0) for item in items]

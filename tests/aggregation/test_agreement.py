@@ -70,11 +70,8 @@ def test_full_agreement():
 
 def test_nothing_marked_is_undefined_and_not_nan():
     found = measure([record("a b", players=["a b"] * 2)])
-    assert (found.pairwise, found.by_depth, {each.value for each in found.alphas.values()}) == (
-        None,
-        {},
-        {None},
-    )
+    assert (found.pairwise, found.by_depth) == (None, {})
+    assert {each.value for each in found.alphas.values()} == {None}
 
 
 def test_one_annotator_is_refused():
@@ -82,7 +79,7 @@ def test_one_annotator_is_refused():
         measure([record("a", players=["[a]"])])
 
 
-def test_the_interval_narrows_with_data_and_order_has_no_say():
+def test_the_interval_narrows_with_data_and_order_changes_nothing():
     crowd = judged(toy_sentences(400), 3)
     few, many = measure(crowd[:25]), measure(crowd)
     assert many.pairwise.low < many.pairwise.f1 < many.pairwise.high

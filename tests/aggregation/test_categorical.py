@@ -28,14 +28,14 @@ def test_trust_cannot_be_negative():
 
 
 def test_it_recovers_simulated_annotators():
-    chance, labels = random.Random(0), ["cat", "dog", "owl"]
+    rng, labels = random.Random(0), ["cat", "dog", "owl"]
     accuracies = {"sharp": 0.95, "fair": 0.8, "guess": 1 / 3, "guess too": 1 / 3, "poor": 0.5}
-    truth = {item: chance.choice(labels) for item in range(1500)}
+    truth = {item: rng.choice(labels) for item in range(1500)}
     votes = [
         (
             item,
             name,
-            label if chance.random() < accuracy else chance.choice([x for x in labels if x != label]),
+            label if rng.random() < accuracy else rng.choice([x for x in labels if x != label]),
         )
         for item, label in truth.items()
         for name, accuracy in accuracies.items()

@@ -27,7 +27,7 @@ def test_a_small_case_by_hand():
     assert (bare["marked"][1], bare["gold"][1]) == ("hat", "the hat")
 
 
-def test_more_simulated_annotators_do_better_and_intervals_hold_their_value():
+def test_more_simulated_annotators_do_better_and_intervals_contain_the_estimate():
     found = evaluate(judged(toy_sentences(120), 5), labelled=False)
     (row,), (curve,) = found["table"], found["curves"]
     assert row["f1"][1] < row["f1"][0] < row["f1"][2] < row["f1"][1] + 12

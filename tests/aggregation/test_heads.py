@@ -36,7 +36,7 @@ def test_ties_follow_the_seed_and_not_the_order():
     assert draws == [silver([car(b=BARE, a=WHOLE)], "majority", seed=seed) for seed in range(12)]
 
 
-def test_madge_trusts_the_reliable_over_the_many():
+def test_madge_trusts_one_reliable_player_over_two_poor_ones():
     history = [car(good=WHOLE, g2=WHOLE, g3=WHOLE, **{poor: BARE}) for poor in ("x", "y") for _ in range(10)]
     sentences = [car(good=WHOLE, x=BARE, y=BARE), *history]
     assert (silver(sentences, "majority"), silver(sentences, "madge")) == (BARE, WHOLE)

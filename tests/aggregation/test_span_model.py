@@ -41,7 +41,7 @@ def assert_same(ours, theirs):
     "answer",
     ["[[Alice] and [Bob]] left", "[Rome]LOC met [Ann]PER", "nothing at all", "[[[[a] b] c] d]", "[go]"],
 )
-def test_what_everyone_says_stands(answer, players):
+def test_a_unanimous_answer_is_kept(answer, players):
     assert silver(*[answer] * players) == answer
 
 
@@ -57,7 +57,7 @@ def test_a_player_who_marks_everything_changes_nothing():
     assert result.annotators["greedy"].spurious > 0.9
 
 
-def test_crossing_spans_stand_only_if_most_players_marked_both():
+def test_crossing_spans_are_kept_only_if_most_players_marked_both():
     def kept(*answers):
         return len(aggregate([{"tokens": list("abcd"), "annotations": dict(enumerate(answers))}]).spans[0])
 
@@ -90,24 +90,21 @@ def test_accuracy_on_a_seeded_crowd_is_pinned(players, expected):
     assert f1(crowd) == pytest.approx(expected, abs=0.4)
 
 
-def test_one_player_is_taken_at_their_word():
+def test_a_single_players_marks_are_kept():
     crowd = judged(toy_sentences(200), 1)
     assert f1(crowd) >= f1(crowd, [by_majority(sentence) for sentence in crowd]) - 0.5
 
 
 def test_the_rates_show_who_clicks_at_random():
     rates = aggregate(judged(toy_sentences(200), 5)).annotators
-    assert (
-        max(rates, key=lambda name: rates[name].spurious)
-        == min(rates, key=lambda name: rates[name].exact)
-        == "p0"
-    )
+    assert max(rates, key=lambda name: rates[name].spurious) == "p0"
+    assert min(rates, key=lambda name: rates[name].exact) == "p0"
     for each in rates.values():
         assert each.exact + each.too_short + each.too_long + each.missed == pytest.approx(1)
     assert rates["p1"].too_short == pytest.approx(0.12, abs=0.05)
 
 
-def test_a_detectors_score_counts_and_not_only_its_yes():
+def test_a_detectors_score_decides_whether_its_span_is_kept():
     def kept(confidence):
         line = record("the cat sat down", players=["the cat sat down"]) | {
             "detectors": {"d": [[0, 2, "", confidence]]}
@@ -117,20 +114,19 @@ def test_a_detectors_score_counts_and_not_only_its_yes():
     assert (kept(0.55), kept(0.97)) == (False, True)
 
 
-def test_a_good_detector_lifts_a_thin_crowd():
-    chance, crowd = random.Random(0), judged(toy_sentences(200), 1)
+def test_a_good_detector_improves_on_a_single_player():
+    rng, crowd = random.Random(0), judged(toy_sentences(200), 1)
     helped = [
-        replace(s, detectors={"d": {span: 0.9 for span in s.gold if chance.random() < 0.9}}) for s in crowd
+        replace(s, detectors={"d": {span: 0.9 for span in s.gold if rng.random() < 0.9}}) for s in crowd
     ]
     assert f1(helped) > f1(crowd) + 10
 
 
 def test_gold_is_read_only_on_check_sentences():
     crowd = judged(toy_sentences(60), 3)
+    blind = aggregate([replace(s, gold=None) for s in crowd])
     for role in ("evaluation", "training", "tutorial", "adjudicated"):
-        assert aggregate([replace(s, role=role) for s in crowd]) == aggregate(
-            [replace(s, gold=None) for s in crowd]
-        )
+        assert aggregate([replace(s, role=role) for s in crowd]) == blind
     assert list(aggregate([replace(crowd[0], role="check"), *crowd[1:]]).spans[0]) == crowd[0].gold
 
 
@@ -149,8 +145,8 @@ def test_check_sentences_correct_a_crowd_that_is_wrong_together():
     assert overconfidence(checked) < 0.04 < overconfidence(crowd)
 
 
-def test_check_sentences_expose_a_detectors_habit():
-    """It is sure of every last token, which is never a mention."""
+def test_check_sentences_correct_a_detectors_systematic_error():
+    """The detector confidently proposes every last token, which is never a mention."""
     crowd = judged(toy_sentences(200), 1)
     for sentence in crowd:
         last = Span(len(sentence.tokens) - 1, len(sentence.tokens))
