@@ -1,1 +1,1 @@
-"""Each module is a command, `python -m benchmarks.NAME`. Peers come from the `bench` extra."""
+"""Each module is a command, `python -m benchmarks.NAME`. The `bench` extra installs the tools compared."""

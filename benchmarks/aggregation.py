@@ -1,4 +1,4 @@
-"""Every aggregation method beside crowd-kit, in exact-span F1 on crowds with gold."""
+"""Compare every aggregation method with crowd-kit, by exact-span F1 on crowds that have gold."""
 
 import csv
 import random
@@ -17,7 +17,7 @@ from spans import Sentence, Span, formats, language, scoring
 from spans.span import ScoredSpans
 from tileattack.cli.terminal import AsJson
 
-RUNS = 5
+SEEDS = 5
 CHECK_SENTENCES = 100
 FEW_PLAYERS = 3
 
@@ -55,14 +55,14 @@ def _score_methods(sentences: list[Sentence]) -> dict[str, float | None]:
     blind = [replace(sentence, gold=None) for sentence in sentences]
     results: dict[str, float | None] = {"crowd-kit": _crowd_kit_f1(sentences)}
     for method in ("majority", "madge"):
-        runs = (f1(aggregation.aggregate(blind, method, seed=seed).spans) for seed in range(RUNS))
-        results[method] = fmean(runs) if all(sentence.parse for sentence in sentences) else None
+        scores = (f1(aggregation.aggregate(blind, method, seed=seed).spans) for seed in range(SEEDS))
+        results[method] = fmean(scores) if all(sentence.parse for sentence in sentences) else None
     plain = aggregation.aggregate(blind).spans
     results["default"] = f1(plain)
     results["ECE"] = _calibration_error(plain, sentences)
 
     gains, errors = [], []
-    for seed in range(RUNS if len(sentences) > 2 * CHECK_SENTENCES else 0):
+    for seed in range(SEEDS if len(sentences) > 2 * CHECK_SENTENCES else 0):
         checks = set(random.Random(seed).sample(range(len(sentences)), CHECK_SENTENCES))
         rest = [index for index in range(len(sentences)) if index not in checks]
         mixed = [replace(s, role="check") if i in checks else blind[i] for i, s in enumerate(sentences)]
@@ -76,7 +76,7 @@ def _score_methods(sentences: list[Sentence]) -> dict[str, float | None]:
 
 
 def _calibration_error(silver: list[ScoredSpans], sentences: list[Sentence]) -> float:
-    """Over the spans that were kept, in ten bins of equal width."""
+    """The expected calibration error (ECE) of the kept spans, in ten bins of equal width."""
     calibration = Calibration()
     for spans, sentence in zip(silver, sentences, strict=True):
         calibration.add(spans, sentence.gold or ())
@@ -88,7 +88,7 @@ def _first_players(sentence: Sentence) -> Sentence:
 
 
 def _crowd_kit_f1(sentences: list[Sentence]) -> float:
-    """Dawid-Skene on BIO tags. Tags cannot nest, so each judge's outermost marks stand for all of theirs."""
+    """Score crowd-kit's Dawid-Skene on BIO tags. Tags cannot nest, so only outermost marks are used."""
     rows, first = [], 0
     for sentence in sentences:
         for name, marks in sentence.annotations.items():
@@ -107,10 +107,10 @@ def _crowd_kit_f1(sentences: list[Sentence]) -> float:
 
 def _spans_of(tags: list[str]) -> list[Span]:
     spans = []
-    for label, run in groupby(
+    for label, group in groupby(
         range(len(tags)), key=lambda token: None if tags[token] == "O" else tags[token][1:]
     ):
-        tokens = list(run)
+        tokens = list(group)
         starts = [token for token in tokens if token == tokens[0] or tags[token][0] == "B"]
         if label is not None:
             spans += [Span(a, b, label) for a, b in zip(starts, [*starts[1:], tokens[-1] + 1], strict=True)]

@@ -1,8 +1,9 @@
-"""Adaptive against even collection: the F1 that a budget of judgements buys, replayed from a crowd's file."""
+"""Compare adaptive and even collection: replay a crowd's file, and score the silver at each budget."""
 
 import hashlib
 import heapq
 import random
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -24,8 +25,8 @@ from tileattack.cli import terminal
 
 BUDGETS = (1, 2, 3)
 CHECK_SENTENCES = 100
-# How often the silver is made afresh, while one more judgement a sentence is bought.
-RUNS_A_JUDGEMENT = 8
+# How many times the adaptive policy aggregates while the budget grows by one judgement per sentence.
+RUNS_PER_JUDGEMENT = 8
 POLICIES = ("adaptive", "even")
 CACHE = user_cache_path("tileattack", appauthor=False) / "detectors"
 
@@ -34,66 +35,72 @@ class Replay:
     """A crowd whose judgements are revealed one at a time. The seed alone fixes the checks and the order."""
 
     def __init__(self, crowd: list[Sentence], seed: int, checks: int) -> None:
-        chance = random.Random(seed)
-        places = chance.sample(range(len(crowd)), len(crowd))
-        self.checks, self.items = places[:checks], places[checks:]
-        self._answers = [chance.sample(list(s.annotations.items()), len(s.annotations)) for s in crowd]
+        rng = random.Random(seed)
+        indices = rng.sample(range(len(crowd)), len(crowd))
+        self.checks, self.items = indices[:checks], indices[checks:]
+        self._answers = [rng.sample(list(s.annotations.items()), len(s.annotations)) for s in crowd]
         self._blind = [replace(sentence, gold=None, role="evaluation") for sentence in crowd]
-        for place in self.checks:
-            self._blind[place] = replace(crowd[place], role="check")
+        for index in self.checks:
+            self._blind[index] = replace(crowd[index], role="check")
         self._tokens = [len(sentence.tokens) for sentence in crowd]
         self.bought = [0] * len(crowd)
         self.silver: list[ScoredSpans] = []
         self.standings: dict[int, adaptive.Standing] = {}
 
-    def cost(self, places: list[int]) -> float:
-        """Judgements a sentence, weighted by tokens."""
-        return self._read(places) / max(sum(self._tokens[place] for place in places), 1)
+    def cost(self, indices: list[int]) -> float:
+        """Judgements per sentence, weighted by tokens."""
+        return self._tokens_read(indices) / max(sum(self._tokens[index] for index in indices), 1)
 
     def spend(self, budget: int, policy: str, confidence: float) -> None:
-        """Bring the checks, and the other items, each up to the budget. Then aggregate."""
+        """Collect up to `budget` judgements per sentence, for the checks and the items, then aggregate."""
         self._deal(self.checks, self._fewest_first(self.checks), budget, budget, is_adaptive=False)
         if policy == "even":
             self._deal(self.items, self._fewest_first(self.items), budget, budget, is_adaptive=False)
         elif not self.standings:
             self._deal(self.items, dict.fromkeys(self.items, adaptive.UNJUDGED), 1, budget, is_adaptive=True)
         if policy == "adaptive":
-            for run in range(1, RUNS_A_JUDGEMENT + 1):
-                if (pause := budget - 1 + run / RUNS_A_JUDGEMENT) > self.cost(self.items):
+            for run in range(1, RUNS_PER_JUDGEMENT + 1):
+                if (target := budget - 1 + run / RUNS_PER_JUDGEMENT) > self.cost(self.items):
                     self._aggregate()
-                    self._deal(self.items, self._priorities(confidence), pause, budget, is_adaptive=True)
+                    self._deal(self.items, self._priorities(confidence), target, budget, is_adaptive=True)
         self._aggregate()
 
-    def _fewest_first(self, places: list[int]) -> dict[int, float]:
-        return {place: -self.bought[place] for place in places}
+    def _fewest_first(self, indices: list[int]) -> dict[int, float]:
+        return {index: -self.bought[index] for index in indices}
 
     def _priorities(self, confidence: float) -> dict[int, float]:
         return {
-            place: adaptive.priority(standing)
-            for place, standing in self.standings.items()
+            index: adaptive.priority(standing)
+            for index, standing in self.standings.items()
             if not adaptive.is_confident(standing, confidence)
         }
 
     def _deal(
-        self, places: list[int], priorities: dict[int, float], pause: float, budget: int, *, is_adaptive: bool
+        self,
+        indices: list[int],
+        priorities: dict[int, float],
+        target: float,
+        budget: int,
+        *,
+        is_adaptive: bool,
     ) -> None:
-        """Claim items, highest first, until the cost reaches `pause`. No claim takes it past `budget`."""
-        queue = [(-priority, turn, place) for turn, (place, priority) in enumerate(priorities.items())]
+        """Collect judgements by priority until the cost reaches `target`, without ever exceeding `budget`."""
+        queue = [(-priority, turn, index) for turn, (index, priority) in enumerate(priorities.items())]
         heapq.heapify(queue)
-        read, tokens = self._read(places), sum(self._tokens[place] for place in places)
-        while queue and read < pause * tokens:
-            negated, turn, place = heapq.heappop(queue)
+        read, tokens = self._tokens_read(indices), sum(self._tokens[index] for index in indices)
+        while queue and read < target * tokens:
+            negated, turn, index = heapq.heappop(queue)
             if (
-                self.bought[place] < len(self._answers[place])
-                and read + self._tokens[place] <= budget * tokens
+                self.bought[index] < len(self._answers[index])
+                and read + self._tokens[index] <= budget * tokens
             ):
-                self.bought[place] += 1
-                read += self._tokens[place]
-                priority = adaptive.after_claim(-negated) if is_adaptive else -self.bought[place]
-                heapq.heappush(queue, (-priority, turn, place))
+                self.bought[index] += 1
+                read += self._tokens[index]
+                priority = adaptive.after_claim(-negated) if is_adaptive else -self.bought[index]
+                heapq.heappush(queue, (-priority, turn, index))
 
-    def _read(self, places: list[int]) -> int:
-        return sum(self.bought[place] * self._tokens[place] for place in places)
+    def _tokens_read(self, indices: list[int]) -> int:
+        return sum(self.bought[index] * self._tokens[index] for index in indices)
 
     def _aggregate(self) -> None:
         known = [
@@ -103,8 +110,8 @@ class Replay:
         silver = aggregation.aggregate(known)
         self.silver = silver.spans
         self.standings = {
-            place: adaptive.Standing.of(known[place], silver.spans[place], silver.doubt[place])
-            for place in self.items
+            index: adaptive.Standing.of(known[index], silver.spans[index], silver.doubt[index])
+            for index in self.items
         }
 
 
@@ -129,7 +136,7 @@ def main(
     unseen = set(range(len(sentences)))
     if train and dev:
         learned, tuned = (Fingerprints.of(formats.read(file)) for file in (train, dev))
-        unseen -= {place for place, s in enumerate(sentences) if s in learned or s in tuned}
+        unseen -= {index for index, s in enumerate(sentences) if s in learned or s in tuned}
         voted_on = [sentence for sentence in sentences if sentence not in learned]
         for name in kind or detectors.KINDS:
             detector = _detector(name, train, dev, lang, cache or CACHE)
@@ -165,41 +172,44 @@ def _cache_folder(cache: Path, train: Path, dev: Path, lang: str) -> Path:
 def _measure(
     crowd: list[Sentence], seed: int, checks: int, confidence: float, unseen: set[int]
 ) -> dict[str, Any]:
-    """One seed's figures. `unseen` holds the places of the sentences that are in neither training file."""
+    """Replay both policies with one seed. `unseen` indexes the sentences in neither --train nor --dev."""
     items = Replay(crowd, seed, checks).items
 
-    def f1(found: list[ScoredSpans], places: list[int] = items) -> float:
-        return scoring.score((found[place], crowd[place].gold or ()) for place in places).f1
+    def f1(found: list[ScoredSpans], indices: list[int] = items) -> float:
+        return scoring.score((found[index], crowd[index].gold or ()) for index in indices).f1
 
-    fresh = [place for place in items if place in unseen]
+    fresh = [index for index in items if index in unseen]
+    tokens = sum(len(crowd[index].tokens) for index in items)
+    most = max(len(sentence.annotations) for sentence in crowd)
     results: dict[str, Any] = {}
     for policy in POLICIES:
         replay = Replay(crowd, seed, checks)
         curves: dict[int, list[adaptive.Point]] = {}
-        tokens = sum(len(crowd[place].tokens) for place in items)
-        most = max(len(sentence.annotations) for sentence in crowd)
         for budget in BUDGETS:
             replay.spend(budget, policy, confidence)
-            curves[budget] = adaptive.forecast(
-                replay.standings.values(), most=most, adaptive=policy != "even"
-            )
+            standings = replay.standings.values()
+            curves[budget] = adaptive.forecast(standings, most=most, adaptive=policy != "even")
             figures = {
                 "in_neither_file": f1(replay.silver, fresh) if fresh else None,
                 "cost": replay.cost(items),
                 "cost_with_checks": replay.cost(items + replay.checks),
                 "estimate": curves[budget][0].f1,
                 "estimate_error": abs(curves[budget][0].f1 - f1(replay.silver)),
-                "forecast": _foreseen(curves[budget - 1], tokens) if budget - 1 in curves else None,
+                "forecast": _forecast_f1(curves[budget - 1], tokens) if budget - 1 in curves else None,
             }
             results.setdefault(policy, {})[str(budget)] = f1(replay.silver)
             for name, figure in figures.items():
                 results.setdefault(name, {}).setdefault(policy, {})[str(budget)] = figure
+    return results | _baselines(crowd, seed, f1)
 
+
+def _baselines(crowd: list[Sentence], seed: int, f1: Callable[[list[ScoredSpans]], float]) -> dict[str, Any]:
+    """Score `madge` with every player, and the detectors with no player."""
     blind = [replace(sentence, gold=None, role="evaluation") for sentence in crowd]
     players = [replace(sentence, detectors={}) for sentence in blind]
     is_parsed = all(sentence.parse for sentence in crowd)
     kinds = sorted({kind for sentence in crowd for kind in sentence.detectors})
-    return results | {
+    return {
         "madge": f1(aggregation.aggregate(players, "madge", seed=seed).spans) if is_parsed else None,
         "detectors": f1(_without_players(blind, kinds)) if kinds else None,
         "each_detector": {kind: f1(_without_players(blind, [kind])) for kind in kinds},
@@ -213,13 +223,13 @@ def _without_players(crowd: list[Sentence], kinds: list[str]) -> list[ScoredSpan
     ).spans
 
 
-def _foreseen(curve: list[adaptive.Point], tokens: int) -> float:
-    """The F1 that the curve promises for so many more tokens read."""
+def _forecast_f1(curve: list[adaptive.Point], tokens: int) -> float:
+    """The F1 that the forecast predicts after this many more tokens are read."""
     return float(np.interp(tokens, [point.tokens for point in curve], [point.f1 for point in curve]))
 
 
 def _mean(values: list[Any]) -> Any:
-    """Over the seeds, at every depth."""
+    """Average the seeds' results, key by key through nested dicts."""
     if isinstance(values[0], dict):
         return {key: _mean([value[key] for value in values]) for key in values[0]}
     return None if None in values else round(fmean(values), 4)

@@ -1,4 +1,4 @@
-"""Importing and exporting as a corpus grows: CPU time and peak memory, beside bare SQLite on the same lines.
+"""Measure the CPU time and peak memory of import and export as a corpus grows, against bare SQLite.
 
 Each figure is a whole command in a process of its own, start-up included. Nothing is parsed.
 """
@@ -18,7 +18,7 @@ from benchmarks import reporting
 from spans import InputError
 from tileattack.cli.terminal import AsJson
 
-SENTENCES_A_DOCUMENT = 20
+SENTENCES_PER_DOCUMENT = 20
 
 # The least that any Python program would do: decode each line and store it, and then the reverse.
 _BASELINES = {
@@ -35,12 +35,12 @@ def main(
     sentences: Annotated[list[int] | None, typer.Option(min=1, help="Repeat it for several sizes.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    runs = [_measure(size) for size in sentences or (10_000, 100_000, 1_000_000)]
+    results = [_measure(size) for size in sentences or (10_000, 100_000, 1_000_000)]
     reporting.show(
-        ["Measure", *(f"{run['sentences']:,}" for run in runs)],
-        [[key, *(run[key] for run in runs)] for key in list(runs[0])[1:]],
+        ["Measure", *(f"{result['sentences']:,}" for result in results)],
+        [[key, *(result[key] for result in results)] for key in list(results[0])[1:]],
     )
-    reporting.finish({"runs": runs}, as_json)
+    reporting.finish({"runs": results}, as_json)
 
 
 def _measure(size: int) -> dict[str, float]:
@@ -70,13 +70,13 @@ def _measure(size: int) -> dict[str, float]:
 
 
 def _write_corpus(path: Path, size: int) -> None:
-    """Twenty tokens and three nested spans a sentence, on average."""
-    chance = random.Random(0)
-    words = ["".join(chance.choices("etaoinshrdlu", k=chance.randint(2, 8))) for _ in range(5000)]
+    """Write random sentences, with twenty tokens on average and three gold spans, two of them nested."""
+    rng = random.Random(0)
+    words = ["".join(rng.choices("etaoinshrdlu", k=rng.randint(2, 8))) for _ in range(5000)]
     with path.open("w", encoding="utf-8") as file:
         for number in range(size):
-            doc, sent = divmod(number, SENTENCES_A_DOCUMENT)
-            tokens = chance.choices(words, k=chance.randint(8, 32))
+            doc, sent = divmod(number, SENTENCES_PER_DOCUMENT)
+            tokens = rng.choices(words, k=rng.randint(8, 32))
             line = {
                 "doc": f"d{doc}",
                 "sent": sent,
@@ -87,7 +87,7 @@ def _write_corpus(path: Path, size: int) -> None:
 
 
 def _run(folder: Path, *arguments: str) -> tuple[float, float]:
-    """CPU seconds and peak megabytes."""
+    """Run Python with these arguments, and return its CPU seconds and peak megabytes."""
     inherited = {
         name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")
     }

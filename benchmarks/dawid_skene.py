@@ -1,4 +1,4 @@
-"""Categorical Dawid-Skene beside crowd-kit's: the same simulated votes, the same number of iterations."""
+"""Time categorical Dawid-Skene against crowd-kit's, on the same simulated votes and number of iterations."""
 
 from typing import Annotated
 
@@ -11,9 +11,9 @@ from benchmarks import reporting
 from spans import InputError
 from tileattack.cli.terminal import AsJson
 
-VOTES_AN_ITEM = 5
-VOTES_AN_ANNOTATOR = 2000
-# Under this prior the variational update is the maximum-likelihood one to first order, as crowd-kit has it.
+VOTES_PER_ITEM = 5
+VOTES_PER_ANNOTATOR = 2000
+# With this prior, the variational update equals crowd-kit's maximum-likelihood update to first order.
 LIKE_MAXIMUM_LIKELIHOOD = (0.5, 0.5)
 
 
@@ -52,14 +52,14 @@ def main(
 
 def simulate(votes: int) -> Ints:
     """(item, annotator, label) rows, shuffled. Each annotator has an accuracy of their own."""
-    chance = np.random.default_rng(0)
-    items, annotators = votes // VOTES_AN_ITEM, max(2 * VOTES_AN_ITEM, votes // VOTES_AN_ANNOTATOR)
-    item = np.repeat(np.arange(items), VOTES_AN_ITEM)
-    steps = chance.integers(1, annotators // VOTES_AN_ITEM, size=(items, VOTES_AN_ITEM)).cumsum(axis=1)
-    annotator = ((chance.integers(annotators, size=(items, 1)) + steps) % annotators).ravel()
-    truth = chance.random(items) < 0.4
-    is_right = chance.random(len(item)) < chance.uniform(0.55, 0.95, annotators)[annotator]
-    return chance.permutation(np.column_stack([item, annotator, truth[item] == is_right]))
+    rng = np.random.default_rng(0)
+    items, annotators = votes // VOTES_PER_ITEM, max(2 * VOTES_PER_ITEM, votes // VOTES_PER_ANNOTATOR)
+    item = np.repeat(np.arange(items), VOTES_PER_ITEM)
+    steps = rng.integers(1, annotators // VOTES_PER_ITEM, size=(items, VOTES_PER_ITEM)).cumsum(axis=1)
+    annotator = ((rng.integers(annotators, size=(items, 1)) + steps) % annotators).ravel()
+    truth = rng.random(items) < 0.4
+    is_right = rng.random(len(item)) < rng.uniform(0.55, 0.95, annotators)[annotator]
+    return rng.permutation(np.column_stack([item, annotator, truth[item] == is_right]))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Each kind of detector beside spaCy's two: exact-span F1, training time, and tokens a CPU-second."""
+"""Compare each kind of detector with two of spaCy's: exact-span F1, training time and speed."""
 
 import random
 import tempfile
@@ -19,7 +19,7 @@ from tileattack.cli.terminal import AsJson
 Find = Callable[[list[Sentence]], Iterable[Iterable[Span]]]
 
 SPAN_CATEGORIZER_WIDTH = 15
-PLAIN_BATCH = 32
+PLAIN_CHUNK = 32
 
 
 def main(
@@ -78,7 +78,7 @@ def _train(kind: str, train: list[Sentence], dev: list[Sentence], lang: str, fol
 def _measure(
     find: Find, test: list[Sentence], training_seconds: float | None = None
 ) -> dict[str, float | None]:
-    """From bare tokens, so that parsing counts. A few sentences go first, so that loading does not."""
+    """Score and time `find` on bare tokens, so that parsing is timed. A warm-up keeps loading out of it."""
     bare = [replace(sentence, parse=None) for sentence in test]
     list(find([replace(sentence) for sentence in bare[:8]]))
     found, seconds = reporting.cpu_seconds(lambda: list(find(bare)))
@@ -93,12 +93,12 @@ def _measure(
 
 
 def _plain_transformer(folder: Path) -> Find:
-    """The same weights without int8, in batches that follow the file's order."""
+    """The same weights without int8, in chunks that follow the file's order."""
     from detectors.neural import transformer
 
     detector = detectors.load(folder)
     network: Any = transformer.load(folder, storage.read(folder)["model"], detector.scheme, int8=False)
-    network.inference_batches = lambda lengths: batched(range(len(lengths)), PLAIN_BATCH)
+    network.inference_batches = lambda lengths: batched(range(len(lengths)), PLAIN_CHUNK)
     return replace(detector, _model=network).detect
 
 
@@ -118,7 +118,7 @@ def _noun_chunks(pipeline: str) -> Find:
 
 
 def _span_categorizer(train: list[Sentence], dev: list[Sentence], lang: str, epochs: int) -> Find:
-    """The default network on every span up to 15 tokens. The epoch that is best on dev is kept."""
+    """Train spaCy's default spancat on every span up to 15 tokens, keeping the epoch that is best on dev."""
     import spacy
     from spacy.tokens import Span as SpacySpan
     from spacy.training import Example
@@ -139,11 +139,11 @@ def _span_categorizer(train: list[Sentence], dev: list[Sentence], lang: str, epo
         for doc in nlp.pipe(_docs(nlp, some), batch_size=64):
             yield [Span(span.start, span.end, span.label_[1:]) for span in doc.spans["sc"]]
 
-    optimiser, chance, snapshots = nlp.initialize(lambda: examples), random.Random(0), []
+    optimiser, rng, snapshots = nlp.initialize(lambda: examples), random.Random(0), []
     for _ in range(epochs):
-        chance.shuffle(examples)
-        for batch in batched(examples, 16):
-            nlp.update(batch, sgd=optimiser, drop=0.1)
+        rng.shuffle(examples)
+        for chunk in batched(examples, 16):
+            nlp.update(chunk, sgd=optimiser, drop=0.1)
         snapshots.append(
             (scoring.score(zip(find(dev), (s.gold or () for s in dev), strict=True)).f1, nlp.to_bytes())
         )

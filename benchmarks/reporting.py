@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 def cpu_seconds(work: Callable[[], T]) -> tuple[T, float]:
-    """The result, and the time of all this process's threads."""
+    """Call `work`, and return its result and the CPU time that all this process's threads spent."""
     started = time.process_time()
     result = work()
     return result, time.process_time() - started
@@ -32,6 +32,7 @@ def megabytes(maxrss: int) -> float:
 
 
 def peer(module: str) -> Any:
+    """Import a library that a benchmark compares against."""
     try:
         return import_module(module)
     except ImportError:

@@ -1,4 +1,4 @@
-"""How the span model scales: a crowd file repeated to a number of judgements, and to a tenth of it."""
+"""Measure how the span model scales, on a crowd file repeated to a number of judgements and to a tenth."""
 
 import json
 from collections.abc import Iterator
@@ -21,12 +21,12 @@ from tileattack.cli.terminal import AsJson
 def main(
     crowd: Path, judgements: Annotated[int, typer.Option(min=100)] = 2_200_000, as_json: AsJson = False
 ) -> None:
-    runs = []
+    results = []
     for size in (judgements // 10, judgements):
-        # A process each, so that one run's peak of memory does not hide the other's.
+        # Each size gets its own process, so that one's peak memory does not hide the other's.
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            runs.append(pool.submit(_measure, crowd, size).result())
-    small, large = runs
+            results.append(pool.submit(_measure, crowd, size).result())
+    small, large = results
     ratios = {key: large[key] / small[key] for key in small}
     reporting.show(
         ["Measure", "A tenth", "All", "Ratio"], [[key, small[key], large[key], ratios[key]] for key in small]

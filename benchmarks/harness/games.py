@@ -17,42 +17,42 @@ WANTED = 5
 
 
 def stock(site: Installation, sentences: int, judgements: int = 0) -> None:
-    """The demo's sentences over and over, the first of them with all their judgements."""
-    chance, file = random.Random(0), site.folder / "corpus.jsonl"
+    """Import a task that repeats the demo's sentences. `judgements` fill the first ones, WANTED to each."""
+    rng, file = random.Random(0), site.folder / "corpus.jsonl"
     names = [f"simulated-{number}" for number in range(max(WANTED, judgements // 200))]
     with file.open("w") as lines:
         for number, text in enumerate(islice(cycle(texts().values()), sentences)):
-            judges = chance.sample(names, max(0, min(WANTED, judgements - number * WANTED)))
-            marks = {name: sorted(_marks(text["tokens"], chance)) for name in judges}
+            judges = rng.sample(names, max(0, min(WANTED, judgements - number * WANTED)))
+            marks = {name: sorted(_marks(text["tokens"], rng)) for name in judges}
             lines.write(
                 json.dumps(text | {"doc": f"d{number // 50}", "sent": number % 50, "annotations": marks})
                 + "\n"
             )
-    # No detector is shipped for this language, so those in the lines play and no model is loaded.
+    # No detector is shipped for this language, so the file's own detector spans are used and no model loads.
     site.run("import", file, "--task", SLUG, "--lang", "xx", "--judgements", WANTED)
     file.unlink()
 
 
 def marks_of(player: Player) -> list[list[Any]]:
-    return _marks(player.view["tokens"], player.chance)
+    return _marks(player.view["tokens"], player.rng)
 
 
 async def think(player: Player, seconds: float) -> None:
-    await asyncio.sleep(seconds * player.chance.uniform(0.5, 1.5))
+    await asyncio.sleep(seconds * player.rng.uniform(0.5, 1.5))
 
 
-async def play_round(player: Player, seconds_a_move: float, *, short: bool = False) -> None:
+async def play_round(player: Player, seconds_per_move: float, *, short: bool = False) -> None:
     await player.deal()
     marks = player.view["id"] % (MARKS + 1) if short else MARKS  # The same for both partners.
     for span in marks_of(player)[:marks]:
-        await think(player, seconds_a_move)
+        await think(player, seconds_per_move)
         await player.move("mark", span)
-    await think(player, seconds_a_move)
+    await think(player, seconds_per_move)
     await player.finish()
 
 
 def audit(site: Installation, ledger: Ledger) -> dict[str, int]:
-    """An acknowledged move is lost if it is not stored; a vote, if its judgement is missing or differs."""
+    """Count acknowledged moves that are not stored, judgements that are missing or differ, and duplicates."""
     stored = Counter(move_id for (move_id,) in site.query("SELECT client_id FROM game_move"))
     votes = site.query(
         "SELECT m.client_id, CAST(j.spans AS text) FROM game_move m JOIN game_seat s ON s.id = m.seat_id "
@@ -81,9 +81,9 @@ def texts() -> dict[tuple[str, ...], dict[str, Any]]:
     }
 
 
-def _marks(tokens: list[str], chance: random.Random) -> list[list[Any]]:
-    """Mostly the detector's spans, so that marks are matched as in real play; else single tokens."""
+def _marks(tokens: list[str], rng: random.Random) -> list[list[Any]]:
+    """Choose mostly the detector's spans, so that marks match as in real play, and then single tokens."""
     found = texts()[tuple(tokens)]["detectors"]["compact"]
-    likely = [(start, end) for start, end, _, score in found if score >= 0.5 and chance.random() < 0.8]
-    guesses = [(start, start + 1) for start in chance.sample(range(len(tokens)), MARKS)]
+    likely = [(start, end) for start, end, _, score in found if score >= 0.5 and rng.random() < 0.8]
+    guesses = [(start, start + 1) for start in rng.sample(range(len(tokens)), MARKS)]
     return [[start, end, ""] for start, end in list(dict.fromkeys(likely + guesses))[:MARKS]]

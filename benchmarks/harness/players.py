@@ -1,4 +1,4 @@
-"""A scripted player that behaves as the page does: it pings in silence, reconnects, and repeats its moves."""
+"""A scripted player that behaves as the page does: it pings when idle, reconnects, and resends its moves."""
 
 import asyncio
 import json
@@ -30,7 +30,7 @@ class Page(NamedTuple):
 
 
 class Door(NamedTuple):
-    """A web process on loopback. In production the client says what the proxy would."""
+    """A client for one web process on loopback. In production mode it adds the header that a proxy would."""
 
     port: int
     is_production: bool = False
@@ -57,7 +57,7 @@ class Door(NamedTuple):
         return self.get(path, {**guest, "X-CSRFToken": token, "Origin": self.origin}, "POST")
 
     def new_guest(self, slug: str) -> dict[str, str]:
-        """The header that makes a request theirs."""
+        """Create a guest, and return the Cookie header that identifies them."""
         cookies = SimpleCookie()
         for header in self.get(f"/play/{slug}/").headers.get_all("Set-Cookie", []):
             cookies.load(header)
@@ -77,7 +77,7 @@ class Door(NamedTuple):
 
 @dataclass
 class Ledger:
-    """What the players were told, to be held against what is stored."""
+    """What the server told the players, to be compared with what it stored."""
 
     acknowledged: set[str] = field(default_factory=set)
     votes: dict[str, list[list[Any]]] = field(default_factory=dict)  # The marks, by the id of their Done.
@@ -92,7 +92,7 @@ class Ledger:
 
 class Player:
     def __init__(self, doors: Sequence[Door], slug: str, ledger: Ledger, seed: int) -> None:
-        self.slug, self.ledger, self.chance = slug, ledger, random.Random(seed)
+        self.slug, self.ledger, self.rng = slug, ledger, random.Random(seed)
         self._doors, self.door = doors, doors[seed % len(doors)]
         self.view: Message = {}
         self.cookie: dict[str, str] = {}
@@ -100,16 +100,16 @@ class Player:
         self._unanswered: Message | None = None
         self._wants_round = False
         self._asked_at: float | None = None
-        self._heard = asyncio.Event()
+        self._changed = asyncio.Event()
 
     async def join(self) -> None:
         self.cookie = await asyncio.to_thread(self.door.new_guest, self.slug)
-        self._line = asyncio.create_task(self._stay_connected())
+        self._connection = asyncio.create_task(self._stay_connected())
         await self._until(lambda: self._socket is not None)
 
     async def leave(self) -> None:
-        self._line.cancel()
-        await asyncio.wait([self._line])
+        self._connection.cancel()
+        await asyncio.wait([self._connection])
 
     async def deal(self) -> None:
         self.view, self._wants_round, started = {}, True, time.monotonic()
@@ -133,10 +133,10 @@ class Player:
 
     async def _until(self, condition: Callable[[], bool]) -> None:
         while not condition():
-            if self._line.done():
-                self._line.result()
-            self._heard.clear()
-            await self._heard.wait()
+            if self._connection.done():
+                self._connection.result()
+            self._changed.clear()
+            await self._changed.wait()
 
     async def _send(self, message: Message) -> None:
         if self._socket:
@@ -144,7 +144,7 @@ class Player:
             try:
                 await self._socket.send(json.dumps(message))
             except WebSocketException:
-                return  # It is said again on the next socket.
+                return  # `_resume` sends it again after reconnecting.
 
     async def _stay_connected(self) -> None:
         failures = 0
@@ -154,18 +154,18 @@ class Player:
                     async with self.door.socket(f"/ws/play/{self.slug}/", self.cookie) as self._socket:
                         await self._resume()
                         while True:
-                            self._take(await self._next(self._socket))
+                            self._handle(await self._receive(self._socket))
                             failures = 0
                 except (OSError, WebSocketException):
                     self.ledger.dropped += 1
-                self._socket, self._asked_at, self.door = None, None, self.chance.choice(self._doors)
-                await asyncio.sleep(min(LONGEST_RETRY_SECONDS, 2**failures / 4) * self.chance.uniform(0.5, 1))
+                self._socket, self._asked_at, self.door = None, None, self.rng.choice(self._doors)
+                await asyncio.sleep(min(LONGEST_RETRY_SECONDS, 2**failures / 4) * self.rng.uniform(0.5, 1))
                 failures += 1
         finally:
-            self._heard.set()
+            self._changed.set()
 
     async def _resume(self) -> None:
-        self._heard.set()
+        self._changed.set()
         if self.view:
             await self._send({"type": "look", "round": self.view["id"]})
         elif self._wants_round:
@@ -173,10 +173,10 @@ class Player:
         if self._unanswered:
             await self._send(self._unanswered)
 
-    async def _next(self, socket: ClientConnection) -> Message:
+    async def _receive(self, socket: ClientConnection) -> Message:
         ping_at = time.monotonic() + PING_SECONDS
         while True:
-            # Never longer than an answer may take, as a question may be asked meanwhile.
+            # Wake at least every ANSWER_SECONDS, because a request may be sent while this waits.
             limit = self._asked_at + ANSWER_SECONDS if self._asked_at else ping_at
             try:
                 async with asyncio.timeout(min(limit - time.monotonic(), ANSWER_SECONDS)):
@@ -187,7 +187,7 @@ class Player:
                 if not self._asked_at and time.monotonic() >= ping_at:
                     await self._send({"type": "ping"})
 
-    def _take(self, message: Message) -> None:
+    def _handle(self, message: Message) -> None:
         self._asked_at, move = None, self._unanswered
         self.ledger.told_busy += message["type"] == "busy"
         if message["type"] in ("exhausted", "closed"):
@@ -204,4 +204,4 @@ class Player:
         elif message["type"] == "error":
             self.ledger.refusals[message["code"]] += 1
             self._unanswered = None
-        self._heard.set()
+        self._changed.set()

@@ -25,7 +25,7 @@ def eventually(check: Callable[[], T], seconds: float = 60) -> T:
     deadline = time.monotonic() + seconds
     while not (result := check()):
         if time.monotonic() > deadline:
-            raise TimeoutError("it never came true")
+            raise TimeoutError(f"the condition was still false after {seconds} seconds")
         time.sleep(0.1)
     return result
 
@@ -41,9 +41,9 @@ def listens(port: int) -> bool:
 
 
 def cpu_seconds(pid: int) -> float:
-    """Of all the process's threads, in the kernel too."""
+    """The user and system CPU time of all the process's threads."""
     if sys.platform == "linux":
-        return time.clock_gettime((~pid << 3) | 2)  # Its own clock. /proc counts only hundredths.
+        return time.clock_gettime((~pid << 3) | 2)  # Its CPU clock; /proc counts only hundredths.
     return float(sum(psutil.Process(pid).cpu_times()[:2]))
 
 
@@ -95,7 +95,7 @@ class Process:
         return [child.pid for child in psutil.Process(self.pid).children(recursive=True)]
 
     def cpu_seconds_with_children(self) -> float:
-        """Those that have ended count too, as Postgres has a process for each connection."""
+        """Include children that have ended, because Postgres starts a process for each connection."""
         times = psutil.Process(self.pid).cpu_times()
         total = float(times.children_user + times.children_system)
         for pid in (self.pid, *self.children):

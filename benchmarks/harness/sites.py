@@ -30,7 +30,7 @@ def compose_command(service: str) -> list[str]:
 
 
 def clean_environment(folder: Path) -> dict[str, str]:
-    """This process's, without anything that could point at a real site."""
+    """Copy this process's environment, without any variable that could point at a real site."""
     ours = ("TILEATTACK_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     return kept | {"TILEATTACK_HOME": str(folder / "home")}
@@ -61,7 +61,7 @@ class Installation:
         return sqlite3.connect(self.folder / "home/tileattack.sqlite3", timeout=60)
 
     def query(self, sql: str) -> list[tuple[Any, ...]]:
-        """Straight from the database, so that no fault in the product can hide what is stored."""
+        """Query the database directly, so that no bug in the product can hide what is stored."""
         with closing(self.connect()) as connection, connection:
             cursor = connection.cursor()
             cursor.execute(sql)
@@ -98,7 +98,7 @@ class Installation:
 
 @contextmanager
 def installation(folder: Path, *, production: bool, **settings: str) -> Iterator[Installation]:
-    """With its services running, but none of its own processes yet."""
+    """Set up a site, with Postgres and Redis running if `production`. `start` runs its own processes."""
     with ExitStack() as running:
         site = Installation(folder, clean_environment(folder) | settings, running)
         if production:
@@ -117,7 +117,7 @@ def installation(folder: Path, *, production: bool, **settings: str) -> Iterator
             yield site
         finally:
             for process in site.background.values():
-                process.kill()  # Asked politely, a worker would first finish its job.
+                process.kill()  # On SIGTERM, a worker would first finish its job.
 
 
 def _answers(door: Door) -> bool:

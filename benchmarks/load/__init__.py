@@ -1,1 +1,1 @@
-"""Many players on real websockets: what they wait, what the server spends, and whether anything is lost."""
+"""A load test with many players on real websockets: latency, server cost, and whether any move is lost."""

@@ -1,9 +1,10 @@
-"""Scripted players play whole rounds of four marks against a server that this starts, while aggregation runs.
+"""Start a server, and have scripted players play rounds of four marks on it while aggregation runs.
 
-CPU is priced in one round that all the players take in step. `cpu_ms_per_move` is everything that the web
-processes spend on the four marks and the Done, over five: frames, locks, commits, votes, scores, the
-partner's views, bots' matches, pings and idling. Dealing is `cpu_ms_per_deal`. A round is a deal and five
-moves, with the CPU of Postgres and Redis added. Latency and memory come from the free play that follows.
+CPU is measured in one round that all the players play in step. `cpu_ms_per_move` is a fifth of everything
+that the web processes spend on the four marks and the Done: frames, locks, commits, votes, scores, the
+partner's views, bots' matches, pings and idling. `echoes_per_move` divides it by the CPU for a bare websocket
+echo. Dealing is `cpu_ms_per_deal`. A round is a deal and five moves, with the CPU of Postgres and Redis
+added. Latency and memory are measured in the free play that follows.
 """
 
 import asyncio
@@ -22,7 +23,7 @@ from spans import InputError
 from tileattack.cli.terminal import AsJson, say
 from tileattack.web.server import allow_many_sockets
 
-# A run ends by itself even if the server never answers.
+# The benchmark ends by itself, even if the server never answers.
 _SPARE_SECONDS = 300
 
 
@@ -30,12 +31,12 @@ def main(
     players: Annotated[int, typer.Option(min=1)] = 1000,
     services: Annotated[bool, typer.Option("--services", help="Run docker-compose.yml's processes.")] = False,
     web: Annotated[int, typer.Option(min=1, help="Web processes, with --services.")] = 2,
-    seconds: Annotated[float, typer.Option(min=5, help="Of free play.")] = 30,
+    seconds: Annotated[float, typer.Option(min=5, help="Length of the free play.")] = 30,
     pace: Annotated[float, typer.Option(min=0.1, max=6, help="Mean seconds between a player's moves.")] = 4,
     leaderboards: Annotated[bool, typer.Option("--leaderboards", help="Fetch one after each round.")] = False,
     sentences: Annotated[int, typer.Option(min=0, help="Stored in the task; at least enough to play.")] = 0,
     judgements: Annotated[int, typer.Option(min=0, help="Stored in the task beforehand.")] = 0,
-    with_potato: Annotated[bool, typer.Option("--potato", help="Measure that peer afterwards.")] = False,
+    with_potato: Annotated[bool, typer.Option("--potato", help="Also measure the Potato tool.")] = False,
     as_json: AsJson = False,
 ) -> None:
     allow_many_sockets()
@@ -51,10 +52,10 @@ def main(
             games.stock(site, sentences, judgements)
             site.start(web)
             say(f"Playing with {players:,}.")
-            patience = seconds + players / play.ARRIVALS_A_SECOND + _SPARE_SECONDS
+            timeout = seconds + players / play.ARRIVALS_PER_SECOND + _SPARE_SECONDS
             try:
                 measured = asyncio.run(
-                    asyncio.wait_for(play.run(site, players, seconds, pace, leaderboards), patience)
+                    asyncio.wait_for(play.run(site, players, seconds, pace, leaderboards), timeout)
                 )
             except TimeoutError:
                 raise InputError(f"the server stopped answering:\n{site.webs[0].output[-3000:]}") from None
@@ -74,12 +75,10 @@ def _figures(measured: play.Measured, players: int, seconds: float) -> dict[str,
     if not measured.move_seconds:
         raise InputError("nobody moved in the free play; give it more --seconds")
 
-    def each(stages: str, parts: str = "web") -> float:
-        return (
-            1000
-            * sum(measured.cpu[stage][part] for stage in stages.split() for part in parts.split())
-            / players
-        )
+    def per_player(stages: str, parts: str = "web") -> float:
+        """CPU milliseconds, summed over the space-separated stages and parts of the site."""
+        spent = sum(measured.cpu[stage][part] for stage in stages.split() for part in parts.split())
+        return 1000 * spent / players
 
     rounds_played = len(measured.move_seconds) / (games.MARKS + 1)
     figures = {
@@ -98,16 +97,16 @@ def _figures(measured: play.Measured, players: int, seconds: float) -> dict[str,
         "workers_memory_mb": measured.megabytes["workers"],
         **{f"{part}_cores": spent / seconds for part, spent in free.items()},
         "free_play_cpu_ms_per_round": 1000 * (free["web"] + free["services"]) / rounds_played,
-        "cpu_ms_per_mark": each("mark") / games.MARKS,
-        "cpu_ms_per_done": each("done"),
-        "cpu_ms_per_deal": each("deal"),
-        "cpu_ms_per_round": each("deal mark done", "web services"),
-        "services_cpu_ms_per_move": each("mark done", "services") / (games.MARKS + 1),
-        "services_cpu_ms_per_deal": each("deal", "services"),
-        "cpu_ms_per_move": each("mark done") / (games.MARKS + 1),
+        "cpu_ms_per_mark": per_player("mark") / games.MARKS,
+        "cpu_ms_per_done": per_player("done"),
+        "cpu_ms_per_deal": per_player("deal"),
+        "cpu_ms_per_round": per_player("deal mark done", "web services"),
+        "services_cpu_ms_per_move": per_player("mark done", "services") / (games.MARKS + 1),
+        "services_cpu_ms_per_deal": per_player("deal", "services"),
+        "cpu_ms_per_move": per_player("mark done") / (games.MARKS + 1),
     }
     if "leaderboard" in measured.cpu:
-        figures["cpu_ms_per_leaderboard"] = each("leaderboard", "web services")
+        figures["cpu_ms_per_leaderboard"] = per_player("leaderboard", "web services")
     return figures
 
 

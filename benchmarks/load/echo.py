@@ -1,4 +1,4 @@
-"""The yardstick: a bare Channels consumer on a stock Daphne, which sends each frame back."""
+"""The baseline for a move's cost: a bare Channels consumer on a stock Daphne, which sends each frame back."""
 
 import asyncio
 import json
@@ -22,16 +22,16 @@ class Echo(AsyncWebsocketConsumer):  # type: ignore[misc]
         await self.send(json.dumps(json.loads(text_data)))
 
 
-def measure(folder: Path, sockets: int, seconds_a_move: float) -> float:
+def measure(folder: Path, sockets: int, seconds_per_move: float) -> float:
     """CPU milliseconds for one echo, with as many sockets as one web process had, at the players' pace."""
     door = Door(free_port())
     command = [sys.executable, "-m", __name__, door.port]
     with Process(command, folder / "echo.log", lambda: listens(door.port), cwd=ROOT) as server:
-        return asyncio.run(_drive(door, server.ready().pid, sockets, seconds_a_move))
+        return asyncio.run(_drive(door, server.ready().pid, sockets, seconds_per_move))
 
 
-async def _drive(door: Door, pid: int, count: int, seconds_a_move: float) -> float:
-    sockets, chance = [await door.socket("/") for _ in range(count)], random.Random(0)
+async def _drive(door: Door, pid: int, count: int, seconds_per_move: float) -> float:
+    sockets, rng = [await door.socket("/") for _ in range(count)], random.Random(0)
 
     async def echo(number: int, pause: float) -> None:
         await asyncio.sleep(pause)
@@ -41,7 +41,7 @@ async def _drive(door: Door, pid: int, count: int, seconds_a_move: float) -> flo
     await echo(0, 0)
     before = cpu_seconds(pid)
     for _ in range(ECHOES):
-        await asyncio.gather(*(echo(number, chance.uniform(0, seconds_a_move)) for number in range(count)))
+        await asyncio.gather(*(echo(number, rng.uniform(0, seconds_per_move)) for number in range(count)))
     spent = cpu_seconds(pid) - before
     await asyncio.gather(*(socket.close() for socket in sockets))
     return 1000 * spent / (ECHOES * count)

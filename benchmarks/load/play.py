@@ -1,4 +1,4 @@
-"""The two parts of a run: one round in step, which prices each request, and then free play."""
+"""The load test's two parts: one round in step, to measure each request's CPU, and then free play."""
 
 import asyncio
 import time
@@ -13,8 +13,8 @@ from benchmarks.harness.players import Ledger, Player
 from benchmarks.harness.processes import cpu_seconds
 from benchmarks.harness.sites import Installation
 
-ARRIVALS_A_SECOND = 60
-# In free play a fifth of the moves are Dones, each with a deal. Their own stages are spread out likewise.
+ARRIVALS_PER_SECOND = 60
+# In free play only a fifth of the moves are a Done and a deal, so those stages are spread over more time.
 STRETCH = 3
 _SETTLE_SECONDS = 0.3
 
@@ -34,23 +34,23 @@ async def run(site: Installation, count: int, seconds: float, pace: float, leade
     measured = Measured(ledger := Ledger())
     players = [Player(site.doors, games.SLUG, ledger, seed) for seed in range(count)]
 
-    async def in_turn(spread: float, act: Callable[[Player], Awaitable[None]]) -> None:
+    async def staggered(spread: float, act: Callable[[Player], Awaitable[None]]) -> None:
         async def one(player: Player) -> None:
-            await asyncio.sleep(player.chance.uniform(0, spread))
+            await asyncio.sleep(player.rng.uniform(0, spread))
             await act(player)
 
         await asyncio.gather(*map(one, players))
 
     @contextmanager
-    def priced(name: str) -> Iterator[None]:
+    def record_cpu(name: str) -> Iterator[None]:
         before = _cpu(site)
         yield
         measured.cpu[name] = {part: spent - before[part] for part, spent in _cpu(site).items()}
 
     async def stage(name: str, spread: float, act: Callable[[Player], Awaitable[None]]) -> None:
-        with priced(name):
-            await in_turn(spread, act)
-            await asyncio.sleep(_SETTLE_SECONDS)  # For what the last request set off.
+        with record_cpu(name):
+            await staggered(spread, act)
+            await asyncio.sleep(_SETTLE_SECONDS)  # Let the last request's background work finish.
 
     async def mark(player: Player) -> None:
         for number, span in enumerate(games.marks_of(player)):
@@ -63,19 +63,19 @@ async def run(site: Installation, count: int, seconds: float, pace: float, leade
         if page.status != 200:
             ledger.refusals[f"leaderboard {page.status}"] += 1
 
-    async def play_on(player: Player) -> None:
+    async def keep_playing(player: Player) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout_at(ends_at):
-                await games.play_round(player, pace, short=True)  # To break step.
+                await games.play_round(player, pace, short=True)  # Puts the players out of step.
                 while True:
                     if leaderboards:
                         await read_leaderboard(player)
                     await games.play_round(player, pace)
 
     await _warm_up(site, ledger, count)
-    # Few players need no long stages, but must be close enough in time to meet.
+    # With few players the stages are shorter, so that players arrive close enough in time to be paired.
     stretched = max(pace, STRETCH * pace * min(1, count / 1000))
-    await stage("join", count / ARRIVALS_A_SECOND, Player.join)
+    await stage("join", count / ARRIVALS_PER_SECOND, Player.join)
     await stage("deal", stretched, Player.deal)
     await stage("mark", pace, mark)
     await stage("done", stretched, Player.finish)
@@ -83,10 +83,10 @@ async def run(site: Installation, count: int, seconds: float, pace: float, leade
         await stage("leaderboard", stretched, read_leaderboard)
 
     ends_at = asyncio.get_running_loop().time() + stretched + seconds
-    free_play = asyncio.create_task(in_turn(stretched, play_on))
+    free_play = asyncio.create_task(staggered(stretched, keep_playing))
     await asyncio.sleep(stretched)  # Until everyone has begun.
     moves, deals, runs = len(ledger.move_seconds), len(ledger.deal_seconds), _last_run(site)
-    with priced("free"):
+    with record_cpu("free"):
         await free_play
     measured.move_seconds, measured.deal_seconds = ledger.move_seconds[moves:], ledger.deal_seconds[deals:]
     measured.runs, measured.megabytes = _last_run(site) - runs, _megabytes(site)
@@ -95,13 +95,13 @@ async def run(site: Installation, count: int, seconds: float, pace: float, leade
 
 
 async def _warm_up(site: Installation, ledger: Ledger, first_seed: int) -> None:
-    """A round for each web process, and a first run, so that no stage pays for imports."""
-    pair = [Player(site.doors, games.SLUG, ledger, first_seed + n) for n in range(2 * len(site.doors))]
-    await asyncio.gather(*(player.join() for player in pair))
-    await asyncio.gather(*(games.play_round(player, 0.01) for player in pair))
-    await asyncio.gather(*(player.leave() for player in pair))
-    patience = time.monotonic() + 15  # A large task's first run takes longer, and goes on meanwhile.
-    while not _last_run(site) and time.monotonic() < patience:
+    """Play a round on each web process and wait for an aggregation, so that no stage pays for imports."""
+    players = [Player(site.doors, games.SLUG, ledger, first_seed + n) for n in range(2 * len(site.doors))]
+    await asyncio.gather(*(player.join() for player in players))
+    await asyncio.gather(*(games.play_round(player, 0.01) for player in players))
+    await asyncio.gather(*(player.leave() for player in players))
+    deadline = time.monotonic() + 15  # A large task's first run takes longer, and goes on meanwhile.
+    while not _last_run(site) and time.monotonic() < deadline:
         await asyncio.sleep(0.2)
 
 
@@ -122,7 +122,7 @@ def _cpu(site: Installation) -> dict[str, float]:
 
 
 def _megabytes(site: Installation) -> dict[str, float]:
-    """Resident, with every player still connected."""
+    """Resident memory, measured while every player is still connected."""
     parts = {"web": [web.pid for web in site.webs], "workers": _workers(site)}
     return {
         name: sum(psutil.Process(pid).memory_info().rss for pid in pids) / 1e6 for name, pids in parts.items()

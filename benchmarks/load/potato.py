@@ -1,7 +1,7 @@
-"""The peer: what Potato's server spends to save four spans on a sentence and render the next.
+"""Measure the CPU that the Potato annotation tool spends to save four spans and render the next sentence.
 
-Its own page then loads once more, which is not counted. Requests follow each other at once, which keeps its
-caches warm. Both favour Potato.
+Two things favour Potato: the extra page load that its client then makes is not counted, and requests follow
+each other at once, which keeps its caches warm.
 """
 
 import json
@@ -36,8 +36,8 @@ _CONFIG = {
 
 
 def program() -> str:
-    places = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
-    if found := shutil.which("potato", path=places):
+    folders = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    if found := shutil.which("potato", path=folders):
         return found
     raise NotInstalled('the peer Potato is missing; install it with: pip install -e ".[bench]"')
 

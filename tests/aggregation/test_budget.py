@@ -14,7 +14,7 @@ CROWD = judged(toy_sentences(40), 5)
 
 @pytest.fixture(autouse=True)
 def _quick(monkeypatch):
-    monkeypatch.setattr(budget, "RUNS_A_JUDGEMENT", 2)
+    monkeypatch.setattr(budget, "RUNS_PER_JUDGEMENT", 2)
     monkeypatch.setattr(language, "with_fitting_parses", lambda sentences, _: sentences)
 
 
@@ -40,8 +40,8 @@ def test_both_policies_spend_the_budget_but_only_one_evenly():
 
 def test_only_the_checks_gold_reaches_the_policy():
     honest = replayed(CROWD, "adaptive")
-    spoilt = [s if n in honest.checks else replace(s, gold=[], role="check") for n, s in enumerate(CROWD)]
-    again = replayed(spoilt, "adaptive")
+    corrupted = [s if n in honest.checks else replace(s, gold=[], role="check") for n, s in enumerate(CROWD)]
+    again = replayed(corrupted, "adaptive")
     assert (again.bought, again.silver) == (honest.bought, honest.silver)
 
 
