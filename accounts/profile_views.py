@@ -1,5 +1,7 @@
 """A player's own page, and their rights over their data. Guests have them too."""
 
+from typing import Any
+
 from django.contrib.auth import logout
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -10,9 +12,9 @@ from django.views.decorators.http import require_safe
 
 from accounts import personal_data, recovery
 from accounts.forms import DeleteForm, EmailForm
+from corpora import kinds
+from corpora.crowd.players import find_player
 from corpora.models import Player
-from corpora.players import find_player
-from game import progress
 
 
 @never_cache
@@ -22,9 +24,10 @@ def profile(request: HttpRequest) -> HttpResponse:
     if email and email.is_valid():
         email.save()
         return redirect("profile")
-    context = {"player": player, "email": email}
-    figures = player and progress.profile(player, timezone.now().date())
-    return render(request, "accounts/profile.html", context | {"profile": figures})
+    context: dict[str, Any] = {"player": player, "email": email}
+    for kind in kinds.registered.values():
+        context |= kind.profile_context(player, timezone.now().date()) if player else {}
+    return render(request, "accounts/profile.html", context)
 
 
 @require_safe

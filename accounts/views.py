@@ -5,7 +5,6 @@ from typing import Any
 from axes.utils import reset as forget_attempts
 from django.contrib.auth import login
 from django.contrib.auth import views as auth_views
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
@@ -13,7 +12,6 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from accounts import first_admin, recovery
 from accounts.forms import ResetForm, SetPasswordForm, SignUpForm
-from corpora.players import adopt_guest
 
 _BACKEND = "django.contrib.auth.backends.ModelBackend"
 
@@ -26,7 +24,7 @@ def sign_up(request: HttpRequest) -> HttpResponse:
         return redirect(onward)
     form = SignUpForm(request.POST or None)
     if form.is_valid():
-        _create_account(request, form)
+        login(request, form.create_account(request.session), _BACKEND)
         return redirect(onward)
     return render(request, "accounts/sign_up.html", {"form": form, "next": onward})
 
@@ -37,7 +35,7 @@ def create_first_admin(request: HttpRequest, token: str) -> HttpResponse:
     form = SignUpForm(request.POST or None)
     if form.is_valid():
         form.instance.is_staff = form.instance.is_superuser = True
-        _create_account(request, form)
+        login(request, form.create_account(request.session), _BACKEND)
         return redirect("console")
     return render(request, "accounts/first_admin.html", {"form": form})
 
@@ -64,11 +62,3 @@ class SetPassword(auth_views.PasswordResetConfirmView):
     def form_valid(self, form: Any) -> HttpResponse:
         forget_attempts(username=form.user.username)  # The guesses that led here lock nobody out.
         return super().form_valid(form)
-
-
-def _create_account(request: HttpRequest, form: SignUpForm) -> None:
-    user = form.save(commit=False)  # Hashing is slow, so it stays outside the transaction.
-    with transaction.atomic():
-        user.save()
-        adopt_guest(request.session, user)
-    login(request, user, _BACKEND)

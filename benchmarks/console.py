@@ -53,7 +53,7 @@ def main(
             os.environ.pop(name, None)
         os.environ |= {"TILEATTACK_HOME": folder, "TILEATTACK_HOSTS": "testserver"}
         with site.database():
-            from corpora import demo
+            from game import demo
 
             texts = [sentence for sentence in formats.read(demo.FILE) if sentence.role != "tutorial"]
             each = max(judgements // sentences, 2)
@@ -77,10 +77,10 @@ def main(
 
 
 def _task(slug: str, texts: list[Sentence], size: int, each: int, folder: Path) -> Any:
-    from corpora import runs
     from corpora.importing import TaskOptions, import_files
     from corpora.models import Report
-    from corpora.statistics import work_out
+    from corpora.results import runs
+    from corpora.results.reports import compute
 
     with (folder / slug).open("wb") as file:
         file.writelines(formats.write(_judged(texts, size, each), "jsonl"))
@@ -88,8 +88,8 @@ def _task(slug: str, texts: list[Sentence], size: int, each: int, folder: Path) 
         [formats.Source(folder / slug)], TaskOptions(slug, language="xx", judgements_wanted=each)
     ).task
     runs.aggregate(task)
-    for kind in Report.Kind:
-        work_out(task, kind)
+    for name in (Report.DASHBOARD, "evaluation"):
+        compute(task, name)
     return task
 
 

@@ -94,7 +94,7 @@ def _measure(
 
 def _plain_transformer(folder: Path) -> Find:
     """The same weights without int8, in chunks that follow the file's order."""
-    from detectors.neural import transformer
+    from detectors.kinds.transformer import model as transformer
 
     detector = detectors.load(folder)
     network: Any = transformer.load(folder, storage.read(folder)["model"], detector.scheme, int8=False)

@@ -16,8 +16,8 @@ import typer
 
 from benchmarks import reporting
 from game import rules
-from game.consensus import Voter, consensus
 from game.rules import Action, Board, Hand, Move, Refusal
+from game.scores.consensus import Voter, consensus
 from spans import InputError, Span, formats
 from spans.span import in_order
 from tileattack.cli.terminal import AsJson

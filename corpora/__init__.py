@@ -1,1 +1,1 @@
-"""What is stored: texts, tasks, items, players, judgements, runs and jobs."""
+"""The core that every kind of task shares: the stored data, and the code that keeps it consistent."""

@@ -1,72 +1,230 @@
-"""Where a kind of task other than the game plugs in. Its app registers it, so no import points up."""
+"""Kinds of task. The core asks a task's `TaskKind` for all that differs, and never tests which kind it has.
 
-from collections.abc import Callable, Container, Iterator, Sequence
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
+A kind is a Django app that calls `register` when it is ready. `docs/extending.md` shows how to add one.
+"""
 
-from corpora.loading import LoadedItem
-from corpora.models import Job, Run, Task
-from spans import Sentence
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from datetime import date
+from typing import Any, ClassVar, NamedTuple
+
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+
+from corpora import events, jobs
+from corpora.items.loading import LoadedItem, stored_sentences
+from corpora.models import Import, Player, Run, Task
+from corpora.models import Sentence as StoredSentence
+from spans import InputError, Sentence, Span
+from spans.formats import Format, Source
+from spans.formats.writing import Request
 from spans.span import ScoredSpans
 
-if TYPE_CHECKING:
-    from corpora.exports import Choices
 
-Progress = Callable[[int, int], None]
+class Preset(NamedTuple):
+    """One answer to "What players mark" on the upload page. With `labels` of `None`, the user types them."""
 
-_MODULES: dict[str, str] = {}
+    title: str
+    labels: Sequence[str] | None = ()
+    overlap: str | None = None
+
+
+class Tab(NamedTuple):
+    """A tab of the console. `pages` names the URL that it opens, and then any others that belong to it."""
+
+    title: str
+    pages: Sequence[str]
+    to_change: bool = False  # Shown only to those who may change the task.
+
+
+class ItemWriter(ABC):
+    """Makes the items of one import. Both methods are called inside a transaction."""
+
+    def __init__(self, task: Task, source: Import, role: str | None, lengths: Counter[int]) -> None:
+        """`role` is for gold that names none. `lengths` counts the import's sentences by their tokens."""
+        self.task, self.source, self.role, self.lengths = task, source, role, lengths
+
+    def write(self, sentences: Sequence[Sentence], sentence_ids: Sequence[int]) -> None:
+        """Called for each chunk of sentences, just after they are stored."""
+
+    @abstractmethod
+    def finish(self, group: str) -> None:
+        """Show the new items, or queue the jobs that will make them. All jobs get this `group`."""
+
+
+class AnsweredCheck(NamedTuple):
+    item_id: int
+    tokens: list[str]
+    answer: list[Span]
+    known_answer: list[Span]
+    withdrawn: int  # Marks that the player made and took back.
+
+
+class CheckScore(NamedTuple):
+    """Trust is `right` / `possible`. `fails` is for any further test that a kind sets."""
+
+    right: int
+    possible: int
+    fails: bool = False
 
 
 class Aggregated(NamedTuple):
-    """What a run stores. `spans` and `doubt` follow the items that it read."""
+    """What a run stores. `spans` and `doubt` have an entry for each item that it read."""
 
     method: str
-    parameters: dict[str, Any]
     annotators: dict[str, dict[str, Any]]
     spans: list[ScoredSpans]
     doubt: list[float]
 
 
-class Kind(Protocol):
-    """An import stores only such a task's texts. Its items are made afterwards, by a job of the kind FIND."""
+class Export(NamedTuple):
+    """What to write. A snapshot gives `judgement_ids`, to leave out those that came after its run."""
 
-    FORMATS: Sequence[str]
-    DATASHEET: str  # A template.
-    DEFAULTS: dict[str, Any]  # Of a new task's columns.
-
-    def check_line(self, sentence: Sentence) -> None:
-        """Raise `InputError` if a line that is being imported cannot be taken."""
-
-    def perform(self, task: Task, job: Job, progress: Progress) -> dict[str, Any]:
-        """Do a job of the kind FIND or RANKER."""
-
-    def aggregate(self, task: Task, loaded: Sequence[LoadedItem]) -> Aggregated: ...
-
-    def after_run(self, task: Task, run: Run) -> None:
-        """Before the run is published, so that it is repeated if its worker dies."""
-
-    def figures(self, task: Task, run_id: int | None) -> dict[str, Any]: ...
-
-    def write(
-        self, task: Task, run_id: int | None, choices: "Choices", only: Container[int] | None = None
-    ) -> Iterator[bytes]:
-        """An export, as a zip if the format has several files. `only` holds the judgements to write."""
-
-    def write_files(
-        self, task: Task, run_id: int | None, choices: "Choices"
-    ) -> Iterator[tuple[str, str]]: ...
-
-    def ensure_demo(self) -> None: ...
+    request: Request
+    run_id: int | None
+    threshold: float
+    judgement_ids: Container[int] | None = None
 
 
-def register(name: str, module: str) -> None:
-    _MODULES[name] = module
+class Census(ABC):
+    """Collects the figures of a snapshot's datasheet, while the snapshot's rows are written."""
+
+    def __init__(self, task: Task, export: Export) -> None:
+        self.task, self.export = task, export
+
+    def add(self, row: Any) -> None:
+        """Called for each row."""
+
+    @abstractmethod
+    def summary(self) -> dict[str, Any]: ...
 
 
-def named(name: str) -> Kind | None:
-    """`None` for the span game."""
-    return cast(Kind, import_module(_MODULES[name])) if name in _MODULES else None
+class TaskKind(ABC):
+    name: ClassVar[str]  # Stored in `Task.kind`.
+    item_noun: ClassVar[str]  # What the console calls an item.
+    subject: ClassVar[str]  # What the console says that a task without labels is about.
+    job_types: ClassVar[Sequence[jobs.JobType]] = ()
+
+    def react(self, event: events.Event) -> None:
+        """Called for each event of a task of this kind, to update the kind's own derived data."""
+
+    # Making a task and its items.
+
+    presets: ClassVar[Mapping[str, Preset]]
+    defaults: ClassVar[Mapping[str, Any]] = {}  # For a new task's fields.
+    has_labels: ClassVar[bool] = False
+    item_writer: ClassVar[type[ItemWriter]]
+
+    def check_options(self, language: str | None, labels: Sequence[str] | None) -> None:
+        """Raise `InputError` unless a task of this kind can have this language and these labels."""
+
+    def check_sentence(self, sentence: Sentence, source: Source) -> Sentence:
+        """Return the layers of an imported sentence that this kind stores, or raise `InputError`."""
+        return sentence
+
+    def set_up(self, task: Task, imported_detectors: Collection[str]) -> None:
+        """Called once for a new task, before its first sentences are stored."""
+
+    def reusable_sentences(self, task: Task) -> QuerySet[StoredSentence]:
+        """The texts that another task gets when it copies this one."""
+        return stored_sentences(task)
+
+    def load_demo(self) -> None:
+        """Create the kind's demo task, unless it exists."""
+
+    # Collecting answers.
+
+    # Models with an `item` and a `player`. Like a judgement, such a row means that the player has seen it.
+    seen_in: ClassVar[Sequence[type[Model]]] = ()
+    retraining_page: ClassVar[str]  # The name of the URL for a player who has failed the checks once.
+
+    @abstractmethod
+    def play_page(self, request: Any, task: Task) -> HttpResponse:
+        """Answer `/play/SLUG/`. The request is a `crowd.pages.PlayerRequest`."""
+
+    @abstractmethod
+    def score_checks(self, task: Task, answered: Sequence[AnsweredCheck]) -> CheckScore:
+        """Score one player's answers to the checks."""
+
+    # Aggregating and reporting.
+
+    @abstractmethod
+    def run_parameters(self, task: Task) -> dict[str, Any]:
+        """All that an aggregation depends on, apart from the votes. It is stored with the run."""
+
+    @abstractmethod
+    def aggregate(
+        self, task: Task, items: Sequence[LoadedItem], parameters: dict[str, Any]
+    ) -> Aggregated: ...
+
+    def before_publishing(self, task: Task, run: Run) -> None:
+        """Act on a run's silver. If the worker dies here, the run is repeated."""
+
+    @abstractmethod
+    def compute_report(
+        self, task: Task, name: str, run_id: int | None, progress: jobs.Progress
+    ) -> dict[str, Any]:
+        """A report's figures, as JSON data. The dashboard's report also calls `reports.save_annotators`."""
+
+    def report_file(self, task: Task, progress: jobs.Progress) -> str:
+        """The HTML for `tileattack report --task`."""
+        raise InputError(
+            f"the report of a {self.name} task is its dashboard, and a snapshot holds the figures"
+        )
+
+    # Exporting.
+
+    formats: ClassVar[Mapping[str, Format]]  # Their writers take the rows of `export_rows`.
+    census: ClassVar[type[Census]]
+
+    @abstractmethod
+    def export_rows(self, task: Task, export: Export) -> Iterator[Any]:
+        """The rows of an export, in corpus order. Each is a dataclass that names its document in `doc`."""
+
+    # Pages. `docs/extending.md` lists the templates that the core looks for in the folder `templates`.
+
+    templates: ClassVar[str]
+    urls: ClassVar[str]  # A module with `urlpatterns`, and optionally `websocket_patterns`.
+    tabs: ClassVar[Sequence[Tab]]
+
+    def adapt_form(self, name: str, form: Any) -> None:
+        """Remove or change fields of the console's form "settings" or "publish"."""
+
+    def console_context(
+        self, request: HttpRequest, task: Task, page: str, context: dict[str, Any]
+    ) -> dict[str, Any]:
+        """Further variables for this kind's version of one of the console's shared pages."""
+        return {}
+
+    # A player's personal data.
+
+    @abstractmethod
+    def personal_data(self, player: Player) -> dict[str, Any]:
+        """What this kind's tables hold about the player, for "Download my data"."""
+
+    def erase_player(self, player: Player) -> None:
+        """Delete whatever would still show a player who has deleted their account."""
+
+    def profile_context(self, player: Player, today: date) -> dict[str, Any]:
+        """Variables for the player's profile page."""
+        return {}
 
 
-def registered() -> list[Kind]:
-    return list(filter(None, map(named, _MODULES)))
+registered: dict[str, TaskKind] = {}  # In the order of `INSTALLED_APPS`. The first is the default.
+
+
+def register(kind: TaskKind) -> None:
+    registered[kind.name] = kind
+    jobs.register(*kind.job_types)
+    events.subscribe(lambda event: kind.react(event) if event.task.kind == kind.name else None)
+
+
+def named(name: str | None) -> TaskKind:
+    if name is not None and name not in registered:
+        raise InputError(f'"{name}" is no kind of task; choose from {", ".join(registered)}')
+    return registered[name or next(iter(registered))]
+
+
+def of(task: Task) -> TaskKind:
+    return named(task.kind)

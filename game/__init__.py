@@ -1,1 +1,3 @@
-"""The two-player tile game."""
+"""Span tasks, whose judgements come from the two-player tile game. `kind.py` connects them to the core."""
+
+KIND = "spans"

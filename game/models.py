@@ -21,48 +21,50 @@ class Round(models.Model):
     script_source = models.TextField(blank=True, help_text="The run, seat or detector that the bot plays.")
     replayed_player = models.ForeignKey(Player, models.PROTECT, null=True, related_name="+", db_index=False)
     friendly = models.BooleanField(default=False, help_text="The two met through an invitation.")
-    preview = models.BooleanField(default=False, help_text="One of the task's team trying it out.")
+    preview = models.BooleanField(default=False, help_text="A team member is trying the task out.")
     paid = models.BooleanField(default=False, help_text="Part of a worker's batch.")
     glints = models.BooleanField(default=True, help_text="Whether matches showed before Done.")
     started_at = models.DateTimeField()
 
 
 class Seat(models.Model):
-    """One player's side of a round. Each seat finishes on its own, so nobody is held up or thrown out."""
+    """One player's side of a round. Each seat finishes on its own, so one player cannot block the other."""
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="seats")
     player = models.ForeignKey(Player, models.PROTECT, related_name="seats", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="seats")
+    task = models.ForeignKey(Task, models.CASCADE, related_name="seats", db_index=False)
     votes = models.BooleanField(help_text="Whether finishing makes a judgement.")
 
     finished_at = models.DateTimeField(null=True)
     outcome = models.CharField(max_length=8, choices=[(o.value, o.value) for o in Outcome], blank=True)
     points = models.IntegerField(default=0)
-    marks = models.JSONField(default=list, help_text="As they finally stood: [start, end, label, time].")
-    opposing = models.JSONField(default=list, help_text="The marks that it was scored against, likewise.")
+    marks = models.JSONField(default=list, help_text="The final marks: [start, end, label, time].")
+    opposing = models.JSONField(default=list, help_text="The marks that it was scored against.")
     opposing_points = models.IntegerField(default=0)
     withdrawn = models.PositiveSmallIntegerField(default=0)
     detector_stood_in = models.BooleanField(default=False)
 
-    set_outcomes = models.JSONField(default=list, help_text="Of its set of five; its own once it ends.")
-    streak = models.PositiveIntegerField(default=0, help_text="Wins in a row, likewise.")
+    set_outcomes = models.JSONField(default=list, help_text="The outcomes so far in its set of five.")
+    streak = models.PositiveIntegerField(default=0, help_text="Wins in a row so far.")
 
     settled_points = models.IntegerField(default=0, help_text="What the leaderboard counts.")
-    settled_votes = models.IntegerField(default=-1, help_text="The item's judgements when last settled.")
+    needs_settling = models.BooleanField(default=False, help_text="It has finished since the worker looked.")
     accuracy = models.FloatField(null=True, help_text="F1 against the answer that settled it.")
     confirmed = models.JSONField(default=list, help_text="Right marks that the opponent missed.")
-    has_news = models.BooleanField(default=False, help_text="The player has yet to hear of those.")
+    has_news = models.BooleanField(default=False, help_text="The player has not been shown `confirmed`.")
 
     class Meta:
         constraints = [models.UniqueConstraint("player", "item", name="nobody_plays_an_item_twice")]
         indexes = [
             models.Index(fields=["player", "finished_at"], name="seats_in_order"),
             models.Index(fields=["player"], condition=Q(has_news=True), name="seats_with_news"),
+            models.Index(fields=["id"], condition=Q(needs_settling=True), name="seats_to_settle"),
         ]
 
 
 class Unsettled(models.Model):
-    """A note to the worker that an item has been played. Notes are only added, so no move waits on one."""
+    """A note to the worker to settle an item's rounds again. Notes are only inserted, so no move waits."""
 
     item = models.ForeignKey(Item, models.CASCADE, db_index=False)
 

@@ -1,10 +1,11 @@
-"""The rules of a round. Pure: no database, clock or chance. Times are seconds since the round began."""
+"""The rules of a round. No database, clock or randomness. Times are seconds since the round began."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from spans.overlap import Overlap
 from spans.span import Span, in_order
 
 MATCH_POINTS = 2
@@ -37,21 +38,11 @@ class Refusal(Exception):
 class Board(NamedTuple):
     length: int
     labels: Collection[str] = ()
-    overlap: str = "nested"  # Or "flat", or "crossing".
-
-    def clash(self, a: Span, b: Span) -> bool:
-        """Whether one player may not make both marks."""
-        if a.unlabelled() == b.unlabelled():
-            return True
-        return a.overlaps(b) if self.overlap == "flat" else self.overlap == "nested" and a.crosses(b)
+    overlap: Overlap = Overlap.NESTED
 
     def playable(self, spans: Iterable[Span]) -> list[Span]:
         """As much of an answer as one player could mark, outer spans first."""
-        kept: list[Span] = []
-        for span in in_order(spans):
-            if not any(self.clash(span, other) for other in kept):
-                kept.append(span)
-        return kept
+        return self.overlap.keep_compatible(in_order(spans))
 
 
 class Move(NamedTuple):
@@ -62,7 +53,7 @@ class Move(NamedTuple):
 
 @dataclass
 class Hand:
-    """Where one side's moves have led. `marks` holds the marks that stand, and when each was made."""
+    """The result of one side's moves. `marks` holds the marks that stand, and when each was made."""
 
     marks: dict[Span, float] = field(default_factory=dict)
     withdrawn: set[Span] = field(default_factory=set)
@@ -109,8 +100,8 @@ def check(board: Board, hand: Hand, move: Move) -> None:
         )
     elif any(mark.unlabelled() == span.unlabelled() for mark in hand.marks):
         raise Refusal("repeated", "You have marked that already.")
-    elif any(board.clash(span, mark) for mark in hand.marks):
-        if board.overlap == "flat":
+    elif any(board.overlap.forbids(span, mark) for mark in hand.marks):
+        if board.overlap is Overlap.FLAT:
             raise Refusal("overlapping", "In this task marks do not overlap.")
         raise Refusal("crossing", "A mark may sit inside another, but not half in and half out.")
 
@@ -131,7 +122,7 @@ def running_points(hand: Hand, opposing: Collection[Span]) -> int:
 def points(hand: Hand, opposing: Collection[Span]) -> int:
     """A round's provisional points. With nothing to match, there are none."""
     if hand.skipped:
-        # Or a round that went badly could be dropped for free.
+        # A skip costs points, or a round that went badly could be dropped for free.
         return MISS_POINTS * (len(hand.marks) + len(hand.withdrawn))
     return points_against(opposing, hand.marks, len(hand.withdrawn)) if opposing else 0
 

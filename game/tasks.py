@@ -1,19 +1,10 @@
-"""The game's Celery task, which beat sets off every few seconds."""
-
-import threading
+"""The game's Celery task, which beat starts every few seconds."""
 
 from celery import shared_task
 
-from game import settling
-
-_busy = threading.Lock()
+from game.scores import settling
 
 
 @shared_task  # type: ignore[untyped-decorator]
 def settle() -> None:
-    """A second thread would only repeat the first one's work."""
-    if _busy.acquire(blocking=False):
-        try:
-            settling.settle_due()
-        finally:
-            _busy.release()
+    settling.settle_due(wait=False)

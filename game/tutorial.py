@@ -3,13 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from corpora import trust
-from corpora.loading import as_played, sentence_of
+from corpora.crowd import trust
+from corpora.items.loading import as_played, sentence_of
 from corpora.models import Enrolment, Item, Player, Task
-from game.table import board_of
+from game.rounds.table import board_of
 from spans import Sentence, Span
 from spans.mistakes import Kind, diagnose
 
@@ -36,7 +37,7 @@ _NOT_THIS_TASKS = _("“%(marked)s” is not one of the phrases that this task a
 
 
 def items_of(task: Task) -> QuerySet[Item]:
-    lessons = Item.objects.live().filter(task=task, role="tutorial", gold__isnull=False)
+    lessons = Item.objects.live().filter(task=task, status=Item.Status.TUTORIAL, gold__isnull=False)
     return lessons.select_related("sentence__document").order_by("pk")
 
 
@@ -44,8 +45,9 @@ def is_due(task: Task, player: Player) -> bool:
     return not Enrolment.objects.filter(task=task, player=player).exists() and items_of(task).exists()
 
 
+@transaction.atomic
 def enrol(task: Task, player: Player, *, finished: bool) -> None:
-    """Skipping it a second time does not undo having finished it."""
+    """Record that the player finished or skipped the tutorial. A later skip does not undo finishing."""
     Enrolment.objects.get_or_create(task=task, player=player, defaults={"finished_tutorial": finished})
     if finished:
         Enrolment.objects.filter(task=task, player=player).update(finished_tutorial=True)
@@ -86,8 +88,8 @@ def explain(task: Task, item: Item, mark: Span) -> dict[str, Any]:
 
 
 def _lesson(task: Task, item: Item) -> Sentence:
-    """Without the parse on any other task, where advice about noun phrases would mislead."""
+    """The step's sentence and answer. It has a parse only where advice about noun phrases applies."""
     sentence = sentence_of(item)
-    gold = board_of(task, item).playable(as_played(task, item.gold or []))
+    gold = board_of(task, item).playable(as_played(task, item.known_answer() or []))
     playable = [span for span in gold if span.label in (task.labels or [""])]
     return replace(sentence, gold=playable, parse=sentence.parse if task.seeks_noun_phrases else None)

@@ -1,10 +1,11 @@
 from django.urls import path
 
 from game import views
+from game.console import detector_views, evaluation_views, sentence_views
+from game.sockets.consumer import PlayConsumer
+from research.console.access import task_path
 
 urlpatterns = [
-    path("", views.home, name="home"),
-    path("play/<slug:slug>/", views.play, name="play"),
     path("play/<slug:slug>/invite/", views.invite, name="invite"),
     path("play/<slug:slug>/leaderboard/", views.standings, name="leaderboard"),
     path("play/<slug:slug>/between-rounds/", views.between_rounds, name="between-rounds"),
@@ -12,4 +13,14 @@ urlpatterns = [
     path("play/<slug:slug>/tutorial/<int:item_id>/", views.explain, name="explain"),
     path("play/<slug:slug>/rounds/<int:round_id>/neighbours/", views.neighbours, name="neighbours"),
     path("play/<slug:slug>/rounds/<int:round_id>/flag/", views.flag, name="flag"),
+    task_path("evaluation/", evaluation_views.evaluation, "evaluation"),
+    task_path("evaluation/report.html", evaluation_views.evaluation_file, "evaluation-file"),
+    task_path("sentences/", sentence_views.sentences, "sentences"),
+    task_path("sentences/<int:item_id>/", sentence_views.sentence, "sentence"),
+    task_path("sentences/<int:item_id>/adjudicate/", sentence_views.adjudicate, "adjudicate"),
+    task_path("sentences/<int:item_id>/decide/", sentence_views.decide, "decide"),
+    task_path("rounds/<int:round_id>/", sentence_views.replay, "replay"),
+    task_path("adjudicate/", sentence_views.adjudicate, "adjudicate"),
+    task_path("detectors/", detector_views.detectors, "detectors"),
 ]
+websocket_patterns = [path("ws/play/<slug:slug>/", PlayConsumer.as_asgi())]

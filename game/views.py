@@ -8,36 +8,29 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadReque
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
-from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from corpora import trust
-from corpora.access import Entry
+from corpora.crowd import judging, trust
+from corpora.crowd.access import Entry
+from corpora.crowd.pages import PlayerRequest, detour_page, known_player, player_of, player_page
 from corpora.models import Flag, Player, Sentence, Task, Trust
-from corpora.pages import PlayerRequest, detour_page, known_player, player_of, player_page
-from game import leaderboard, progress, protocol, tutorial
+from game import KIND, tutorial
 from game.models import Seat
+from game.scores import leaderboard, progress
+from game.sockets import protocol
 from spans import Span
+
+game_page = partial(player_page, kind=KIND)
 
 _NEIGHBOURS = 2
 
 
-@require_safe
-def home(request: HttpRequest) -> HttpResponse:
-    tasks = Task.objects.filter(state=Task.State.OPEN, audience=Task.Audience.ANYONE).order_by("-pk")
-    return render(request, "game/home.html", {"tasks": sorted(tasks, key=lambda task: not task.is_game)})
-
-
-@partial(player_page, kind=None)
-@require_safe
-@ensure_csrf_cookie
 def play(request: PlayerRequest, task: Task) -> HttpResponse:
-    if not task.is_game:
-        return redirect(reverse("answer", args=[task.slug], query=request.GET))
+    """Called by the core's view for `/play/SLUG/`."""
     room, player = protocol.as_code(request.GET.get("with")), player_of(request)
     if elsewhere := detour_page(request, task):
         return elsewhere
-    # An invited friend is awaited, so their tutorial is put off until they come alone.
+    # Someone is waiting for an invited friend, so the friend gets the tutorial on a later visit.
     if tutorial.is_due(task, player) and not room and request.entry == Entry.PLAY:
         return _tutorial_page(request, task)
     preview = request.entry == Entry.PREVIEW
@@ -45,7 +38,7 @@ def play(request: PlayerRequest, task: Task) -> HttpResponse:
     return render(request, "game/play.html", context | {"has_tutorial": tutorial.items_of(task).exists()})
 
 
-@player_page
+@game_page
 @require_safe
 def invite(request: PlayerRequest, task: Task) -> HttpResponse:
     query = {"with": secrets.token_urlsafe(9)}
@@ -54,7 +47,7 @@ def invite(request: PlayerRequest, task: Task) -> HttpResponse:
     return redirect(reverse("play", args=[task.slug], query=query))
 
 
-@player_page
+@game_page
 @require_http_methods(["GET", "HEAD", "POST"])
 def learn(request: PlayerRequest, task: Task) -> HttpResponse:
     """Without a tutorial, being sent back to it means reading the guidelines again."""
@@ -67,7 +60,7 @@ def learn(request: PlayerRequest, task: Task) -> HttpResponse:
     return redirect(reverse("play", args=[task.slug]) + request.query)
 
 
-@player_page
+@game_page
 @require_safe
 def explain(request: PlayerRequest, task: Task, item_id: int) -> HttpResponse:
     item = get_object_or_404(tutorial.items_of(task), pk=item_id)
@@ -80,7 +73,7 @@ def explain(request: PlayerRequest, task: Task, item_id: int) -> HttpResponse:
     return JsonResponse(tutorial.explain(task, item, mark))
 
 
-@player_page
+@game_page
 @require_safe
 def neighbours(request: PlayerRequest, task: Task, round_id: int) -> HttpResponse:
     sentence = _own_seat(request, task, round_id).item.sentence
@@ -90,25 +83,23 @@ def neighbours(request: PlayerRequest, task: Task, round_id: int) -> HttpRespons
     return JsonResponse({"before": "".join(before), "sentence": sentence.text, "after": "".join(after)})
 
 
-@player_page
+@game_page
 @require_POST
 def flag(request: PlayerRequest, task: Task, round_id: int) -> HttpResponse:
     seat, reason = _own_seat(request, task, round_id), request.POST.get("reason")
     if reason not in Flag.Reason.values:
         return HttpResponseBadRequest(f"the reason must be one of {', '.join(Flag.Reason.values)}")
-    Flag.objects.update_or_create(
-        item=seat.item, player_id=seat.player_id, defaults={"reason": reason, "is_open": True}
-    )
+    judging.flag(seat.item, seat.player_id, str(reason), timezone.now())
     return HttpResponse(status=204)
 
 
-@player_page
+@game_page
 @require_safe
 def standings(request: PlayerRequest, task: Task) -> HttpResponse:
     return render(request, "game/leaderboard.html", _standings(request, task, known_player(request)))
 
 
-@player_page
+@game_page
 @require_POST
 def between_rounds(request: PlayerRequest, task: Task) -> HttpResponse:
     """Part of the play page. A POST, because news that is shown counts as seen."""
@@ -143,5 +134,5 @@ def _tutorial_page(request: PlayerRequest, task: Task) -> HttpResponse:
 def _own_seat(request: PlayerRequest, task: Task, round_id: int) -> Seat:
     if (player := known_player(request)) is None:
         raise Http404
-    seats = Seat.objects.filter(player=player, item__task=task).select_related("item__sentence")
+    seats = Seat.objects.filter(player=player, task=task).select_related("item__sentence")
     return get_object_or_404(seats, round__pk=round_id)

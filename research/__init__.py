@@ -1,1 +1,1 @@
-"""What admins and researchers use: the console, the API and the report."""
+"""What admins and researchers use, for every kind of task: the console, the REST API and paid studies."""

@@ -1,4 +1,4 @@
-"""What an answer is, and when two are the same. Pure.
+"""What an answer is, and when two are the same. No database.
 
 Every answer is one span. At stage one it is the anaphor, labelled with the chosen sentence's offset, "none"
 or "combination". At stage two it is the chosen words, or the whole sentence labelled "none".
@@ -7,7 +7,6 @@ or "combination". At stage two it is the chosen words, or the whole sentence lab
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Sequence
 
-from aggregation import Verdict, weighted_vote
 from shellnouns.ranker.equivalence import core
 from spans import Span
 
@@ -21,7 +20,7 @@ _BAND_STARTS = (0.5, 0.6, 0.8, 1)
 
 
 def offset_of(answer: Span | None) -> int | None:
-    """Of a stage-one answer that names a single sentence."""
+    """The offset of the sentence that a stage-one answer names, if it names exactly one."""
     return None if answer is None or answer.label in (NONE, COMBINATION) else int(answer.label)
 
 
@@ -41,15 +40,15 @@ def is_right(tokens: Sequence[str], answer: Span, gold: Span) -> bool:
     return 2 * len(ours & theirs) >= CLOSE_ENOUGH * (len(ours) + len(theirs))
 
 
-def decide(tokens: Sequence[str], votes: Iterable[tuple[Span, float]]) -> Verdict:
-    """The trust-weighted vote. The winner takes its commonest form, and of equals the longest."""
+def decide(tokens: Sequence[str], votes: Iterable[tuple[Span, float]]) -> tuple[Span | None, float]:
+    """The trust-weighted vote's winner, in its commonest and then longest form, and its confidence."""
+    from aggregation import weighted_vote  # SciPy would add half a second to every command.
+
     votes = list(votes)
     winner, confidence = weighted_vote((identity(tokens, answer), trust) for answer, trust in votes)
     forms = Counter(answer for answer, _ in votes if identity(tokens, answer) == winner)
     # Rounded, so that four equal votes of eight are exactly a half.
-    return Verdict(
-        max(forms, key=lambda span: (forms[span], span.width, span), default=None), round(confidence, 4)
-    )
+    return max(forms, key=lambda span: (forms[span], span.width, span), default=None), round(confidence, 4)
 
 
 def band_of(confidence: float) -> int:

@@ -6,6 +6,6 @@ class ShellNounsConfig(AppConfig):
 
     def ready(self) -> None:
         from corpora import kinds
-        from corpora.models import Task
+        from shellnouns.kind import ShellNounKind
 
-        kinds.register(Task.Kind.SHELL_NOUNS, "shellnouns.kind")
+        kinds.register(ShellNounKind())

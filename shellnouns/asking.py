@@ -1,17 +1,19 @@
 """Deal questions and take answers. A player sees nobody else's answer, so the votes are independent."""
 
 import random
-from collections.abc import Collection
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import QuerySet
 
-from corpora import assignments, batches, choosing, judging, sql, trust
-from corpora.models import Batch, Item, Judgement, Player, Task, Trust
+from corpora.crowd import assignments, batches, choosing, judging, trust
+from corpora.db import sql
+from corpora.kinds import AnsweredCheck, CheckScore
+from corpora.models import Batch, Item, Player, Task, Trust
 from shellnouns import answers
-from shellnouns.models import Question, Showing
+from shellnouns.models import POOLS, Question, Showing
 from spans import Span
 
 Stage = Question.Stage
@@ -22,9 +24,9 @@ _TRIES = 50
 
 
 class Turn(NamedTuple):
-    """Pages know it by its `number`, as an item's id would tell gold from the rest.
+    """A question as shown to one player. Pages use `number`, as the item's id could reveal a check.
 
-    A training question has its place among the stage's few.
+    For a training question, `training` is its position and the number of them at this stage.
     """
 
     question: Question
@@ -32,27 +34,25 @@ class Turn(NamedTuple):
     training: tuple[int, int] | None = None
 
 
-def unseen_by(task: Task, player: Player) -> choosing.Unseen:
-    return choosing.Unseen(task, [player], [Showing])
-
-
 def next_turn(
-    task: Task, player: Player, batch: Batch | None, now: datetime, chance: random.Random
+    task: Task, player: Player, batch: Batch | None, now: datetime, rng: random.Random
 ) -> Turn | None:
     """The player's open question, or else a new one. Each stage's training comes before its first."""
     with transaction.atomic():
         sql.lock(Player, player.pk)
         if turn := open_turn(task, player):
             return turn
-        shown, unseen = _shown(task, player), unseen_by(task, player)
-        stage = shown.filter(is_open=False).order_by("-pk").values_list("item__level", flat=True).first() or 0
-        for _ in range(_TRIES):  # Another player may take an item's last place first.
-            wanted = unseen.wanting(level=stage)
+        unseen, answered = (
+            choosing.Unseen(task, [player]),
+            _shown(task, player).filter(is_open=False).order_by("-pk"),
+        )
+        last_stage = answered.values_list("item__question__stage", flat=True).first() or Stage.SENTENCE
+        for _ in range(_TRIES):  # Another player may take an item's last slot first.
+            wanted = unseen.needing_votes(pool=POOLS[last_stage])
             if wanted is None:
                 return None
-            special = _training_item(task, player, wanted.level) or _check(
-                task, player, batch, wanted, chance
-            )
+            stage = wanted.question.stage
+            special = _training_item(task, player, stage) or _check(task, player, batch, stage, rng)
             if (
                 batch
                 and batch.is_qualifying
@@ -61,7 +61,7 @@ def next_turn(
             ):
                 return None
             item = special or wanted
-            if item.role == "tutorial" or assignments.lease(task, item, [player], now):
+            if item.status == Item.Status.TUTORIAL or assignments.lease(task, item, [player], now):
                 _show(item, player)
                 return open_turn(task, player)
         return None
@@ -75,7 +75,11 @@ def open_turn(task: Task, player: Player) -> Turn | None:
 def turn_of(task: Task, showing: Showing) -> Turn:
     item, player = showing.item, showing.player
     question = Question.objects.select_related("item__sentence", "anaphor__sentence").get(item=item)
-    lessons = [lesson.pk for lesson in _lessons(task, player, item.level)] if item.role == "tutorial" else []
+    lessons = (
+        [lesson.pk for lesson in _lessons(task, player, question.stage)]
+        if item.status == Item.Status.TUTORIAL
+        else []
+    )
     return Turn(
         question, showing.pk, (lessons.index(item.pk) + 1, len(lessons)) if item.pk in lessons else None
     )
@@ -86,26 +90,16 @@ def submit(
 ) -> None:
     """Only the open question takes an answer, so a second click changes nothing."""
     item = question.item
-
-    def mark(given: Collection[Span], gold: Collection[Span]) -> trust.Mark:
-        """Two points a question, so that five checks are enough to judge by.
-
-        Each stage has to be passed on its own, or care in one would excuse guessing in the other.
-        """
-        earlier = _checks_answered(task, player, item.level)
-        marks = [*(is_right(each.item, Span(*each.spans[0])) for each in earlier), is_right(item, answer)]
-        return trust.Mark(2 * marks[-1], 2, fails=len(marks) >= trust.FEWEST_CHECKS and _is_low(task, marks))
-
     with transaction.atomic():
         sql.lock(Player, player.pk)
-        is_training = item.role == "tutorial"
+        is_training = item.status == Item.Status.TUTORIAL
         showing = Showing.objects.filter(item=item, player=player, is_open=True)
         if not showing.update(is_open=False, **{"practice": answer} if is_training else {}):
             return
         if is_training:
-            _judge_training(task, player, item.level)
+            _judge_training(task, player, question.stage)
             return
-        judging.submit(task, item, player, [answer], now, batch=batch, marker=mark)
+        judging.submit(task, item, player, [answer], now, batch=batch)
 
 
 def start_again(task: Task, player: Player) -> None:
@@ -122,7 +116,21 @@ def numbered(task: Task, player: Player | None, number: int) -> Showing | None:
 
 
 def is_right(item: Item, answer: Span) -> bool:
-    return bool(item.gold and answers.is_right(item.sentence.tokens, answer, Span(*item.gold[0])))
+    known = item.known_answer()
+    return bool(known and answers.is_right(item.sentence.tokens, answer, known[0]))
+
+
+def score_checks(task: Task, answered: Sequence[AnsweredCheck]) -> CheckScore:
+    """Two points a question, so that five checks are enough to judge by.
+
+    Each stage has to be passed on its own, or care in one would excuse guessing in the other.
+    """
+    stages = [
+        [answers.is_right(each.tokens, each.answer[0], each.known_answer[0]) for each in checks]
+        for checks in _by_stage(answered).values()
+    ]
+    fails = any(len(marks) >= trust.FEWEST_CHECKS and _is_low(task, marks) for marks in stages)
+    return CheckScore(2 * sum(map(sum, stages)), 2 * len(answered), fails)
 
 
 def _shown(task: Task, player: Player) -> QuerySet[Showing]:
@@ -130,64 +138,72 @@ def _shown(task: Task, player: Player) -> QuerySet[Showing]:
 
 
 def _show(item: Item, player: Player) -> None:
-    # Stage two gives away the crowd's answer to stage one, should that be reopened.
+    # Stage two reveals the crowd's answer to stage one, so the player must never get that afterwards.
     first = Question.objects.filter(anaphor=item.question.anaphor_id, stage=Stage.SENTENCE).first()
-    if first and item.level == Stage.WORDS and item.role != "tutorial":
+    if first and item.question.stage == Stage.WORDS and item.status != Item.Status.TUTORIAL:
         Showing.objects.get_or_create(item_id=first.item_id, player=player, defaults={"is_open": False})
     Showing.objects.create(item=item, player=player)
 
 
 def _lessons(task: Task, player: Player, stage: int) -> list[Item]:
-    """The player's own few, in an order that follows from who they are."""
-    pool = list(
-        task.items.filter(role="tutorial", level=stage, retired=False).order_by("pk")[:_GOLD_CONSIDERED]
+    """The player's training questions for a stage. The player's id seeds the choice, so it is repeatable."""
+    left = list(
+        task.items.filter(status=Item.Status.TUTORIAL, question__stage=stage).order_by("pk")[
+            :_GOLD_CONSIDERED
+        ]
     )
-    random.Random(player.pk).shuffle(pool)
+    random.Random(player.pk).shuffle(left)
     chosen: list[Item] = []
-    while len(chosen) < TRAINING_QUESTIONS and (item := _in_balance(pool, chosen)):
-        pool.remove(item)
+    while len(chosen) < TRAINING_QUESTIONS and (item := _in_balance(left, list(map(_label, chosen)))):
+        left.remove(item)
         chosen.append(item)
     return chosen
 
 
 def _training_item(task: Task, player: Player, stage: int) -> Item | None:
-    """None once they have had enough, even if the task has gained new ones since."""
+    """The next training question. There is none once the player has had enough, even if more are added."""
     done = set(
-        _shown(task, player).filter(item__role="tutorial", item__level=stage).values_list("item", flat=True)
+        _shown(task, player)
+        .filter(item__status=Item.Status.TUTORIAL, item__question__stage=stage)
+        .values_list("item", flat=True)
     )
     left = [item for item in _lessons(task, player, stage) if item.pk not in done]
     return left[0] if left and len(done) < TRAINING_QUESTIONS else None
 
 
-def _check(
-    task: Task, player: Player, batch: Batch | None, decoy: Item, chance: random.Random
-) -> Item | None:
-    """Of the same stage as the item that it replaces."""
+def _check(task: Task, player: Player, batch: Batch | None, stage: int, rng: random.Random) -> Item | None:
+    """A hidden check of this stage, if one is due."""
     if not (batch and batch.is_qualifying) and not choosing.check_is_due(
-        task, trust.record_of(task, player), chance
+        task, trust.record_of(task, player), rng
     ):
         return None
-    pool = [item for item in unseen_by(task, player).checks(_GOLD_CONSIDERED) if item.level == decoy.level]
-    chance.shuffle(pool)
-    return _in_balance(pool, [each.item for each in _checks_answered(task, player, decoy.level)])
+    unseen = choosing.Unseen(task, [player]).checks(_GOLD_CONSIDERED)
+    offered = [item for item in unseen if item.pool == POOLS[stage]]
+    rng.shuffle(offered)
+    answered = _by_stage(trust.answered_checks(trust.record_of(task, player)))[stage]
+    return _in_balance(offered, [each.known_answer[0].label for each in answered])
 
 
-def _in_balance(pool: list[Item], asked: list[Item]) -> Item | None:
-    offered, before = ([item.gold[0][2] for item in items if item.gold] for items in (pool, asked))
-    index = answers.next_in_balance(offered, before)
-    return None if index is None else pool[index]
+def _in_balance(offered: list[Item], asked: list[str]) -> Item | None:
+    """`asked` holds the labels of the known answers so far."""
+    index = answers.next_in_balance([_label(item) for item in offered], asked)
+    return None if index is None else offered[index]
 
 
-def _checks_answered(task: Task, player: Player, stage: int) -> list[Judgement]:
-    """Since the player's last fresh start."""
-    counted = Judgement.objects.filter(player=player, left_out=False, item__task=task, item__role="check")
-    latest = counted.select_related("item__sentence").order_by("-pk")[: trust.record_of(task, player).checks]
-    return [judgement for judgement in latest if judgement.item.level == stage]
+def _label(item: Item) -> str:
+    return str(item.gold[0][2]) if item.gold else ""
+
+
+def _by_stage(answered: Sequence[AnsweredCheck]) -> dict[int, list[AnsweredCheck]]:
+    stages = dict(
+        Question.objects.filter(item__in=[each.item_id for each in answered]).values_list("item", "stage")
+    )
+    return {stage: [each for each in answered if stages[each.item_id] == stage] for stage in Stage}
 
 
 def _judge_training(task: Task, player: Player, stage: int) -> None:
     if _training_item(task, player, stage) is None:
-        practised = _shown(task, player).filter(item__level=stage, practice__isnull=False)
+        practised = _shown(task, player).filter(item__question__stage=stage, practice__isnull=False)
         if _is_low(task, [is_right(each.item, Span(*each.practice or ())) for each in practised]):
             trust.fail(task, player)
 

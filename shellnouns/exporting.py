@@ -1,21 +1,24 @@
 """Each anaphor with its antecedent, votes and ratings. `docs/shell-nouns.md` describes the fields."""
 
 import json
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
-from corpora.bulk import pages
-from corpora.loading import texts_of
+from corpora.db.bulk import pages
+from corpora.items.loading import texts_of
+from corpora.kinds import Export
 from corpora.models import Document, Task
 from shellnouns import answers, results
 from shellnouns.models import Question, Sampled, Scheme
 from shellnouns.passages import Passage
 from shellnouns.results import Outcome, Result, Vote
 from spans import Span
+from spans.formats import WRITABLE
 from spans.formats.brat import on_one_line, span_line
 from spans.formats.table import csv_line
-from spans.formats.writing import FileStems, quote_label
+from spans.formats.writing import FileStems, Request, quote_label
 
 Record = dict[str, Any]
 
@@ -44,17 +47,16 @@ Class Arg:Anaphor, Value:factual|linguistic|mental|modal|eventive|circumstantial
 """
 
 
-class Article(NamedTuple):
-    name: str
+@dataclass
+class Article:
+    doc: str
     text: str
     records: list[Record]
 
 
-def articles(
-    task: Task, run_id: int | None, threshold: float, only: Container[int] | None
-) -> Iterator[Article]:
-    classes, kept = Scheme.objects.get_or_create(task=task)[0].nouns, task.anaphors.filter(dropped="")
-    weights = results.weights_of(run_id)
+def articles(task: Task, export: Export) -> Iterator[Article]:
+    classes, kept = Scheme.of(task).nouns, task.anaphors.filter(dropped="")
+    (_, run_id, threshold, only), weights = export, results.weights_of(export.run_id)
     for page in pages(Document.objects.filter(pk__in=kept.values("sentence__document"))):
         for document in page:
             text = dict(texts_of(document.sentences.all()))
@@ -69,11 +71,11 @@ def articles(
             yield Article(document.name, "".join(sentence.text for sentence in text.values()), records)
 
 
-def as_jsonl(found: Iterable[Article]) -> Iterator[str]:
+def as_jsonl(found: Iterable[Any], request: Request) -> Iterator[str]:
     return (_json(record) + "\n" for article in found for record in article.records)
 
 
-def as_csv(found: Iterable[Article]) -> Iterator[str]:
+def as_csv(found: Iterable[Any], request: Request) -> Iterator[str]:
     yield csv_line(_HEADER)
     for record in (record for article in found for record in article.records):
         first, second = (record["stages"].get(name, {}) for name in _STAGE_NAMES.values())
@@ -86,13 +88,18 @@ def as_csv(found: Iterable[Article]) -> Iterator[str]:
                 *(record[name] for name in ("doc", "noun", "class", "role")),
                 *(cell for span in spans for cell in span),
                 *(record["source"], first.get("answer"), first.get("confidence"), second.get("confidence")),
-                *map(_json, (first.get("votes", []), second.get("votes", []), record["ratings"])),
+                *map(_json, (first.get("votes", []), _votes_on_words(second), record["ratings"])),
             ]
         )
 
 
-def as_brat(found: Iterable[Article]) -> Iterator[tuple[str, str]]:
-    """What brat has no place for goes in the anaphor's note, as JSON."""
+def _votes_on_words(stage: Record) -> list[Record]:
+    earlier = [vote | {"earlier": True} for each in stage.get("earlier", ()) for vote in each["votes"]]
+    return [*stage.get("votes", ()), *earlier]
+
+
+def as_brat(found: Iterable[Any], request: Request) -> Iterator[tuple[str, str]]:
+    """What brat cannot hold goes in the anaphor's note, as JSON."""
     stems = FileStems()
     for article in found:
         lines = []
@@ -108,10 +115,17 @@ def as_brat(found: Iterable[Article]) -> Iterator[tuple[str, str]]:
                 lines.append(f"R{number}\tRefersTo Arg1:T{anaphor} Arg2:T{antecedent}\n")
             note = _json({name: record[name] for name in ("source", "stages", "ratings")})
             lines.append(f"#{number}\tAnnotatorNotes T{anaphor}\t{on_one_line(note)}\n")
-        stem = stems.of(article.name)
+        stem = stems.of(article.doc)
         yield f"{stem}.ann", "".join(lines)
         yield f"{stem}.txt", article.text
     yield "annotation.conf", _BRAT_RULES
+
+
+FORMATS = {
+    "jsonl": WRITABLE["jsonl"]._replace(write=as_jsonl),
+    "csv": WRITABLE["csv"]._replace(write=as_csv),
+    "brat": WRITABLE["brat"]._replace(write_files=as_brat),
+}
 
 
 class _Writer:
@@ -137,13 +151,19 @@ class _Writer:
             "offsets": {"anaphor": self._offsets(own), "antecedent": self._offsets(antecedent)},
             "gold": self._in_case(anaphor.gold),
             "role": anaphor.role if anaphor.gold else None,
-            "stages": {
-                name: self._stage(o)
-                for stage, name in _STAGE_NAMES.items()
-                if (o := self._result.stages.get(stage))
-            },
+            "stages": self._stages(),
             "ratings": self._ratings(),
         }
+
+    def _stages(self) -> Record:
+        """A stage's open question, or else its latest closed one. Any other closed ones are `earlier`."""
+        stages = {}
+        for stage, name in _STAGE_NAMES.items():
+            asked = [each for each in self._result.outcomes if each.question.stage == stage]
+            if asked:
+                *earlier, current = map(self._stage, sorted(asked, key=lambda each: not each.is_closed))
+                stages[name] = current | ({"earlier": earlier} if earlier else {})
+        return stages
 
     def _stage(self, outcome: Outcome) -> Record:
         def answer(given: Span | None) -> Any:
@@ -159,6 +179,7 @@ class _Writer:
             "answer": answer(outcome.answer),
             "confidence": outcome.confidence,
             "complete": outcome.is_complete,
+            **({"closed": True} if outcome.is_closed else {}),
             **({"offered": offered} if offered else {}),
             "votes": votes(outcome.votes),
             "left_out": votes(outcome.left_out),

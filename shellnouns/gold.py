@@ -17,7 +17,18 @@ FIELD = "anaphors"
 _ROLES = {role: role for role in Anaphor.Role.values} | {"training": Anaphor.Role.TUTORIAL.value}
 
 
-def check_line(sentence: Sentence) -> None:
+def text_alone(sentence: Sentence, source: Source) -> Sentence:
+    """Check an imported sentence's anaphors, and drop its spans, which a shell-noun task does not use."""
+    try:
+        _check_line(sentence)
+    except InputError as error:
+        raise source.error(error, sentence.line) from None
+    if sentence.gold or sentence.annotations:
+        source.notice("this kind of task takes only the text, so the spans are not stored", sentence.line)
+    return replace(sentence, gold=None, annotations={}, detectors={}, spans=None)
+
+
+def _check_line(sentence: Sentence) -> None:
     entries = sentence.extra.get(FIELD, [])
     if not isinstance(entries, list):
         raise InputError(f'"{FIELD}" must be a list')
@@ -35,7 +46,7 @@ def check_line(sentence: Sentence) -> None:
 
 
 def anaphors_in(text: dict[int, Sentence], role: str | None, notices: Notices) -> Iterator[Anaphor]:
-    """`role` is for the entries that give none."""
+    """The anaphors that a document's lines list. `role` is for the entries that give none."""
     for pk, sentence in text.items():
         for entry in sentence.extra.get(FIELD, ()):
             start, end = entry["span"]
@@ -51,7 +62,7 @@ def anaphors_in(text: dict[int, Sentence], role: str | None, notices: Notices) -
 
 
 def from_cases(source: Source, role: str) -> Iterator[Sentence]:
-    """A file of `tileattack antecedents`, as a document for each case."""
+    """Read a file in the format of `tileattack antecedents`, as one document for each case."""
     for number, (record, case) in enumerate(read_cases(source, answered=True), 1):
         assert case.antecedent is not None
         (own, start, end), (other, first, last) = case.anaphor, case.antecedent

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
+from corpora.models import Task
 from shellnouns import forms, rating
 from shellnouns.answers import WINDOW
 from shellnouns.models import Judge, Rating, Sampled
@@ -29,13 +30,16 @@ def rate(request: HttpRequest) -> HttpResponse:
     if not (token := request.GET.get("pass", "")).isprintable():
         raise Http404
     judge = get_object_or_404(Judge.objects.select_related("task"), token=token)
+    if judge.task.state == Task.State.ARCHIVED:
+        return render(
+            request, "shellnouns/nothing_left.html", {"is_closed": True, "is_worker": True}, status=403
+        )
     sampled, context = rating.next_for(judge), dict[str, Any]()
     passage = sampled and Passage.around(sampled.anaphor)
     if request.method == "POST":
         try:
             if "undo" in request.POST:
-                if (last := judge.ratings.order_by("pk").last()) and str(last.pk) == request.POST["undo"]:
-                    last.delete()
+                rating.undo(judge, request.POST["undo"])
             elif sampled and passage and request.POST.get("sampled") == str(sampled.pk):
                 _store(judge, sampled, passage, request.POST.dict())
             return redirect(request.get_full_path())
@@ -47,9 +51,9 @@ def rate(request: HttpRequest) -> HttpResponse:
         "grades": [
             (*choice, meaning) for choice, meaning in zip(Rating.Grade.choices, _MEANINGS, strict=True)
         ],
-        "last": judge.ratings.order_by("pk").last(),
-        "rated": judge.ratings.count(),
-        "total": Sampled.objects.filter(anaphor__task=judge.task).count(),
+        "last": rating.ratings_by(judge).last(),
+        "rated": rating.ratings_by(judge).count(),
+        "total": Sampled.objects.of(judge.task).count(),
     }
     if sampled and passage:
         context |= {
@@ -68,4 +72,4 @@ def _store(judge: Judge, sampled: Sampled, passage: Passage, given: dict[str, An
     if (grade := given.get("grade")) not in rating.GRADES:
         raise InputError(_("Choose how well the words fit."))
     own = None if grade == Rating.Grade.PERFECTLY else forms.read_place(passage, given)
-    Rating.objects.get_or_create(sampled=sampled, judge=judge, defaults={"grade": grade, "antecedent": own})
+    rating.rate(judge, sampled, str(grade), own)

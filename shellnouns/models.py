@@ -32,6 +32,11 @@ class Scheme(models.Model):
     ranker_folder = models.CharField(max_length=32, blank=True, help_text="Empty for the shipped ranker.")
     training = models.JSONField(default=dict, help_text="What it learned from, and how it did.")
 
+    @classmethod
+    def of(cls, task: Task) -> "Scheme":
+        """A task that has stored no scheme has the defaults."""
+        return cls.objects.filter(task=task).first() or cls(task=task)
+
 
 class Anaphor(models.Model):
     class Role(models.TextChoices):
@@ -85,6 +90,10 @@ class Question(models.Model):
         constraints = [models.UniqueConstraint("anaphor", "stage", "offset", name="one_question_a_sentence")]
 
 
+# The `Item.pool` of each stage's questions. A player stays in one pool for as long as it has work.
+POOLS: dict[int, int] = {Question.Stage.SENTENCE: 1, Question.Stage.WORDS: 2}
+
+
 class Showing(models.Model):
     """A question that a player has seen. The open one stays theirs, so a reload cannot draw another."""
 
@@ -98,6 +107,12 @@ class Showing(models.Model):
         indexes = [models.Index(fields=["player"], condition=Q(is_open=True), name="open_showings")]
 
 
+class Sample(models.QuerySet["Sampled"]):
+    def of(self, task: Task | int) -> "Sample":
+        """A task's sample. A dropped anaphor is not in it, until it is kept again."""
+        return self.filter(anaphor__task=task, anaphor__dropped="")
+
+
 class Sampled(models.Model):
     """A crowd's answer as it stood when it was drawn for the judges."""
 
@@ -105,9 +120,11 @@ class Sampled(models.Model):
     antecedent = models.JSONField(help_text="A place.")
     confidence = models.FloatField()
 
+    objects = Sample.as_manager()
+
 
 class Judge(models.Model):
-    """An expert. They come by a secret link, as an account on the team could see the votes."""
+    """An expert. They use a secret link, as an account on the team could see the votes."""
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="judges", db_index=False)
     name = models.CharField(max_length=50)

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from corpora.loading import texts_of
+from corpora.items.loading import texts_of
 from corpora.models import Sentence as Stored
 from shellnouns.answers import WINDOW
 from shellnouns.models import Anaphor
@@ -20,7 +20,7 @@ _NOTHING = Span(0, 0)
 
 
 class Piece(NamedTuple):
-    """Tokens that look alike, with any space after them."""
+    """Consecutive tokens that are styled alike, with any space after them."""
 
     text: str
     is_anaphor: bool
@@ -99,8 +99,8 @@ class Passage:
         anaphor = self.anaphor.span if offset == 0 else _NOTHING
         lit, words = lit or _NOTHING, self.words(offset)
         shown = range(len(words))[within.start : within.end] if within else range(len(words))
-        runs = groupby(shown, key=lambda at: (anaphor.start <= at < anaphor.end, lit.start <= at < lit.end))
-        return [Piece("".join(words[at] for at in run), *look) for look, run in runs]
+        groups = groupby(shown, key=lambda at: (anaphor.start <= at < anaphor.end, lit.start <= at < lit.end))
+        return [Piece("".join(words[at] for at in group), *look) for look, group in groups]
 
     def words(self, offset: int) -> list[str]:
         sentence = self.sentences[offset]
@@ -110,7 +110,7 @@ class Passage:
         return {str(offset): self.sentences[offset].tokens for offset in self.window}
 
     def _opens_paragraph(self, offset: int) -> bool:
-        """In a text that is wrapped by hand, only a blank line parts paragraphs."""
+        """A line break starts a paragraph. In hard-wrapped text, it takes a blank line."""
         before = self.sentences.get(offset - 1)
         return before is None or before.text[before.offsets[-1][1] :].count("\n") > self._is_wrapped
 

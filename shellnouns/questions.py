@@ -1,11 +1,12 @@
-"""Keep an anaphor's items in step with what is known of it."""
+"""Create, retire and reopen an anaphor's questions, to match what is known about it."""
 
 from django.db import transaction
 
-from corpora import totals
+from corpora.items import editing
 from corpora.models import Item, Run, Silver, Task
+from corpora.models.items import status_of
 from shellnouns import answers
-from shellnouns.models import Anaphor, Question, Scheme
+from shellnouns.models import POOLS, Anaphor, Question, Scheme
 from shellnouns.passages import Passage
 from shellnouns.ranker.cases import SHOWN
 from spans import Span
@@ -15,7 +16,7 @@ Stage = Question.Stage
 
 
 def lock(task: Task) -> Scheme:
-    """The caller holds a transaction."""
+    """Lock the task's anaphors against other changes. The caller holds a transaction."""
     return Scheme.objects.select_for_update().get_or_create(task=task)[0]
 
 
@@ -47,26 +48,30 @@ def arrange(task: Task, anaphor: Anaphor, run_id: int | None) -> None:
             wanted[Stage.WORDS.value, offset] = [[*gold[1:], ""]] if gold and gold[0] == offset else None
     role = anaphor.role if anaphor.gold else Anaphor.Role.EVALUATION
 
-    with totals.changing(task, Item.objects.filter(question__anaphor=anaphor)):
-        for key, question in known.items():
-            columns = {"role": role, "gold": wanted[key]} if key in wanted else {}
-            Item.objects.filter(pk=question.item_id).update(retired=key not in wanted, **columns)
-        for stage, offset in sorted(wanted):
-            question = known.get((stage, offset)) or _create(
-                task, anaphor, stage, offset, role, wanted[stage, offset]
-            )
-            if stage == Stage.WORDS and (not question.item.judged or anaphor.tests_players):
-                question.options = _options(anaphor, offset, question.item.sentence.tokens)
-                question.save(update_fields=["options"])
+    Item.objects.filter(question__anaphor=anaphor).lock()
+    for key, question in known.items():
+        values = {"role": role, "gold": wanted[key]} if key in wanted else {}
+        editing.revise(task, question.item_id, retired=key not in wanted, **values)
+    for stage, offset in sorted(wanted):
+        question = known.get((stage, offset)) or _create(
+            task, anaphor, stage, offset, role, wanted[stage, offset]
+        )
+        if stage == Stage.WORDS and (not question.item.judged or anaphor.tests_players):
+            question.options = _options(anaphor, offset, question.item.sentence.tokens)
+            question.save(update_fields=["options"])
+    if wanted.keys() - known.keys():
+        editing.show_new_items(task)
 
 
 def move_on(task: Task, run: Run) -> None:
     """Open stage two where stage one has settled, and close it where that no longer holds."""
-    first = Silver.objects.filter(run=run, item__question__stage=Stage.SENTENCE, item__retired=False)
-    first = first.filter(item__role=Anaphor.Role.EVALUATION).select_related("item__question")
+    first = Silver.objects.filter(
+        run=run, item__question__stage=Stage.SENTENCE, item__status=Item.Status.IN_PLAY
+    )
+    first = first.select_related("item__question")
     settled = {silver.item.question.anaphor_id: settled_sentence(task, silver) for silver in first.iterator()}
-    second = Question.objects.filter(anaphor__task=task, stage=Stage.WORDS, item__retired=False)
-    opened = dict(second.filter(item__role=Anaphor.Role.EVALUATION).values_list("anaphor", "offset"))
+    second = Question.objects.filter(anaphor__task=task, stage=Stage.WORDS, item__status=Item.Status.IN_PLAY)
+    opened = dict(second.values_list("anaphor", "offset"))
     for pk in sorted(pk for pk in settled.keys() | opened.keys() if settled.get(pk) != opened.get(pk)):
         with transaction.atomic():
             lock(task)
@@ -74,21 +79,26 @@ def move_on(task: Task, run: Run) -> None:
 
 
 def revise(task: Task, anaphor: Anaphor, **changes: object) -> None:
-    """An owner's word: whether it is dropped, or its gold and role."""
+    """Store an owner's change to an anaphor: whether it is dropped, or its gold and role."""
     with transaction.atomic():
         lock(task)
         Anaphor.objects.filter(pk=anaphor.pk).update(reviewed=True, **changes)
         task.refresh_from_db()
         arrange(task, Anaphor.objects.get(pk=anaphor.pk), task.published_run_id)
-        totals.add(task, votes=True)
 
 
 def _create(task: Task, anaphor: Anaphor, stage: int, offset: int, role: str, gold: object) -> Question:
     sentence_id = (
         Passage.around(anaphor, -answers.WINDOW.start).ids[offset] if offset else anaphor.sentence_id
     )
-    # An item's level is its stage, so that a player is kept to one stage for as long as it has work.
-    item = Item.objects.create(task=task, sentence_id=sentence_id, level=stage, role=role, gold=gold)
+    item = Item.objects.create(
+        task=task,
+        sentence_id=sentence_id,
+        pool=POOLS[stage],
+        role=role,
+        gold=gold,
+        status=status_of(role, gold),
+    )
     return Question.objects.create(item=item, anaphor=anaphor, stage=stage, offset=offset)
 
 

@@ -7,6 +7,7 @@ from itertools import combinations
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from corpora.models import Task
 from shellnouns import answers, questions, results
@@ -18,11 +19,11 @@ ACCEPTABLE = (Rating.Grade.PERFECTLY, Rating.Grade.REASONABLY)
 _HIGHEST_STRATUM = 3
 
 
-def draw(task: Task, run_id: int | None, each_noun: int, chance: random.Random) -> int:
-    """Add until each noun has so many, spread evenly over the strata. Returns how many are new."""
+def draw(task: Task, run_id: int | None, each_noun: int, rng: random.Random) -> int:
+    """Sample answers until each noun has so many, evenly by confidence. Returns how many are new."""
     with transaction.atomic():
         questions.lock(task)
-        before = Sampled.objects.filter(anaphor__task=task).values_list("anaphor__noun", "confidence")
+        before = Sampled.objects.of(task).values_list("anaphor__noun", "confidence")
         taken = Counter((noun, _stratum(confidence)) for noun, confidence in before)
         pools: dict[str, dict[int, list[Sampled]]] = defaultdict(lambda: defaultdict(list))
         for result in results.load(task, run_id, task.anaphors.filter(dropped="", sampled=None)):
@@ -33,15 +34,34 @@ def draw(task: Task, run_id: int | None, each_noun: int, chance: random.Random) 
         for noun, strata in pools.items():
             for _ in range(each_noun - sum(count for (name, _), count in taken.items() if name == noun)):
                 if left := [stratum for stratum in sorted(strata) if strata[stratum]]:
-                    _, _, stratum = min((taken[noun, each], chance.random(), each) for each in left)
-                    new.append(strata[stratum].pop(chance.randrange(len(strata[stratum]))))
+                    _, _, stratum = min((taken[noun, each], rng.random(), each) for each in left)
+                    new.append(strata[stratum].pop(rng.randrange(len(strata[stratum]))))
                     taken[noun, stratum] += 1
         return len(Sampled.objects.bulk_create(new))
 
 
+def add_judge(task: Task, name: str) -> None:
+    task.judges.get_or_create(name=name)
+
+
+def ratings_by(judge: Judge) -> QuerySet[Rating]:
+    return judge.ratings.filter(sampled__in=Sampled.objects.of(judge.task_id)).order_by("pk")
+
+
+def rate(judge: Judge, sampled: Sampled, grade: str, own: list[int] | None) -> None:
+    """`own` is the place that the judge would have chosen. A second click changes nothing."""
+    Rating.objects.get_or_create(sampled=sampled, judge=judge, defaults={"grade": grade, "antecedent": own})
+
+
+def undo(judge: Judge, rating_id: str) -> None:
+    """Delete the judge's latest rating, if it has this id."""
+    if (last := ratings_by(judge).last()) and str(last.pk) == rating_id:
+        last.delete()
+
+
 def next_for(judge: Judge) -> Sampled | None:
-    """Each judge has an order of their own, which tells nothing of noun or confidence."""
-    left = Sampled.objects.filter(anaphor__task=judge.task_id).exclude(ratings__judge=judge)
+    """The judge's next answer to rate. Each has their own random order, which hides noun and confidence."""
+    left = Sampled.objects.of(judge.task_id).exclude(ratings__judge=judge)
     ids = left.values_list("pk", flat=True)
     first = min(ids, key=lambda pk: random.Random(f"{judge.token} {pk}").random(), default=0)
     return left.filter(pk=first).select_related("anaphor__sentence").first()
@@ -63,9 +83,9 @@ def comparison(pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
 
 
 def comparisons(task: Task) -> list[dict[str, Any]]:
-    """For each two judges, on the answers that both have rated."""
+    """Compare each pair of judges, on the answers that both have rated."""
     grades = {
-        judge.name: dict(judge.ratings.values_list("sampled", "grade"))
+        judge.name: dict(ratings_by(judge).values_list("sampled", "grade"))
         for judge in task.judges.order_by("pk")
     }
     return [

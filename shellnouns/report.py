@@ -7,7 +7,7 @@ from typing import Any
 
 from aggregation.agreement.alpha import Alpha, alpha, unitizing_over
 from corpora.models import Annotator, Task
-from corpora.statistics import save_annotators
+from corpora.results.reports import save_annotators
 from shellnouns import answers, rating, results
 from shellnouns.models import Question, Scheme
 from shellnouns.ranker.equivalence import core
@@ -19,16 +19,20 @@ Stage = Question.Stage
 _DISTANCES = {str(n): str(n) for n in answers.WINDOW} | {answers.NONE: "none", answers.COMBINATION: "more"}
 
 
-def figures(task: Task, run_id: int | None) -> dict[str, Any]:
+def dashboard(task: Task, run_id: int | None) -> dict[str, Any]:
     everything = list(results.load(task, run_id))
-    save_annotators(_annotators(task, everything))
+    save_annotators(task, _annotators(task, everything))
+    return figures(task, everything)
+
+
+def figures(task: Task, everything: list[Result]) -> dict[str, Any]:
     asked = [result for result in everything if not result.anaphor.tests_players]
     first, second = (
         [(r.anaphor.noun, o) for r in asked if (o := r.stages.get(stage)) and o.is_complete]
         for stage in Stage
     )
     winners = Counter(outcome.answer.label for _, outcome in first if outcome.answer)
-    classes = Scheme.objects.get_or_create(task=task)[0].nouns
+    classes = Scheme.of(task).nouns
     known = [r for r in asked if r.anaphor.gold and _is_over(r)]
     return {
         "counts": {
@@ -39,7 +43,7 @@ def figures(task: Task, run_id: int | None) -> dict[str, Any]:
             "moved_on": sum(Stage.WORDS in result.stages for result in asked),
             "through_stage_two": len(second),
             "settled": sum(bool(result.antecedent()) for result in asked),
-            "judgements": sum(len(o.votes) for result in everything for o in result.stages.values()),
+            "judgements": sum(len(o.votes) for result in everything for o in result.outcomes),
         },
         "confidence": [confidence_table(first, classes), confidence_table(second, classes)],
         "distances": [(name, winners[label]) for label, name in _DISTANCES.items()],
@@ -73,7 +77,7 @@ def confidence_table(outcomes: Sequence[tuple[str, Outcome]], classes: dict[str,
 
 
 def alphas_of_words(outcomes: Sequence[Outcome]) -> dict[str, Alpha]:
-    """On the sets of tokens chosen. Two anaphors' answers share a token only if they share the sentence."""
+    """Agreement on the sets of tokens chosen. A token is identified by its sentence and position."""
     sets: list[list[set[Hashable]]] = []
     stretches = []
     for outcome in outcomes:
@@ -104,7 +108,7 @@ def _matches_gold(result: Result) -> bool:
 def _annotators(task: Task, everything: list[Result]) -> list[Annotator]:
     """`exact` is how often they gave the crowd's answer."""
     judged, compared, agreed = Counter[int](), Counter[int](), Counter[int]()
-    for outcome in (outcome for result in everything for outcome in result.stages.values()):
+    for outcome in (outcome for result in everything for outcome in result.outcomes):
         tokens = outcome.question.item.sentence.tokens
         for vote in [*outcome.votes, *outcome.left_out]:
             judged[vote.player_id] += 1

@@ -1,15 +1,16 @@
-"""What a run made of each anaphor, with the votes behind it."""
+"""Each anaphor's result in a run, with the votes behind it."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from corpora.bulk import pages
+from corpora.db.bulk import pages
+from corpora.items.loading import LoadedItem
 from corpora.kinds import Aggregated
-from corpora.loading import LoadedItem
 from corpora.models import Judgement, Run, Silver, Task
 from shellnouns import answers
 from shellnouns.models import Anaphor, Question
@@ -29,7 +30,7 @@ class Vote(NamedTuple):
 
 @dataclass
 class Outcome:
-    """One stage. Without an `answer` it is a tie, or there is no vote yet."""
+    """The result of one question. Without an `answer` it is a tie, or there is no vote yet."""
 
     question: Question
     answer: Span | None = None
@@ -38,11 +39,21 @@ class Outcome:
     votes: list[Vote] = field(default_factory=list)
     left_out: list[Vote] = field(default_factory=list)
 
+    @property
+    def is_closed(self) -> bool:
+        """Whether the question is no longer asked, as when stage one is no longer settled on its sentence."""
+        return self.question.item.retired
+
 
 @dataclass
 class Result:
     anaphor: Anaphor
-    stages: dict[int, Outcome]
+    outcomes: list[Outcome]  # Of its open questions, and of closed ones that have votes.
+
+    @cached_property
+    def stages(self) -> dict[int, Outcome]:
+        """The open question of each stage."""
+        return {each.question.stage: each for each in self.outcomes if not each.is_closed}
 
     def antecedent(self, least: float = answers.SETTLED_AT) -> list[int] | None:
         """The crowd's place, once stage two has all its judgements and is this confident."""
@@ -63,9 +74,8 @@ class Result:
         return (words and words.confidence) or 0
 
 
-def aggregate(task: Task, loaded: Sequence[LoadedItem]) -> Aggregated:
-    """Trust is accuracy on the checks. Someone who has had none yet counts as just trusted."""
-    unknown = task.trust_bar or 0.5
+def aggregate(task: Task, loaded: Sequence[LoadedItem], unknown: float) -> Aggregated:
+    """Each vote weighs as much as its player's trust, or `unknown` for a player who has had no check."""
     scores = {t.player.pseudonym: t.score for t in task.trusts.select_related("player").exclude(possible=0)}
     voters = sorted({name for each in loaded for name in each.sentence.annotations})
     trust = {name: round(score, 4) if (score := scores.get(name)) is not None else unknown for name in voters}
@@ -77,7 +87,6 @@ def aggregate(task: Task, loaded: Sequence[LoadedItem]) -> Aggregated:
     ]
     return Aggregated(
         METHOD,
-        {"settled_at": answers.SETTLED_AT, "trust_without_checks": unknown},
         {name: {"trust": weight} for name, weight in trust.items()},
         [{answer: confidence} if answer else {} for answer, confidence in verdicts],
         [1 - confidence for _, confidence in verdicts],
@@ -101,9 +110,8 @@ def load(
     for page in pages(
         (task.anaphors.filter(dropped="") if among is None else among).select_related("sentence")
     ):
-        asked = Question.objects.filter(anaphor__in=page, item__retired=False).select_related(
-            "item__sentence"
-        )
+        asked = Question.objects.filter(Q(item__retired=False) | Q(item__judged__gt=0), anaphor__in=page)
+        asked = asked.select_related("item__sentence").order_by("pk")
         outcomes = {question.pk: Outcome(question) for question in asked}
         for silver in Silver.objects.filter(run=run_id or 0, item__in=outcomes):
             outcome = outcomes[silver.item_id]
@@ -117,7 +125,7 @@ def load(
             vote = Vote(player, name, Span(*spans[0]), None if left_out else weights.get(name))
             if left_out or only is None or pk in only:
                 (outcomes[item].left_out if left_out else outcomes[item].votes).append(vote)
-        stages: dict[int, dict[int, Outcome]] = defaultdict(dict)
+        by_anaphor: dict[int, list[Outcome]] = defaultdict(list)
         for outcome in outcomes.values():
-            stages[outcome.question.anaphor_id][outcome.question.stage] = outcome
-        yield from (Result(anaphor, stages[anaphor.pk]) for anaphor in page)
+            by_anaphor[outcome.question.anaphor_id].append(outcome)
+        yield from (Result(anaphor, by_anaphor[anaphor.pk]) for anaphor in page)

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.utils import timezone
 
-from corpora import jobs, runs
-from corpora.loading import stored_sentences, texts_of
-from corpora.models import Job, Task
-from shellnouns import questions, ranker, results
+from corpora import jobs
+from corpora.items.loading import stored_sentences, texts_of
+from corpora.models import Job
+from corpora.results import runs
+from shellnouns import ranker, results, searching
 from shellnouns.answers import WINDOW
 from shellnouns.models import Scheme
 from shellnouns.passages import Passage
@@ -23,8 +23,9 @@ from spans import Sentence
 MOST_SENTENCES = 50_000
 
 
-def retrain(task: Task, job: Job, progress: jobs.Progress) -> dict[str, Any]:
-    """It takes over unless it offers the gold less often than the shipped one."""
+def _retrain(job: Job, progress: jobs.Progress) -> None:
+    """The new ranker takes over, unless it offers the gold less often than the shipped one."""
+    task = job.its_task
     total = stored_sentences(task)[:MOST_SENTENCES].count()
 
     def texts() -> Iterator[Sentence]:
@@ -38,7 +39,7 @@ def retrain(task: Task, job: Job, progress: jobs.Progress) -> dict[str, Any]:
         if (place := known or result.antecedent()) and place[0] in WINDOW:
             case = Passage.around(result.anaphor, -WINDOW.start).as_case(place)
             (gold if known else settled).append(case)
-    uses_reader = Scheme.objects.get_or_create(task=task)[0].uses_reader
+    uses_reader = Scheme.of(task).uses_reader
     shipped = ranker.load(reader=reading.always if uses_reader else reading.never)
     trained = ranker.train(texts(), settled, start=shipped)
     record: dict[str, Any] = {**trained.learned_from, "gold": len(gold)}
@@ -46,16 +47,7 @@ def retrain(task: Task, job: Job, progress: jobs.Progress) -> dict[str, Any]:
     folder = uuid.uuid4().hex if record["new"]["offered"] >= record["shipped"]["offered"] else ""
     if folder:
         trained.save(Path(settings.DETECTOR_FOLDER, folder))
-    use(task, folder, record)
-    return {}
-
-
-def use(task: Task, folder: str, record: dict[str, Any]) -> None:
-    """An empty folder is the shipped ranker. Questions that nobody has answered get its candidates."""
-    with transaction.atomic():
-        questions.lock(task)
-        Scheme.objects.filter(task=task).update(ranker_folder=folder, training=record)
-        jobs.enqueue(Job.Kind.FIND, task)
+    searching.change_scheme(task, ranker_folder=folder, training=record)
 
 
 def _hits(model: ranker.Ranker, cases: list[ranker.Case]) -> dict[str, int]:
@@ -65,3 +57,6 @@ def _hits(model: ranker.Ranker, cases: list[ranker.Case]) -> dict[str, int]:
         offered += any(map(case.is_answered_by, ranker.shown(ranked, case.antecedent.sentence)))
         first += case.is_answered_by(ranked[0])
     return {"offered": offered, "first": first}
+
+
+TRAIN_RANKER = jobs.JobType("ranker", "Training the ranker", _retrain, queue="training")

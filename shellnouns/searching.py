@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.db import transaction
 
-from corpora import totals
-from corpora.bulk import pages, short_transaction
-from corpora.kinds import Progress
-from corpora.loading import texts_of
+from corpora import jobs
+from corpora.db.bulk import pages, short_transaction
+from corpora.items.loading import texts_of
+from corpora.kinds import ItemWriter
 from corpora.models import Document, Item, Job, Task
 from corpora.models import Sentence as Stored
 from shellnouns import finding, gold, questions, ranker
@@ -22,9 +23,26 @@ from spans import Notices, Sentence, language
 from spans.formats.jsonl import parse_to_record
 
 
-def search(task: Task, job: Job, progress: Progress) -> dict[str, Any]:
-    """In one import's documents, or in all of them."""
-    scheme, notices, done = Scheme.objects.get_or_create(task=task)[0], Notices(), 0
+class SearchAfterImport(ItemWriter):
+    """An import stores only the texts. A job then finds their anaphors and makes the questions."""
+
+    def finish(self, group: str) -> None:
+        arguments = {"source": self.source.pk, "role": self.role}
+        Job.objects.create(kind=FIND.name, task=self.task, group=group, arguments=arguments)
+
+
+@transaction.atomic
+def change_scheme(task: Task, **values: Any) -> None:
+    """Change what the task looks for, or its ranker, and search all its texts again."""
+    questions.lock(task)
+    Scheme.objects.filter(task=task).update(**values)
+    FIND.enqueue(task)
+
+
+def _search(job: Job, progress: jobs.Progress) -> dict[str, Any]:
+    """Search one import's documents, or all of them."""
+    task = job.its_task
+    scheme, notices, done = Scheme.of(task), Notices(), 0
     model = ranker_of(scheme)
     documents = Document.objects.filter(corpus=task.corpus_id, source__finished_at__isnull=False)
     if source := job.arguments.get("source"):
@@ -59,7 +77,7 @@ def ranker_of(scheme: Scheme) -> ranker.Ranker:
 def _anaphors(
     scheme: Scheme, text: dict[int, Sentence], role: str | None, notices: Notices
 ) -> Iterator[Anaphor]:
-    """Few sentences hold one, so only those that may are parsed."""
+    """A document's anaphors. Few sentences hold one, so only those with the right words are parsed."""
     stems = re.compile("|".join(re.escape(noun[:-2] or noun) for noun in scheme.nouns), re.IGNORECASE)
     determiners, ids = set(scheme.determiners), list(text)
     _parse([s for s in text.values() if determiners & set(map(str.lower, s.tokens)) and stems.search(s.text)])
@@ -92,7 +110,7 @@ def _store(task: Task, document: Document, found: list[Anaphor], parses: list[St
         return
     with short_transaction():
         questions.lock(task)
-        totals.lock(Item.objects.filter(question__anaphor__in=before))
+        Item.objects.filter(question__anaphor__in=before).lock()
         Stored.objects.bulk_update(parses, ["parse"])
         run_id = Task.objects.values_list("published_run", flat=True).get(pk=task.pk)
         known = {(a.sentence_id, a.start, a.end): a for a in before.all()}
@@ -108,3 +126,6 @@ def _store(task: Task, document: Document, found: list[Anaphor], parses: list[St
             anaphor.dropped = Anaphor.UNLISTED
             anaphor.save(update_fields=["dropped"])
             questions.arrange(task, anaphor, run_id)
+
+
+FIND = jobs.JobType("find", "Finding anaphors", _search, queue="detection", changes_votes=True)

@@ -10,17 +10,17 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_GET, require_http_methods
 
-from corpora import batches
-from corpora.access import Entry
-from corpora.loading import texts_of
-from corpora.models import Judgement, Task
-from corpora.pages import PlayerRequest, detour_page, known_player, player_of, player_page
-from shellnouns import answers, asking, forms
+from corpora.crowd import batches
+from corpora.crowd.access import Entry
+from corpora.crowd.pages import PlayerRequest, detour_page, known_player, player_of, player_page
+from corpora.items.loading import texts_of
+from corpora.models import Item, Judgement, Task
+from shellnouns import KIND, answers, asking, forms
 from shellnouns.models import Question
 from shellnouns.passages import Passage
 from spans import InputError, Span
 
-shell_page = partial(player_page, kind=Task.Kind.SHELL_NOUNS)
+shell_page = partial(player_page, kind=KIND)
 
 _WORDS_AROUND = 3
 
@@ -42,7 +42,7 @@ def answer(request: PlayerRequest, task: Task) -> HttpResponse:
             except InputError as error:
                 return _question_page(request, task, turn, error=error)
             asking.submit(task, player, batch, turn.question, given, now)
-            if turn.question.item.role == "tutorial":
+            if turn.question.item.status == Item.Status.TUTORIAL:
                 return redirect(reverse("feedback", args=[task.slug, turn.number]) + request.query)
         return redirect(request.path + request.query)
     if elsewhere := detour_page(request, task):
@@ -89,7 +89,7 @@ def again(request: PlayerRequest, task: Task) -> HttpResponse:
 @shell_page
 @require_GET
 def whole_text(request: PlayerRequest, task: Task, number: int) -> HttpResponse:
-    """Only of a question that the player has been shown."""
+    """The whole document of a question that the player has been shown."""
     showing = asking.numbered(task, known_player(request), number)
     item_id = number if request.entry == Entry.PREVIEW else showing and showing.item_id
     anaphor = get_object_or_404(Question, item__task=task, pk=item_id).anaphor

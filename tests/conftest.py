@@ -9,6 +9,8 @@ import tileattack.celery  # noqa: F401
 from spans import language
 from tests.support.site import Site
 
+pytest.register_assert_rewrite("tests.support.consistency")
+
 SLOW_FOLDERS = ("browser", "tileattack")
 
 # No test downloads the ranker's pretrained reader. Child processes inherit this.

@@ -1,5 +1,6 @@
 """What `tileattack web` and `tileattack serve` run. It never loads spaCy or a model."""
 
+from importlib import import_module
 from pathlib import Path
 
 import django
@@ -7,7 +8,7 @@ from channels.routing import ProtocolTypeRouter, URLRouter
 from channels.security.websocket import WebsocketDenier
 from channels.sessions import SessionMiddlewareStack
 from django.conf import settings
-from django.urls import path, re_path
+from django.urls import re_path
 from servestatic import ServeStaticASGI
 
 import frontend
@@ -15,7 +16,7 @@ import tileattack.celery  # noqa: F401 - names the settings, and lets views queu
 
 django.setup(set_prefix=False)
 
-from game.consumer import PlayConsumer
+from corpora import kinds
 from tileattack.web import health, proxies, sockets
 from tileattack.web.pages import Pages
 
@@ -27,9 +28,9 @@ pages = ServeStaticASGI(
     max_age=0,
     autorefresh=settings.DEBUG,
 )
-games = URLRouter(
-    [path("ws/play/<slug:slug>/", PlayConsumer.as_asgi()), re_path("", WebsocketDenier.as_asgi())]
-)
+url_modules = [import_module(kind.urls) for kind in kinds.registered.values()]
+routes = [route for module in url_modules for route in getattr(module, "websocket_patterns", ())]
+games = URLRouter([*routes, re_path("", WebsocketDenier.as_asgi())])
 application = proxies.behind_proxies(
     ProtocolTypeRouter(
         {

@@ -6,6 +6,7 @@ from celery import Celery
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tileattack.settings")
 
-app = Celery("tileattack", include=["corpora.tasks", "game.tasks"])
+app = Celery("tileattack")
 app.config_from_object("django.conf:settings", namespace="CELERY")
+app.autodiscover_tasks()
 app.set_default()  # For every thread, not only this one.

@@ -49,9 +49,10 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "axes",
     "corpora",
+    "research",
+    # The kinds of task. The first is the default.
     "game",
     "shellnouns",
-    "research",
     "frontend",
 ]
 MIDDLEWARE = [
@@ -64,7 +65,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
-    "corpora.throttle.TooManyNewcomersMiddleware",
+    "corpora.crowd.throttle.TooManyNewcomersMiddleware",
 ]
 ROOT_URLCONF = "tileattack.urls"
 TEMPLATES = [
@@ -75,7 +76,7 @@ TEMPLATES = [
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
-                "research.access.console_link",
+                "research.console.access.console_link",
             ]
         },
     }

@@ -73,7 +73,7 @@ def audit(site: Installation, ledger: Ledger) -> dict[str, int]:
 
 @cache
 def texts() -> dict[tuple[str, ...], dict[str, Any]]:
-    lines = map(json.loads, (ROOT / "corpora/demo/demo.jsonl").read_text(encoding="utf-8").splitlines())
+    lines = map(json.loads, (ROOT / "game/demo/demo.jsonl").read_text(encoding="utf-8").splitlines())
     return {
         tuple(line["tokens"]): line
         for line in lines

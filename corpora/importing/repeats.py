@@ -7,28 +7,28 @@ from itertools import groupby
 
 from django.contrib.auth.models import User
 
-from corpora.access import tasks_of
+from corpora.crowd.access import tasks_of
 from corpora.models import Document, Task
 from spans import Sentence
 from spans.formats import Source
 
 
 class Repeats:
-    """Watches one file's sentences go by. A *run* is sentences that follow each other in one document."""
+    """Hashes each stretch of one file's sentences that belongs to one document, and looks the hash up."""
 
     def __init__(self, source: Source, task: Task | None, owner_id: int | None) -> None:
         self._owner_id = owner_id
         self._source, self._corpus_id = source, task.corpus_id if task else None
         self._unchecked: list[tuple[int, str, bool]] = []
-        self.digests = array("q")  # One for each run.
+        self.digests = array("q")  # One for each stretch.
         self._skipped: set[int] = set()
         self.skipped_sentences = 0
         self._sizes = array("L")
 
     def watch(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
-        for doc, run in groupby(sentences, key=lambda sentence: sentence.doc):
+        for doc, stretch in groupby(sentences, key=lambda sentence: sentence.doc):
             digest, is_plain, size = hashlib.blake2b(digest_size=8), True, 0
-            for sentence in run:
+            for sentence in stretch:
                 digest.update("".join(sentence.text.split()).encode())
                 is_plain = is_plain and not (sentence.gold or sentence.annotations or sentence.detectors)
                 size += 1
@@ -41,23 +41,23 @@ class Repeats:
         self._check()
 
     def without_skipped(self, sentences: Iterable[Sentence]) -> Iterator[tuple[Sentence, int]]:
-        """The same file again, less what is skipped. Each sentence comes with its run's digest."""
-        for number, (_, run) in enumerate(groupby(sentences, key=lambda sentence: sentence.doc)):
+        """The same file again, without the repeats. Each sentence comes with its stretch's digest."""
+        for number, (_, stretch) in enumerate(groupby(sentences, key=lambda sentence: sentence.doc)):
             if number >= len(self.digests):
                 raise self._source.error("the file changed while it was being imported; try again")
             if number not in self._skipped:
-                yield from ((sentence, self.digests[number]) for sentence in run)
+                yield from ((sentence, self.digests[number]) for sentence in stretch)
 
     def _check(self) -> None:
         stored = Document.objects.filter(
             digest__in=[self.digests[number] for number, _, _ in self._unchecked],
             source__finished_at__isnull=False,
         )
-        if self._owner_id:  # Another team's tasks are none of their business.
+        if self._owner_id:  # Do not reveal another team's tasks.
             stored = stored.filter(corpus__tasks__in=tasks_of(User.objects.get(pk=self._owner_id)))
         rows = list(stored.values_list("digest", "corpus", "name", "corpus__name"))
         here = {(digest, name) for digest, corpus, name, _ in rows if corpus == self._corpus_id}
-        places = {digest: place for digest, _, _, place in rows}
+        tasks = {digest: task for digest, _, _, task in rows}
         for number, doc, is_plain in self._unchecked:
             digest, where = self.digests[number], f'{self._source.name}, "{doc}"'
             # With spans of its own it is stored again, as skipping it would lose them.
@@ -65,6 +65,6 @@ class Repeats:
                 self._skipped.add(number)
                 self.skipped_sentences += self._sizes[number]
                 self._source.notices.add("the task already has this document, so it is skipped", where)
-            elif digest in places:
-                self._source.notices.add(f'this text is already in the task "{places[digest]}"', where)
+            elif digest in tasks:
+                self._source.notices.add(f'this text is already in the task "{tasks[digest]}"', where)
         self._unchecked = []

@@ -1,33 +1,22 @@
 """The life of an `Import` row: begun, kept alive, and then finished or discarded."""
 
 import time
-from dataclasses import dataclass, field
+import uuid
 from datetime import datetime, timedelta
 
 from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-import detectors
-from corpora import detection, kinds, totals
-from corpora.bulk import delete_gently
-from corpora.importing.survey import Survey, TaskOptions, stored_files
-from corpora.models import Corpus, Detector, Document, Import, Job, Membership, Player, Sentence, Task
+from corpora import kinds
+from corpora.db.bulk import delete_in_steps
+from corpora.importing.options import TaskOptions
+from corpora.importing.survey import Survey, stored_files
+from corpora.models import Corpus, Document, Import, Membership, Player, Sentence, Task
 from spans import InputError
 
 ABANDONED_AFTER = timedelta(seconds=15)
-_COLUMNS = ("kind", "audience", "guidelines", "overlap", "glints", "judgements_wanted")
-
-
-@dataclass
-class Written:
-    """What an import has staged, and so has to announce when it finishes."""
-
-    last_item: int = 0
-    in_play: int = 0
-    judgements: int = 0
-    collected: int = 0
-    undetected: detection.Batches = field(default_factory=detection.Batches)
+_COLUMNS = ("audience", "guidelines", "overlap", "glints", "judgements_wanted")
 
 
 def begin(options: TaskOptions, found: Survey) -> tuple[Task, Import]:
@@ -55,22 +44,13 @@ def keep_alive(staged: Import) -> None:
         raise InputError("the import stood still for so long that it was given up; try again")
 
 
-def finish(task: Task, staged: Import, written: Written, role: str | None) -> str:
-    """Show the items, and return the group of jobs that will parse them and search them."""
-    with transaction.atomic():
-        keep_alive(staged)
-        last = written.last_item
-        Task.objects.filter(pk=task.pk, last_live_item__lt=last).update(last_live_item=last)
-        totals.add(task, sentences=written.in_play, stored=written.judgements, collected=written.collected)
-        Import.objects.filter(pk=staged.pk).update(finished_at=timezone.now())
-        Task.objects.filter(pk=task.pk, state=Task.State.IMPORTING).update(state=Task.State.OPEN)
-        group = detection.plan(task, written.undetected)
-        if not task.is_game:
-            arguments = {"source": staged.pk, "role": role}
-            Job.objects.create(kind=Job.Kind.FIND, task=task, group=group, arguments=arguments)
-        if written.judgements:
-            totals.add(task, votes=True)
-        return group
+def finish(task: Task, staged: Import, items: kinds.ItemWriter) -> str:
+    """Show what was stored, and return the group of its follow-up jobs. The caller holds a transaction."""
+    keep_alive(staged)
+    Import.objects.filter(pk=staged.pk).update(finished_at=timezone.now())
+    Task.objects.filter(pk=task.pk, state=Task.State.IMPORTING).update(state=Task.State.OPEN)
+    items.finish(group := uuid.uuid4().hex)
+    return group
 
 
 def discard_abandoned(now: datetime) -> None:
@@ -78,13 +58,13 @@ def discard_abandoned(now: datetime) -> None:
 
 
 def discard(imports: QuerySet[Import]) -> None:
-    """Remove what unfinished imports wrote, and any task that only they brought about."""
+    """Remove what unfinished imports wrote, and any task that they created."""
     unfinished = imports.filter(finished_at=None)
     for pk, corpus in list(unfinished.values_list("pk", "corpus")):
         if not unfinished.filter(pk=pk).update(heartbeat_at=None):
             continue
-        delete_gently(Sentence.objects.filter(document__source=pk))
-        delete_gently(Document.objects.filter(source=pk))
+        delete_in_steps(Sentence.objects.filter(document__source=pk))
+        delete_in_steps(Document.objects.filter(source=pk))
         with transaction.atomic():
             if Import.objects.filter(pk=pk).delete()[0]:
                 Player.objects.filter(imported_into__corpus=corpus, judgements=None).delete()
@@ -93,20 +73,17 @@ def discard(imports: QuerySet[Import]) -> None:
 
 
 def _new_task(options: TaskOptions, found: Survey) -> Task:
-    labels, kind = options.labels or sorted(found.labels), kinds.named(options.kind or Task.Kind.SPANS)
-    # They know nested English noun phrases. On any other task their votes would be noise.
-    seeks_phrases = found.language == "en" and not labels and options.overlap != "flat" and not kind
-    shipped = list(detectors.SHIPPED) if seeks_phrases else []
+    kind = kinds.named(options.kind)
     given = {name: value for name in _COLUMNS if (value := getattr(options, name)) is not None}
     task = Task.objects.create(
         slug=options.slug,
         title=options.title or options.slug,
+        kind=kind.name,
         corpus=Corpus.objects.create(name=options.slug, language=found.language),
-        labels=labels,
-        best_detector=next(iter([*shipped, *found.detectors]), ""),
-        **(kind.DEFAULTS if kind else {}) | given,
+        labels=options.labels or sorted(found.labels),
+        **{**kind.defaults, **given},
     )
     if options.owner_id:
         task.members.create(user_id=options.owner_id, role=Membership.Role.OWNER)
-    Detector.objects.bulk_create(Detector(task=task, name=name, kind=name, active=True) for name in shipped)
+    kind.set_up(task, found.detectors)
     return task

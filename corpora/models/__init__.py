@@ -1,15 +1,17 @@
-"""The stored data. Spans are JSON rows, `[start, end, label]`, with a score after them where there is one."""
+"""The stored data. A span is the JSON row `[start, end, label]`, followed by its score if it has one."""
 
+from corpora.models.items import Item
 from corpora.models.jobs import Job
-from corpora.models.people import Assignment, Batch, Enrolment, Flag, Judgement, Player, Trust
+from corpora.models.people import Assignment, Batch, CheckAnswer, Enrolment, Flag, Judgement, Player, Trust
 from corpora.models.results import Annotator, Decision, Detection, Detector, Report, Run, Silver, Snapshot
-from corpora.models.tasks import Item, Membership, Task
+from corpora.models.tasks import Membership, Task
 from corpora.models.texts import Corpus, Document, Import, Sentence
 
 __all__ = [
     "Annotator",
     "Assignment",
     "Batch",
+    "CheckAnswer",
     "Corpus",
     "Decision",
     "Detection",

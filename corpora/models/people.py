@@ -1,12 +1,13 @@
-"""Players, and what they say."""
+"""Players, their judgements, and their standing in a task."""
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from corpora.models.tasks import Item, Task, new_key
+from corpora.models.items import Item
+from corpora.models.tasks import Task, new_key
 
 
 class Player(models.Model):
@@ -39,8 +40,15 @@ class Enrolment(models.Model):
         constraints = [models.UniqueConstraint("task", "player", name="one_enrolment_a_pair")]
 
 
+class Flags(models.QuerySet["Flag"]):
+    def open(self) -> "Flags":
+        """The flags that no later decision has answered, on items that are not retired."""
+        is_unanswered = Q(item__decision=None) | Q(item__decision__created_at__lte=F("created_at"))
+        return self.filter(is_unanswered, item__retired=False)
+
+
 class Flag(models.Model):
-    """A player's report of a sentence that should not be played."""
+    """A player's complaint about a sentence that should not be played."""
 
     class Reason(models.TextChoices):
         NOT_A_SENTENCE = "not-a-sentence", _("It is cut off, or not a sentence")
@@ -51,16 +59,16 @@ class Flag(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="flags", db_index=False)
     player = models.ForeignKey(Player, models.CASCADE, related_name="flags")
     reason = models.CharField(max_length=16, choices=Reason)
-    is_open = models.BooleanField(default=True, help_text="Until the sentence is adjudicated or retired.")
     created_at = models.DateTimeField(default=timezone.now)
+
+    objects = Flags.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint("item", "player", name="one_flag_a_pair")]
-        indexes = [models.Index(fields=["item"], condition=Q(is_open=True), name="open_flags")]
 
 
 class Assignment(models.Model):
-    """A lease on one of the judgements that an item still wants. The judgement replaces it."""
+    """A lease on one slot of an item's quota. The player's judgement replaces it."""
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="assignments", db_index=False)
     player = models.ForeignKey(Player, models.PROTECT, related_name="assignments")
@@ -71,12 +79,12 @@ class Assignment(models.Model):
 
 
 class Judgement(models.Model):
-    """One player's finished answer. Its spans never change, and none say "nothing here"."""
+    """One player's finished answer. It is immutable. An empty one means that the sentence has no spans."""
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="judgements", db_index=False)
     player = models.ForeignKey(Player, models.RESTRICT, related_name="judgements")
     spans = models.JSONField()
-    left_out = models.BooleanField(default=False, help_text="Kept, but not aggregated; see `corpora.trust`.")
+    left_out = models.BooleanField(default=False, help_text="Kept, but not aggregated; see `crowd.trust`.")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -84,7 +92,7 @@ class Judgement(models.Model):
 
 
 class Trust(models.Model):
-    """How one player has done on one task's checks, since their last fresh start."""
+    """A player's score on one task's checks since their last fresh start, and whether they may play."""
 
     class State(models.TextChoices):
         TRUSTED = "trusted"
@@ -95,9 +103,13 @@ class Trust(models.Model):
     player = models.ForeignKey(Player, models.CASCADE, related_name="trusts")
     state = models.CharField(max_length=16, choices=State, default=State.TRUSTED)
     checks = models.PositiveIntegerField(default=0)
-    right = models.PositiveIntegerField(default=0)
-    possible = models.PositiveIntegerField(default=0)
+    right = models.PositiveIntegerField(default=0, help_text="Points earned on the checks.")
+    possible = models.PositiveIntegerField(default=0, help_text="Points that they could have earned.")
     lapses = models.PositiveSmallIntegerField(default=0, help_text="How often they fell below the bar.")
+    lapsed_on_score = models.BooleanField(default=False, help_text="So a corrected score can reinstate them.")
+    fresh_after = models.PositiveBigIntegerField(
+        default=0, help_text="The id of their last judgement before they were retrained."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint("task", "player", name="one_trust_a_pair")]
@@ -107,8 +119,16 @@ class Trust(models.Model):
         return self.right / self.possible if self.possible else None
 
 
+class CheckAnswer(models.Model):
+    """A judgement of a check that counts towards its player's present trust score."""
+
+    judgement = models.OneToOneField(Judgement, models.CASCADE, primary_key=True)
+    trust = models.ForeignKey(Trust, models.CASCADE, related_name="answers")
+    withdrawn = models.PositiveSmallIntegerField(default=0, help_text="Marks that were made and taken back.")
+
+
 class Batch(models.Model):
-    """A fixed amount of paid work. Its token stands in for the cookie that a cross-site frame drops."""
+    """A fixed amount of paid work. Its token replaces the cookie, which a cross-site frame does not get."""
 
     class State(models.TextChoices):
         OFFERED = "offered"

@@ -1,11 +1,12 @@
-"""What is worked out from the judgements, or decided over them."""
+"""Detectors' votes, experts' decisions, and the results that are computed from the judgements."""
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from corpora.models.items import Item
 from corpora.models.people import Player
-from corpora.models.tasks import Item, Task
+from corpora.models.tasks import Task
 
 
 class Detector(models.Model):
@@ -23,7 +24,7 @@ class Detector(models.Model):
     folder = models.CharField(max_length=32, blank=True, help_text="Set once it has been trained.")
     job = models.OneToOneField("Job", models.SET_NULL, null=True)
     curve = models.JSONField(default=list, help_text="Dev F1 after each epoch.")
-    comparison = models.JSONField(default=dict, help_text="How it did against the best one of its time.")
+    comparison = models.JSONField(default=dict, help_text="Its F1 beside the best detector's, when trained.")
 
     class Meta:
         constraints = [models.UniqueConstraint("task", "name", name="one_detector_a_name")]
@@ -46,7 +47,7 @@ class Detection(models.Model):
 
 
 class Run(models.Model):
-    """One aggregation. It counts only once its task points to it."""
+    """One aggregation of a task. It is published when the task's `published_run` points to it."""
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="runs")
     method = models.CharField(max_length=32)
@@ -64,7 +65,7 @@ class Silver(models.Model):
     spans = models.JSONField()
     judged = models.PositiveIntegerField(help_text="How many of the item's judgements the run read.")
     doubt = models.FloatField(help_text="How many spans are expected to be wrong or missing.")
-    sharpest_doubt = models.FloatField(help_text="About its most doubtful span; see `adjudication`.")
+    sharpest_doubt = models.FloatField(help_text="The doubt about its most doubtful span.")
 
     class Meta:
         constraints = [models.UniqueConstraint("run", "item", name="one_silver_a_pair")]
@@ -72,7 +73,7 @@ class Silver(models.Model):
 
 
 class Decision(models.Model):
-    """An expert's answer for a whole item. The one that its item points to stands, until it is undone."""
+    """An expert's answer for a whole item. The item points to its latest. Undo restores the one before."""
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="decisions")
     spans = models.JSONField()
@@ -81,25 +82,23 @@ class Decision(models.Model):
 
 
 class Report(models.Model):
-    """Statistics that a job worked out, so that a page only has to show them."""
+    """Statistics that a job has computed, so that a page only has to show them."""
 
-    class Kind(models.TextChoices):
-        DASHBOARD = "dashboard"
-        EVALUATION = "evaluation"
+    DASHBOARD = "dashboard"  # Every kind of task has this report, and may have others.
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="reports", db_index=False)
-    kind = models.CharField(max_length=16, choices=Kind)
-    basis = models.CharField(max_length=100, help_text="What it read; see `statistics.basis`.")
+    kind = models.CharField(max_length=16)
+    basis = models.CharField(max_length=100, help_text="The state of the task that it describes.")
     data = models.JSONField()
     created_at = models.DateTimeField()
-    rests_until = models.DateTimeField()
+    rests_until = models.DateTimeField(help_text="It is not recomputed before this time.")
 
     class Meta:
         constraints = [models.UniqueConstraint("task", "kind", name="one_report_a_kind")]
 
 
 class Annotator(models.Model):
-    """One player's record in one task, against its silver. The dashboard's job writes it."""
+    """One player's accuracy against one task's silver. It is computed with the dashboard's report."""
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="annotators", db_index=False)
     player = models.ForeignKey(Player, models.CASCADE, related_name="+")
@@ -121,7 +120,7 @@ class Snapshot(models.Model):
 
     task = models.ForeignKey(Task, models.PROTECT, related_name="snapshots")
     job = models.OneToOneField("Job", models.PROTECT, related_name="snapshot")
-    run = models.ForeignKey(Run, models.PROTECT, related_name="snapshots")
+    run = models.ForeignKey(Run, models.PROTECT, null=True, related_name="snapshots")
     file = models.CharField(max_length=64)
     sha256 = models.CharField(max_length=64)
     size = models.PositiveBigIntegerField()

@@ -12,7 +12,7 @@ class Corpus(models.Model):
 
     @property
     def html_language(self) -> str:
-        """Empty is how a page says "unknown"."""
+        """The value for HTML's `lang` attribute, where empty means unknown."""
         return "" if self.language == UNKNOWN else self.language
 
 
@@ -31,12 +31,12 @@ class Import(models.Model):
 
 
 class Document(models.Model):
-    """Its text is its sentences' texts, end to end."""
+    """A document's text is the concatenation of its sentences' texts."""
 
     corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="documents", db_index=False)
     source = models.ForeignKey(Import, models.CASCADE, related_name="documents")
     name = models.TextField()
-    digest = models.BigIntegerField(db_index=True, help_text="Of its text, to notice a second upload.")
+    digest = models.BigIntegerField(db_index=True, help_text="A hash of its text, to detect a repeat.")
 
     class Meta:
         constraints = [models.UniqueConstraint("corpus", "name", name="one_document_a_name")]
@@ -52,4 +52,4 @@ class Sentence(models.Model):
     offsets = models.JSONField()
     parse = models.JSONField(null=True)
     # Text, as Postgres would put a JSON column's keys in another order.
-    extra = models.TextField(default="{}", help_text="JSON: fields of the file that mean nothing to us.")
+    extra = models.TextField(default="{}", help_text="JSON: the file's other fields, kept for export.")

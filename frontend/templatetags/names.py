@@ -22,13 +22,6 @@ _MISTAKES = {
     "too-short": "Too short",
 }
 _METHODS = {"spans": "Span model", "madge": "Madge et al.", "majority": "Majority vote"}
-_JOBS = {
-    "aggregate": "Aggregation",
-    "statistics": "Working out the figures",
-    "train": "Training",
-    "find": "Finding anaphors",
-    "ranker": "Training the ranker",
-}
 
 
 @register.filter
@@ -39,8 +32,3 @@ def mistake_name(kind: str) -> str:
 @register.filter
 def method_name(method: str) -> str:
     return _METHODS.get(method, method)
-
-
-@register.filter
-def job_name(kind: str) -> str:
-    return _JOBS.get(kind, kind.capitalize())

@@ -1,7 +1,7 @@
 """The API's routes. They only translate; slow work becomes a job, which the caller polls."""
 
 import uuid
-from dataclasses import asdict, replace
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -12,13 +12,14 @@ from ninja import File, Form, NinjaAPI, Query, Status, UploadedFile
 from ninja.errors import HttpError
 from ninja.security import HttpBearer, django_auth
 
-from corpora import exports, jobs, uploads
-from corpora.access import role_in, tasks_of
-from corpora.importing.survey import TaskOptions, existing_task
+from corpora.crowd.access import role_in, tasks_of
+from corpora.importing import uploads
+from corpora.importing.options import TaskOptions, existing_task
 from corpora.models import Job, Judgement, Membership, Task
-from research import export_views
-from research.access import jobs_of, uses_console
+from corpora.results import exports, runs
 from research.api.schemas import ExportIn, ImportIn, JobOut, JudgementOut, Page, Paging, RunOut, TaskOut
+from research.console import export_views
+from research.console.access import jobs_of, uses_console
 from research.models import Token
 from spans import InputError
 
@@ -80,7 +81,7 @@ def start_import(
         uploads.store_piece(upload, file.name or "", 0, file.chunks())
     if not uploads.names_in(upload):
         raise InputError('send "files", or name an "upload" that was sent in pieces')
-    return Status(202, uploads.queue(Job.Kind.IMPORT, upload, options, given.dict(include=_READING)))
+    return Status(202, uploads.queue(uploads.IMPORT, upload, options, given.dict(include=_READING)))
 
 
 @api.put("/uploads/{upload}", response={204: None})
@@ -94,7 +95,7 @@ def send_piece(request: HttpRequest, upload: str, name: str, offset: int = 0) ->
 
 @api.get("/tasks/{slug}/jobs", response=Page[JobOut])
 def list_jobs(request: HttpRequest, slug: str, paging: Query[Paging]) -> dict[str, Any]:
-    """Among them are the batches of parsing and detection that follow an import."""
+    """Among them are the jobs of parsing and detection that follow an import."""
     return _page(_task(request, slug).jobs.all(), paging)
 
 
@@ -109,9 +110,7 @@ def list_runs(request: HttpRequest, slug: str, paging: Query[Paging]) -> dict[st
 @api.post("/tasks/{slug}/runs", response={202: JobOut})
 def start_run(request: HttpRequest, slug: str) -> Any:
     """Aggregate now. A task does so by itself soon after a new judgement."""
-    return Status(
-        202, jobs.enqueue(Job.Kind.AGGREGATE, _task(request, slug, to_change=True), user_id=request.user.pk)
-    )
+    return Status(202, runs.AGGREGATE.enqueue(_task(request, slug, to_change=True), user_id=request.user.pk))
 
 
 @api.get("/tasks/{slug}/judgements", response=Page[JudgementOut])
@@ -140,11 +139,7 @@ def list_judgements(request: HttpRequest, slug: str, paging: Query[Paging]) -> d
 def start_export(request: HttpRequest, slug: str, given: ExportIn) -> Any:
     """When the job is done, its file can be fetched for a day."""
     task, choices = _task(request, slug), exports.Choices(**given.dict(exclude={"refresh"}))
-    choices = exports.checked(task, choices)
-    job = jobs.enqueue(
-        Job.Kind.EXPORT, task, user_id=request.user.pk, choices=asdict(choices), refresh=given.refresh
-    )
-    return Status(202, job)
+    return Status(202, exports.queue(task, choices, request.user.pk, refresh=given.refresh))
 
 
 @api.get("/jobs/{job_id}", response=JobOut)

@@ -69,7 +69,7 @@ class ImportIn(Schema):
     title: str | None = None
     kind: str | None = None
     language: str | None = None
-    labels: str | None = Field(None, description="Parted by commas.")
+    labels: str | None = Field(None, description="Comma-separated.")
     judgements: int | None = None
     role: str | None = None
     overlap: str | None = None
@@ -86,4 +86,4 @@ class ExportIn(Schema):
     layer: Literal["spans", "gold"] | None = None
     label: str = ""
     threshold: float = Field(0, ge=0, le=1)
-    refresh: bool = Field(False, description="Aggregate first, if any vote is new.")
+    refresh: bool = Field(False, description="Wait for imports and detection, and aggregate any new votes.")

@@ -77,7 +77,7 @@ class Submission(models.Model):
     bonus = _money(default=0)
     cost = _money(default=0, help_text="Both, with the platform's fee.")
     screened_out_code = models.CharField(max_length=64, blank=True)
-    payout = models.PositiveIntegerField(null=True, help_text="The number of the lists that it is on.")
+    payout = models.PositiveIntegerField(null=True, help_text="The number of its payment lists.")
 
     class Meta:
         constraints = [models.UniqueConstraint("study", "platform_id", name="one_submission_an_id")]

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 
 class Token(models.Model):
-    """It acts as its account. Only a hash is stored, so the secret is shown once."""
+    """A token has the rights of its account. Only a hash is stored, so the secret is shown once."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100)
@@ -22,6 +22,10 @@ class Token(models.Model):
         secret = f"ta_{secrets.token_urlsafe(32)}"
         cls.objects.create(user=user, name=name, digest=_digest(secret))
         return secret
+
+    @classmethod
+    def revoke(cls, user: Any, token_id: int) -> None:
+        cls.objects.filter(user=user.pk, pk=token_id).delete()
 
     @classmethod
     def holder_of(cls, secret: str) -> Any:

@@ -6,9 +6,10 @@ from typing import Any
 
 from django import forms
 from django.core.validators import RegexValidator, URLValidator
+from django.db import transaction
 
 from research.models import Study
-from research.studies import places
+from research.studies import reservations
 
 _CONSENT = (
     "You will read short texts and answer questions about their words, to help build a dataset for "
@@ -83,6 +84,13 @@ class StudyForm(forms.ModelForm):  # type: ignore[type-arg]
         named = [("Money", _MONEY), ("Work", _WORK), ("Hand-back", _OWN_FIELDS[self.instance.platform])]
         return [(title, [self[name] for name in names]) for title, names in named if names]
 
+    @transaction.atomic
+    def save_if_valid(self) -> bool:
+        """Check the budget under the study's lock, so that no worker reserves money in between."""
+        if self.instance.pk:
+            self.instance.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
+        return self.is_valid() and bool(self.save())
+
     def clean_return_url(self) -> str:
         address: str = self.cleaned_data["return_url"]
         if address:
@@ -97,6 +105,6 @@ class StudyForm(forms.ModelForm):  # type: ignore[type-arg]
         if (
             self.instance.pk
             and "budget" in given
-            and given["budget"] < (spent := places.committed(self.instance))
+            and given["budget"] < (spent := reservations.committed(self.instance))
         ):
             self.add_error("budget", f"{spent} is already spent or reserved.")

@@ -24,7 +24,7 @@ def make(study: Study) -> None:
 
 
 def approvals(study: Study, number: int) -> str:
-    """Whoever left with a screened-out code is the platform's to pay."""
+    """The approval list. The platform itself pays workers who left with a screened-out code."""
     listed = _listed(study, number).filter(Q(screened_out_code="") | Q(batch__state=Batch.State.FINISHED))
     if study.platform == Study.Platform.PROLIFIC:
         return _csv([each.worker.platform_id] for each in listed)

@@ -21,7 +21,7 @@ _ID = re.compile(r"[A-Za-z0-9][\w.@+=-]{0,127}", re.ASCII)
 
 
 class Arrival(NamedTuple):
-    """Trust follows the person, and a batch the submission."""
+    """The platform's ids. Trust belongs to the person, and a batch to the submission."""
 
     person: str
     submission: str
@@ -30,7 +30,7 @@ class Arrival(NamedTuple):
 
 
 class HandBack(NamedTuple):
-    """With `fields` the browser posts them to the address. Without, it only goes there."""
+    """How a worker returns to the platform. The browser posts any `fields` to the address."""
 
     code: str = ""
     address: str = ""
@@ -51,7 +51,7 @@ def link(study: Study, address: str) -> str:
 
 
 def arrival(study: Study, query: Mapping[str, str]) -> Arrival | None:
-    """`None` for a preview."""
+    """Read the platform's ids from a link. Returns `None` for a preview."""
     if "preview" in query or query.get("assignmentId") == _MTURK_PREVIEW:
         return None
     if study.platform == Study.Platform.PROLIFIC:

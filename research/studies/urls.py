@@ -1,8 +1,14 @@
 from django.urls import path
 
-from research.studies import worker_views
+from research.console.access import task_path
+from research.studies import views, worker_views
 
 urlpatterns = [
     path("study/<slug:key>/", worker_views.arrive, name="arrive"),
     path("work/<slug:token>/", worker_views.work, name="work"),
+    task_path("studies/", views.studies, "studies"),
+    task_path("studies/new/", views.terms, "study-terms"),
+    task_path("studies/<int:study_id>/", views.study_page, "study"),
+    task_path("studies/<int:study_id>/terms/", views.terms, "study-terms"),
+    task_path("studies/<int:study_id>/<slug:name>-<int:number>.csv", views.payout_list, "study-list"),
 ]

@@ -2,7 +2,6 @@
 
 from statistics import median
 
-from django.db import transaction
 from django.db.models import Count, OuterRef, Q, Subquery, Sum
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,12 +9,12 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
-from corpora.assignments import LEASE
+from corpora.crowd.assignments import LEASE
 from corpora.models import Batch, Item, Task
-from research.access import task_page
+from research.console.access import task_page
+from research.console.paging import page_of
 from research.models import Study
-from research.paging import page_of
-from research.studies import payouts, places, platforms
+from research.studies import payouts, platforms, reservations
 from research.studies.forms import StudyForm
 
 _LISTS = {"approvals": payouts.approvals, "bonuses": payouts.bonuses}
@@ -34,16 +33,14 @@ def studies(request: HttpRequest, task: Task) -> HttpResponse:
 
 @task_page(owners_only=True)
 def terms(request: HttpRequest, task: Task, study_id: int | None = None) -> HttpResponse:
-    """New terms hold for those who consent after the change."""
+    """New terms apply to those who consent after the change."""
     platform = request.GET.get("platform", Study.Platform.PROLIFIC)
     if platform not in Study.Platform.values:
         raise Http404
-    with transaction.atomic():
-        locked = task.studies.select_for_update(no_key=True)
-        study = get_object_or_404(locked, pk=study_id) if study_id else Study(task=task, platform=platform)
-        form = StudyForm(request.POST or None, study)
-        if form.is_valid():
-            return redirect("study", task.slug, form.save().pk)
+    study = get_object_or_404(task.studies, pk=study_id) if study_id else Study(task=task, platform=platform)
+    form = StudyForm(request.POST or None, study)
+    if form.save_if_valid():
+        return redirect("study", task.slug, study.pk)
     return render(request, "research/study_terms.html", {"task": task, "study": study, "form": form})
 
 
@@ -54,7 +51,7 @@ def study_page(request: HttpRequest, task: Task, study_id: int) -> HttpResponse:
         if "lists" in request.POST:
             payouts.make(study)
         elif "open" in request.POST:
-            task.studies.filter(pk=study.pk).update(is_open=request.POST["open"] == "yes")
+            reservations.set_open(study, request.POST["open"] == "yes")
         return redirect("study", task.slug, study.pk)
     started = (
         study.submissions.exclude(batch__state=Batch.State.OFFERED).select_related("batch").order_by("-pk")
@@ -65,7 +62,10 @@ def study_page(request: HttpRequest, task: Task, study_id: int) -> HttpResponse:
     shown = started.select_related("worker__player").annotate(
         right=Subquery(record.values("right")), possible=Subquery(record.values("possible"))
     )
-    address, spent = request.build_absolute_uri(reverse("arrive", args=[study.key])), places.cost_of(ended)
+    address, spent = (
+        request.build_absolute_uri(reverse("arrive", args=[study.key])),
+        reservations.cost_of(ended),
+    )
     context = {
         "task": task,
         "study": study,
@@ -73,7 +73,7 @@ def study_page(request: HttpRequest, task: Task, study_id: int) -> HttpResponse:
         "link": platforms.link(study, address),
         "finished": ended.count(),
         "spent": spent,
-        "reserved": places.committed(study) - spent,
+        "reserved": reservations.committed(study) - spent,
         "minutes": median(each.minutes or 0 for each in timed) if timed else None,
         "hourly_pay": median(each.hourly_pay or 0 for each in timed) if timed else None,
         "checks": Item.objects.checks().filter(task=task)[: study.qualifying].count(),

@@ -12,11 +12,12 @@ from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
-from corpora import access
+from corpora import kinds
+from corpora.crowd import access
+from corpora.crowd.throttle import admit_newcomer
 from corpora.models import Batch
-from corpora.throttle import admit_newcomer
 from research.models import Study, Submission
-from research.studies import places, platforms, signatures
+from research.studies import platforms, reservations, signatures
 from spans import InputError
 
 
@@ -33,7 +34,7 @@ def arrive(request: HttpRequest, key: str) -> HttpResponse:
         arrival = platforms.arrival(study, query)
         if arrival is None:
             return _page(request, "preview", study)
-        submission = places.find(study, arrival)
+        submission = reservations.find(study, arrival)
         if submission is None:
             if not access.admits(study.task, access.country_of(request) or query.get("country", "").upper()):
                 return _page(request, "no_place", study, status=403, obstacle="abroad")
@@ -41,9 +42,9 @@ def arrive(request: HttpRequest, key: str) -> HttpResponse:
                 signatures.verify(
                     query.get("prolific_token", ""), arrival, request.build_absolute_uri(request.path)
                 )
-            if not places.is_known(study, arrival):
+            if not reservations.is_known(study, arrival):
                 admit_newcomer(request)
-            submission = places.offer(study, arrival)
+            submission = reservations.offer(study, arrival)
     except InputError as error:
         return _page(request, "bad_link", study, status=400, cause=error)
     return redirect("work", submission.batch.token)
@@ -68,15 +69,15 @@ def work(request: HttpRequest, token: str) -> HttpResponse:
         back = platforms.with_code(submission, study.declined_code)
         return _page(request, "no_place", study, obstacle="declined", back=back)
     if "agree" in request.POST:
-        if (obstacle := places.start(token, now)) is None:
+        if (obstacle := reservations.start(token, now)) is None:
             return redirect("work", token)
     else:
-        places.set_terms(submission)
-        if (obstacle := places.obstacle(submission, now)) is None:
+        reservations.set_terms(submission)
+        if (obstacle := reservations.obstacle(submission, now)) is None:
             return _page(request, "consent", study, submission=submission)
     return _page(request, "no_place", study, obstacle=obstacle)
 
 
 def _page(request: HttpRequest, name: str, study: Study, status: int = 200, **context: Any) -> HttpResponse:
-    context |= {"study": study, "task": study.task, "is_worker": True}
+    context |= {"study": study, "task": study.task, "kind": kinds.of(study.task), "is_worker": True}
     return render(request, f"studies/{name}.html", context, status=status)

@@ -6,19 +6,22 @@ They are shipped with parses and ranked without the reader, so that the demo nee
 
 from pathlib import Path
 
+from shellnouns import KIND
+from spans.formats import Source
+
 SLUG = "shell-nouns"
 FILE = Path(__file__).with_name("demo.jsonl")
 
 
-def ensure_demo() -> None:
-    from corpora import jobs, tasks
-    from corpora.importing.store import import_files
-    from corpora.importing.survey import TaskOptions, existing_task
-    from corpora.models import Job, Task
+def load() -> None:
+    # Imported here, as `python -m shellnouns.demo` runs without Django.
+    from corpora import jobs
+    from corpora.importing import TaskOptions, import_files
+    from corpora.importing.options import existing_task
+    from corpora.models import Job
     from shellnouns.models import Scheme
-    from spans.formats import Source
 
-    if not existing_task(options := TaskOptions(SLUG, "What is “this fact”?", kind=Task.Kind.SHELL_NOUNS)):
+    if not existing_task(options := TaskOptions(SLUG, "What is “this fact”?", kind=KIND)):
         imported = import_files([Source(FILE)], options)
         Scheme.objects.update_or_create(task=imported.task, defaults={"uses_reader": False})
-        jobs.drain(Job.objects.filter(group=imported.detection), tasks.perform)
+        jobs.drain(Job.objects.filter(group=imported.follow_up))

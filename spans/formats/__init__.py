@@ -1,7 +1,7 @@
 """Read and write corpora. Readers and writers stream one sentence or document at a time."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +42,7 @@ class Format(NamedTuple):
     write_files: Callable[[Iterable[Sentence], Request], Iterator[tuple[str, str]]] | None = None
     holds_all_layers: bool = False  # Writes gold, silver and judgements together, not one chosen layer.
     is_binary: bool = False
+    needs_labels: bool = False  # The tool that reads it refuses a span without a label.
     signature: str = ""  # A regular expression. A file that starts with a match is detected as this format.
     aliases: tuple[str, ...] = ()
 
@@ -56,9 +57,9 @@ FORMATS = {
     "io": Format("IO columns", ".io", bio.read, bio.write),
     "bilou": Format("BILOU columns", ".bilou", bio.read, bio.write),
     "brat": Format("brat", ".ann", brat.read, write_files=brat.write),
-    "doccano": Format("doccano", ".doccano.jsonl", doccano.read, doccano.write),
+    "doccano": Format("doccano", ".doccano.jsonl", doccano.read, doccano.write, needs_labels=True),
     "labelstudio": Format(
-        "Label Studio", ".json", labelstudio.read, labelstudio.write, holds_all_layers=True
+        "Label Studio", ".json", labelstudio.read, labelstudio.write, needs_labels=True, holds_all_layers=True
     ),
     "mmax2": Format("MMAX2", ".mmax", mmax2.read, write_files=mmax2.write, aliases=("mmax",)),
     "masxml": Format("MAS-XML", ".xml", masxml.read, write_files=masxml.write),
@@ -114,8 +115,10 @@ def write(
     return write_as(sentences, request_for(format, layer, label, notices or Notices()))
 
 
-def write_as(sentences: Iterable[Sentence], request: Request) -> Iterator[bytes]:
-    chosen = WRITABLE[request.format]
+def write_as(
+    sentences: Iterable[Sentence], request: Request, among: Mapping[str, Format] = WRITABLE
+) -> Iterator[bytes]:
+    chosen = among[request.format]
     if chosen.write_files:
         return zipped(chosen.write_files(sentences, request))
     assert chosen.write is not None

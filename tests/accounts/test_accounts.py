@@ -6,7 +6,7 @@ from django.test import Client
 
 from accounts import first_admin
 from corpora.models import Judgement, Player
-from game import leaderboard
+from game.scores import leaderboard
 from tests.support.corpus import record, store
 from tests.support.table import Clock, Guest
 

@@ -3,9 +3,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from aggregation import adaptive
-from corpora import choosing, priorities, runs, statistics, trust
+from corpora import managing
+from corpora.crowd import choosing, trust
 from corpora.models import Item, Player, Task
-from research.outlook import outlook
+from corpora.results import freshness, reports, runs
+from game.console.outlook import outlook
 from tests.support.corpus import record, store, work
 from tests.support.table import Clock, Guest
 
@@ -18,9 +20,8 @@ NEW = record("new cat ran off")
 
 def adaptive_task(lines):
     task = store(lines, judgements_wanted=6)
-    Task.objects.update(policy="adaptive", confidence=0.9)
-    priorities.reconsider(task)
-    runs.refresh(task)
+    managing.change_settings(task, policy="adaptive", confidence=0.9)
+    freshness.refresh_here(task)
     return Task.objects.get()
 
 
@@ -52,24 +53,23 @@ def test_players_who_arrive_between_runs_spread_out_and_a_skip_gives_the_place_b
 def test_a_retired_item_reopens_when_it_loses_a_vote_or_the_policy_changes():
     task = adaptive_task(SURE)
     assert task.percent_complete == 100
-    trust.stop(task, Player.objects.get(pseudonym="p0"))
+    trust.exclude(task, Player.objects.get(pseudonym="p0"))
     assert (dealt(task)[1][1], Task.objects.get().judgements_remaining) == (True, 12 * 3)
-    trust.restore(task, Player.objects.get(pseudonym="p0"))
-    runs.refresh(task)
+    trust.include(task, Player.objects.get(pseudonym="p0"))
+    freshness.refresh_here(task)
     assert Task.objects.get().percent_complete == 100
-    Task.objects.update(policy="fixed")
-    priorities.reconsider(task)
+    managing.change_settings(task, policy="fixed")
     assert Task.objects.get().judgements_remaining == 12 * 2
 
 
-@pytest.mark.parametrize(("policy", "index"), [("adaptive", "next_doubtful_item"), ("fixed", "next_item")])
+@pytest.mark.parametrize(("policy", "index"), [("adaptive", "next_by_priority"), ("fixed", "next_in_pool")])
 def test_choosing_reads_an_index_in_order(policy, index):
     task = store([record(f"cat{n}") for n in range(3000)])
     task.policy = policy
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE")
         with CaptureQueriesContext(connection) as made:
-            choosing.Unseen(task, [Player(pk=1)]).wanting()
+            choosing.Unseen(task, [Player(pk=1)]).needing_votes()
         cursor.execute(f"{connection.ops.explain_query_prefix()} {made[-1]['sql']}")
         plan = str(cursor.fetchall())
     assert (index in plan, "TEMP B-TREE" in plan or "Sort" in plan) == (True, False), plan
@@ -77,7 +77,7 @@ def test_choosing_reads_an_index_in_order(policy, index):
 
 def test_the_dashboard_prices_a_chosen_quality(admin_client):
     task = adaptive_task([*SURE[:3], SPLIT, NEW])
-    figures = statistics.work_out(task, "dashboard").data
+    figures = reports.compute(task, "dashboard").data
     now, best = figures["forecast"][1][2], figures["forecast"][-1][2]
     costs = [
         outlook(task, figures, str(goal))["judgements"] for goal in (now - 1, (now + best) / 2, best, 100)
@@ -99,12 +99,11 @@ def test_the_settings_page_switches_the_policy(admin_client):
     }
     assert "ISO code" in admin_client.post("/console/tasks/tale/settings/", given | {"countries": "UK"}).text
     admin_client.post("/console/tasks/tale/settings/", given | {"countries": "ie, gb"})
-    runs.refresh(task)
+    freshness.refresh_here(task)
     assert (Task.objects.get().countries, Task.objects.get().percent_complete) == (["GB", "IE"], 100)
 
 
 def test_there_is_work_before_a_run_has_ranked_it():
     task = store([SPLIT], judgements_wanted=2)
-    Task.objects.update(policy="adaptive", judgements_wanted=3)
-    priorities.reconsider(task)
+    managing.change_settings(task, policy="adaptive", judgements_wanted=3)
     assert dealt(task)[1] == ("split", True)

@@ -3,9 +3,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from corpora import detection, jobs, runs, tasks, training
-from corpora.loading import load_items
+from corpora import jobs
+from corpora.items.loading import load_items
+from corpora.jobs.queue import MAX_ATTEMPTS
 from corpora.models import Detection, Job, Judgement, Run, Sentence, Silver, Task
+from corpora.results import runs
+from corpora.voters import detection, training
 from spans import InputError, language
 from spans.formats.jsonl import to_record
 from tests.support import corpus
@@ -77,7 +80,7 @@ class TestJobs:
             return {"ok": True}
 
         for bad in (True, False):
-            jobs.enqueue("aggregate", bad=bad)
+            runs.AGGREGATE.enqueue(None, bad=bad)
         jobs.drain(Job.objects.all(), perform)
         assert list(Job.objects.order_by("pk").values_list("state", "error")) == [
             ("failed", "no good"),
@@ -88,8 +91,8 @@ class TestJobs:
         def die(job, progress):
             raise SystemExit
 
-        job, states = jobs.enqueue("aggregate"), []
-        for _ in range(jobs.MAX_ATTEMPTS):
+        job, states = runs.AGGREGATE.enqueue(None), []
+        for _ in range(MAX_ATTEMPTS):
             with pytest.raises(SystemExit):
                 jobs.drain(Job.objects.all(), die)
             jobs.requeue_stalled(timezone.now())
@@ -105,7 +108,7 @@ class TestJobs:
             jobs.drain(Job.objects.all(), lambda job, progress: {"by": "second"})
             return {"by": "first"}
 
-        jobs.enqueue("aggregate")
+        runs.AGGREGATE.enqueue(None)
         jobs.drain(Job.objects.all(), slow)
         assert Job.objects.get().result == {"by": "second"}
 
@@ -121,7 +124,7 @@ class TestDetection:
             raise SystemExit
 
         with pytest.raises(SystemExit):
-            jobs.drain(Job.objects.all(), tasks.perform, die)
+            jobs.drain(Job.objects.all(), watcher=die)
         kept = set(Detection.objects.values_list("pk", flat=True))
         jobs.requeue_stalled(later(minutes=1))
         work()

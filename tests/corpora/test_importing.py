@@ -7,9 +7,10 @@ from django.apps import apps
 from django.core.management import call_command
 from django.utils import timezone
 
-from corpora import demo, importing
+from corpora import importing
 from corpora.importing import TaskOptions, import_files, staging
 from corpora.models import Detection, Item, Sentence, Task
+from game import demo
 from spans import Document, InputError, formats
 from spans.formats import Source
 from tests.support import corpus
@@ -155,8 +156,8 @@ def test_refusals(lines, options, message):
 
 
 def test_the_demo_is_its_texts_parsed_and_detected():
-    demo.ensure_demo()
-    demo.ensure_demo()
+    demo.load()
+    demo.load()
     assert Sentence.objects.filter(parse__isnull=False).count() == Sentence.objects.count() >= 100
     assert Detection.objects.filter(detector="compact").count() == Sentence.objects.count()
     texts = {file.stem: file.read_text(encoding="utf-8") for file in demo.FILE.with_name("texts").iterdir()}

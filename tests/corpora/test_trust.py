@@ -2,11 +2,12 @@ import json
 import random
 
 import pytest
-from django.db.models import Sum
 
-from corpora import runs, totals, trust
-from corpora.models import Assignment, Item, Judgement, Task, Trust
+from corpora.crowd import trust
+from corpora.models import Judgement, Task, Trust
+from corpora.results import runs
 from game import tutorial
+from tests.support.consistency import check_counts
 from tests.support.corpus import exported, marks, record, store
 from tests.support.table import Clock, Guest, pair, play_alone
 
@@ -39,21 +40,13 @@ def is_check(view):
     return view["tokens"][-1].startswith("off")
 
 
-def totals_are_true(task):
-    kept = Task.objects.values().get()
-    totals.recount(task)
-    counts = Item.objects.aggregate(counted=Sum("counted"), claims=Sum("claims"))
-    counted = Judgement.objects.filter(left_out=False).count()
-    expected = {"counted": counted, "claims": counted + Assignment.objects.count()}
-    return (kept, counts) == (Task.objects.values().get(), expected)
-
-
 def test_a_careful_player_earns_trust_and_a_check_has_no_quota():
     task = task_with_checks(checks=1, wanted=1, check_share=0.5)
     for _ in range(3):
         assert is_check(play_alone(task, Clock(), RIGHT))
     assert [(each.checks, each.score) for each in Trust.objects.all()] == [(1, 1.0)] * 3
-    assert (Task.objects.get().judgements_remaining, totals_are_true(task)) == (30, True)
+    assert Task.objects.get().judgements_remaining == 30
+    check_counts(task)
 
 
 def test_a_careless_player_gets_a_second_chance_and_is_then_stopped(client):
@@ -62,7 +55,8 @@ def test_a_careless_player_gets_a_second_chance_and_is_then_stopped(client):
     assert play_on(guest, WRONG) == {"type": "detour", "reason": "tutorial"}
     made = Judgement.objects.count()
     assert (made > 5, Judgement.objects.filter(left_out=True).count()) == (True, made)
-    assert (Task.objects.get().judgements_remaining, totals_are_true(task)) == (60, True)
+    assert Task.objects.get().judgements_remaining == 60
+    check_counts(task)
 
     tutorial.enrol(task, guest.player, finished=False)
     assert guest.play()["type"] == "detour"
@@ -78,9 +72,9 @@ def test_a_careless_player_gets_a_second_chance_and_is_then_stopped(client):
     assert not any("annotations" in line or "spans" in line for line in lines)
     assert sum("excluded_annotations" in line for line in lines) == Judgement.objects.count()
 
-    trust.restore(task, guest.player)
+    trust.include(task, guest.player)
     assert (guest.play()["type"], Judgement.objects.filter(left_out=True).count()) == ("round", 0)
-    assert totals_are_true(task)
+    check_counts(task)
 
 
 def test_a_stopped_players_items_are_dealt_again_and_their_games_are_not_replayed():
@@ -88,7 +82,7 @@ def test_a_stopped_players_items_are_dealt_again_and_their_games_are_not_replaye
     guest = Guest(task, clock)
     guest.round(WRONG)
     guest.leave()
-    trust.stop(task, guest.player)
+    trust.exclude(task, guest.player)
     view = Guest(task, clock).play()
     assert (view["votes"], view["opponent"]["kind"]) == (True, "pipeline")
 
@@ -97,9 +91,10 @@ def test_an_answer_that_comes_after_the_stop_is_kept_but_left_out():
     task = task_with_checks(checks=0)
     guest = Guest(task, Clock())
     guest.play()
-    trust.stop(task, guest.player)
+    trust.exclude(task, guest.player)
     guest.finish(RIGHT)
-    assert (Judgement.objects.get().left_out, totals_are_true(task)) == (True, True)
+    assert Judgement.objects.get().left_out
+    check_counts(task)
 
 
 def test_one_bad_answer_stops_nobody():
@@ -154,7 +149,7 @@ def test_two_people_get_checks_too():
 
 def test_checks_come_by_chance_at_the_tasks_rate():
     guest = Guest(task_with_checks(checks=40, others=80, check_share=0.2), Clock())
-    guest.visit.chance = random.Random(1)
+    guest.visit.rng = random.Random(1)
     checks = [is_check(guest.round(RIGHT)) for _ in range(70)]
     gaps = {len(gap) for gap in "".join("x" if check else "." for check in checks).split("x")}
     assert (10 <= sum(checks) <= 24, len(gaps) > 3) == (True, True)
@@ -167,7 +162,7 @@ def test_the_pages_say_so_politely(client):
     assert "practise a little more" in client.get("/play/tale/").text
     assert "Mark every noun phrase" in client.get("/play/tale/tutorial/").text
     assert 'id="game"' in client.post("/play/tale/tutorial/", {"finished": ""}, follow=True).text
-    trust.stop(task, record.player)
+    trust.exclude(task, record.player)
     assert "Thank you for taking part" in client.get("/play/tale/").text
 
 

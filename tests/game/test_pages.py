@@ -1,8 +1,7 @@
 import pytest
 
-from corpora import demo
 from corpora.models import Enrolment, Flag, Player, Task
-from game import tutorial
+from game import demo, tutorial
 from tests.support.corpus import marks, record, store
 from tests.support.table import Guest
 
@@ -28,7 +27,7 @@ pytestmark = pytest.mark.django_db
     ],
 )
 def test_the_demos_tutorial_explains_the_very_mistake(client, notation, kind, words):
-    demo.ensure_demo()
+    demo.load()
     tokens, (mark,) = record(notation)["tokens"], marks(notation)
     step = next(step for step in tutorial.steps(Task.objects.get()) if step["tokens"] == tokens)
     advice = client.get(f"/play/demo/tutorial/{step['id']}/", {"start": mark.start, "end": mark.end}).json()

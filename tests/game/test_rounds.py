@@ -3,11 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from corpora import assignments, runs
+from corpora.crowd import assignments
 from corpora.models import Assignment, Item, Judgement, Task
-from game import leaderboard, protocol
+from corpora.results import runs
 from game.models import Round, Seat
 from game.rules import Refusal
+from game.scores import leaderboard
+from game.sockets import protocol
 from spans import Span
 from tests.support.corpus import record, store
 from tests.support.table import Guest, pair, play_alone

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from game import progress
+from game.scores import progress
 from tests.support.corpus import record, store
 from tests.support.table import Guest
 

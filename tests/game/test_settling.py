@@ -6,13 +6,14 @@ from hypothesis import strategies as st
 
 from aggregation import AnnotatorRates
 from benchmarks import strategies
-from corpora import runs
 from corpora.models import Detection
-from game import leaderboard, progress, settling
-from game.consensus import Voter, consensus
+from corpora.results import runs
 from game.models import Seat, Unsettled
 from game.rules import Board
+from game.scores import leaderboard, progress, settling
+from game.scores.consensus import Voter, consensus
 from spans import Span
+from spans.overlap import Overlap
 from tests.support.corpus import marks, record, store, toy_sentences
 from tests.support.table import Guest, pair, play_alone
 
@@ -121,7 +122,7 @@ class TestConsensus:
         st.lists(st.builds(Voter, spans, rates), min_size=2, max_size=5), st.sampled_from(["flat", "nested"])
     )
     def test_it_is_always_an_answer_that_could_be_played(self, voters, overlap):
-        board = Board(6, overlap=overlap)
+        board = Board(6, overlap=Overlap(overlap))
         answer = consensus(board, voters, None)
         assert board.playable(answer) == answer
         assert set(answer) <= {span for voter in voters for span in voter.marks}

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from game import protocol
 from game.rules import Refusal
+from game.sockets import protocol
 from tests.support.client import Client, paired
 from tests.support.corpus import record
 

@@ -5,16 +5,17 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import reverse
 
-from corpora import jobs, runs, uploads
-from corpora.access import Visitor
-from corpora.importing import TaskOptions
+from corpora.crowd.access import Visitor
+from corpora.importing import TaskOptions, uploads
 from corpora.models import Job, Judgement, Task
-from game import leaderboard, protocol
+from corpora.results import exports, reports, runs
 from game import urls as game_urls
 from game.models import Round
-from research import urls
+from game.scores import leaderboard
+from game.sockets import protocol
+from research.console import urls
 from research.models import Token
-from research.studies import places
+from research.studies import reservations
 from research.studies.platforms import Arrival
 from tests.support.corpus import record, store, work
 from tests.support.table import Clock, Guest, play_alone
@@ -41,11 +42,11 @@ def secret():
     play_alone(task, Clock(), "[hush]")
     runs.aggregate(task)
     Task.objects.update(audience="link")
-    export = jobs.enqueue("export", task, choices={"format": "jsonl"})
-    jobs.enqueue("statistics", task, report="evaluation")
+    export = exports.queue(task, exports.Choices(), None, refresh=False)
+    reports.COMPUTE.enqueue(task, report="evaluation")
     work()
     study = task.studies.create(name="Hush", platform="prolific", budget=1)
-    places.offer(study, Arrival("ann", "1"))
+    reservations.offer(study, Arrival("ann", "1"))
     study.submissions.update(payout=1)
     ids = {"item_id": task.items.first().pk, "round_id": Round.objects.get().pk, "job_id": export.pk}
     return Task.objects.get(), ids | {
@@ -124,7 +125,9 @@ def test_every_api_route_needs_a_token_that_still_stands_and_a_place_on_the_team
 def test_an_upload_cannot_land_in_a_task_that_took_its_name_meanwhile():
     rival = person("rival").user
     uploads.store_piece("a" * 32, "a.jsonl", 0, [b'{"tokens": ["hush"]}'])
-    job = uploads.queue("import", "a" * 32, TaskOptions("tale", owner_id=rival.pk, must_be_new=True), {})
+    job = uploads.queue(
+        uploads.IMPORT, "a" * 32, TaskOptions("tale", owner_id=rival.pk, must_be_new=True), {}
+    )
     assert person("other").get(f"/console/imports/{job.pk}/").status_code == 404
     task = store([record("hush")])
     work()
@@ -134,7 +137,7 @@ def test_an_upload_cannot_land_in_a_task_that_took_its_name_meanwhile():
 def test_a_preview_does_not_tell_of_another_teams_text(secret):
     uploads.store_piece("a" * 32, "a.jsonl", 0, [b'{"tokens": ["hush", "now"]}'])
     store([record("hush now")], "private")
-    job = uploads.queue("preview", "a" * 32, TaskOptions("new", owner_id=person("rival").user.pk), {})
+    job = uploads.queue(uploads.PREVIEW, "a" * 32, TaskOptions("new", owner_id=person("rival").user.pk), {})
     work()
     assert Job.objects.get(pk=job.pk).result["notices"] == []
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 from websockets.exceptions import ConnectionClosed
 
-from corpora import runs
+from corpora.results import runs
 from spans.formats.jsonl import to_record
 from tests.support.client import Client
 from tests.support.corpus import record, store, toy_sentences, work, write_lines

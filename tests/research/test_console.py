@@ -6,9 +6,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from corpora import exports, runs, uploads
+from corpora.importing import uploads
 from corpora.models import Job, Task
-from research import browsing
+from corpora.results import exports, runs
+from game.console import browsing
 from tests.support.corpus import exported, record, store, work
 from tests.support.table import Clock, Guest, play_alone
 

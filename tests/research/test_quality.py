@@ -4,9 +4,10 @@ from zipfile import ZipFile
 import pytest
 from django.utils import timezone
 
-from corpora import adjudication, runs, snapshots, statistics, trust
+from corpora.crowd import trust
 from corpora.models import Flag, Judgement, Player, Snapshot, Task
-from game import leaderboard, settling
+from corpora.results import adjudication, freshness, reports, runs, snapshots
+from game.scores import leaderboard, settling
 from spans.formats.jsonl import to_record
 from tests.support.corpus import exported, record, store, toy_sentences, work
 from tests.support.crowd import judged
@@ -30,12 +31,12 @@ def aggregated(records, **options):
 def test_excluding_a_random_clicker_deletes_nothing_and_can_be_undone(admin_client):
     task = aggregated(map(to_record, judged(toy_sentences(80), 5)))
     before = lines(task)
-    statistics.work_out(task, "dashboard")
+    reports.compute(task, "dashboard")
     worst = admin_client.get(f"{CONSOLE}/annotators/?order=exact").context["page"].rows[0]
     assert (worst.player.pseudonym, worst.exact < 0.3) == ("p0", True)
 
     admin_client.post(f"{CONSOLE}/annotators/", {"exclude": worst.player_id})
-    runs.refresh(task)
+    freshness.refresh_here(task)
     read = runs.judgements_read(Task.objects.get().published_run)
     assert len(read) == Judgement.objects.count() - worst.judgements < 400
     after = lines(task)
@@ -43,13 +44,13 @@ def test_excluding_a_random_clicker_deletes_nothing_and_can_be_undone(admin_clie
     assert sum("p0" in line.get("excluded_annotations", ()) for line in after) == worst.judgements
 
     admin_client.post(f"{CONSOLE}/annotators/", {"include": worst.player_id})
-    runs.refresh(task)
+    freshness.refresh_here(task)
     assert lines(task) == before
 
 
 def test_with_everyone_excluded_there_is_no_silver():
     task = aggregated([record("a fox", players=["[a fox]"])])
-    trust.stop(task, Player.objects.get())
+    trust.exclude(task, Player.objects.get())
     runs.aggregate(task)
     assert "spans" not in lines(task)[0]
 
@@ -88,7 +89,7 @@ class TestAdjudication:
         line = lines(task, threshold=1)[1]
         assert (line["spans"], line["gold"], line["role"]) == ([[2, 3, "", 1]], [[2, 3, ""]], "adjudicated")
         assert (line["adjudicated"]["by"], line["earlier_gold"]["spans"]) == ("admin", [[0, 1, ""]])
-        assert (adjudication.waiting(task) != item, statistics.work_out(task, "evaluation").data["gold"]) == (
+        assert (adjudication.waiting(task) != item, reports.compute(task, "evaluation").data["gold"]) == (
             True,
             1,
         )
@@ -101,7 +102,7 @@ class TestAdjudication:
         settling.settle_due()
         admin_client.post(f"{CONSOLE}/sentences/{task.items.get().pk}/decide/", {"spans": '[[1, 2, ""]]'})
         settling.settle_due()
-        assert (leaderboard.top(task)[0].standing.points, task.items.get().role) == (2, "adjudicated")
+        assert (leaderboard.top(task)[0].standing.points, task.items.get().status) == (2, "adjudicated")
 
 
 def test_a_snapshot_keeps_its_bytes_and_its_run(admin_client):

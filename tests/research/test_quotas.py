@@ -10,11 +10,12 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from corpora import assignments, totals
+from corpora.crowd import assignments
 from corpora.models import Assignment, Batch, Item, Judgement, Task
 from game.models import Seat
 from research.models import Worker
-from research.studies import places
+from research.studies import reservations
+from tests.support.consistency import check_counts
 from tests.support.studies import RIGHT, WRONG, PaidWorker, study
 from tests.support.table import Clock, Guest
 
@@ -59,7 +60,7 @@ def test_thirty_judgements_are_wanted_and_thirty_are_made(policy):
 def test_a_study_never_passes_its_budget():
     pilot = study(qualifying=0, first_size=1, fee_percent=25, budget=Decimal("5.99"))
     done = at_once(lambda number: PaidWorker(pilot, f"w{number}").work())
-    assert (sum(map(bool, done)), places.committed(pilot)) == (7, Decimal("5.25"))
+    assert (sum(map(bool, done)), reservations.committed(pilot)) == (7, Decimal("5.25"))
 
 
 def test_a_rush_is_not_paid_for_work_that_is_not_there():
@@ -71,7 +72,11 @@ def test_a_rush_is_not_paid_for_work_that_is_not_there():
 def test_one_person_in_twenty_tabs_has_one_place():
     pilot = study()
     at_once(lambda _: PaidWorker(pilot).agree())
-    assert (Worker.objects.count(), Batch.objects.count(), places.committed(pilot)) == (1, 1, Decimal("0.60"))
+    assert (Worker.objects.count(), Batch.objects.count(), reservations.committed(pilot)) == (
+        1,
+        1,
+        Decimal("0.60"),
+    )
 
 
 def test_abandoned_leases_return_and_late_answers_do_not_overfill():
@@ -98,9 +103,7 @@ def test_many_losing_trust_at_once_leave_the_counts_true():
     Task.objects.update(check_share=0.35, second_chance=False)
     at_once(lambda number: workers[number].work(WRONG if number % 2 else RIGHT))
     assert pilot.task.trusts.filter(state="stopped").count() > 3
-    kept = Task.objects.values().get()
-    totals.recount(pilot.task)
-    assert kept == Task.objects.values().get()
+    check_counts(pilot.task)
     assert counted() == +Counter(dict(Item.objects.in_play().values_list("pk", "claims")))
     assert max(counted().values()) <= 10
 

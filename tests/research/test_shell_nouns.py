@@ -11,23 +11,22 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from aggregation.agreement import alpha
-from corpora import exports, runs, snapshots, statistics
+from corpora import managing
+from corpora.crowd import trust
 from corpora.importing import TaskOptions, import_files
-from corpora.models import Item, Job, Judgement, Silver, Task
-from shellnouns import answers, rating
+from corpora.models import Item, Job, Judgement, Player, Silver, Task
+from corpora.results import reports, runs, snapshots
+from shellnouns import answers, questions, rating
 from shellnouns.models import Rating, Sampled, Scheme
-from spans import InputError, Notices, formats
-from tests.support.corpus import work, write_lines
+from spans import InputError, formats
+from tests.support.consistency import check_counts, let_workers_finish
+from tests.support.corpus import work, write_lines, written
 from tests.support.shell_nouns import Annotator, demo_task, only, vote
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
 CONSOLE = "/console/tasks/nouns"
 QUESTION = "whether an island with a bridge is still an island"
-
-
-def written(task, format, **choices):
-    return b"".join(exports.write(task, exports.Choices(format, **choices), Notices(), lambda *_: None))
 
 
 def reasons(task):
@@ -130,7 +129,7 @@ def test_bad_input_stores_nothing(tmp_path, line, options, cause):
 
 
 def test_the_report_has_the_papers_tables(admin_client, answered):
-    data = statistics.work_out(answered, "dashboard").data
+    data = reports.compute(answered, "dashboard").data
     for table in data["confidence"]:
         assert table["nouns"] == [["question", "linguistic"], ["all", ""]]
         assert ([shares[0] for _, shares in table["bands"]], table["average"]) == (
@@ -240,3 +239,66 @@ def test_a_researcher_reads_these_pages_but_changes_nothing_and_gets_no_judges_l
             False,
             403,
         )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda task: trust.exclude(task, Player.objects.earliest("pk")),
+        lambda task: managing.change_settings(task, judgements_wanted=5),
+    ],
+)
+def test_the_votes_of_a_closed_stage_two_stay_in_the_export(answered, change):
+    before = json.loads(written(answered, "jsonl"))["stages"]["words"]
+    change(answered)
+    let_workers_finish()
+    check_counts(answered)
+    after = json.loads(written(answered, "jsonl"))
+    assert (after["stages"]["words"]["votes"], after["stages"]["words"]["closed"]) == (before["votes"], True)
+    assert (len(before["votes"]), after["antecedent"]) == (4, None)
+
+
+def test_and_so_do_those_on_a_sentence_that_no_longer_wins(answered):
+    for player in Player.objects.order_by("pk")[:2]:
+        trust.exclude(answered, player)
+    runs.aggregate(answered)
+    vote(answered, 0, 0)
+    vote(answered, (0, 2))
+    words = json.loads(written(answered, "jsonl"))["stages"]["words"]
+    assert (len(words["votes"]), [len(each["votes"]) for each in words["earlier"]]) == (1, [4])
+    (row,) = csv.DictReader(io.StringIO(written(answered, "csv").decode()))
+    assert len(json.loads(row["words_votes"])) == 5
+
+
+def test_a_dropped_anaphor_leaves_the_judges_matrix_until_it_is_kept_again(answered):
+    rating.draw(answered, answered.published_run_id, 1, random.Random(0))
+    sampled = Sampled.objects.get()
+    for name in "AB":
+        rating.rate(answered.judges.create(name=name), sampled, "perfectly", None)
+    late, seen = answered.judges.create(name="C"), []
+    for reason in ("by-owner", ""):
+        questions.revise(answered, sampled.anaphor, dropped=reason)
+        seen.append(
+            (
+                len(rating.comparisons(answered)),
+                len(written(answered, "jsonl").splitlines()),
+                rating.next_for(late),
+            )
+        )
+    assert seen == [(0, 0, None), (1, 1, sampled)]
+
+
+def test_a_judge_cannot_rate_in_an_archived_task(answered, client):
+    rating.draw(answered, answered.published_run_id, 1, random.Random(0))
+    managing.set_state(answered, "archived")
+    address = f"/rate/?pass={answered.judges.create(name='A').token}"
+    answer = client.post(address, {"sampled": Sampled.objects.get().pk, "grade": "perfectly"})
+    assert (answer.status_code, Rating.objects.count()) == (403, 0)
+
+
+def test_a_players_own_data_has_their_practice_answers():
+    demo_task()
+    person = Annotator()
+    person.answer(choice="combination")
+    (question,) = person.client.get("/accounts/me/data.json").json()["questions"]
+    assert (question["task"], question["practice_answer"][2]) == ("nouns", "combination")

@@ -13,14 +13,14 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 from django.db.models import F
 
-from corpora import exports, runs, snapshots
 from corpora.models import Assignment, Batch, Judgement, Player, Task
-from game import leaderboard
+from corpora.results import runs, snapshots
 from game.rules import Refusal
+from game.scores import leaderboard
 from research.models import Submission
-from research.studies import payouts, places, platforms, signatures
-from spans import Notices, formats
-from tests.support.corpus import work
+from research.studies import payouts, platforms, reservations, signatures
+from spans import formats
+from tests.support.corpus import work, written
 from tests.support.studies import RIGHT, WRONG, PaidWorker, study
 from tests.support.table import Clock, Guest
 
@@ -36,7 +36,7 @@ def go_idle():
 def test_a_first_batch_has_a_qualification_and_three_and_a_later_one_five():
     pilot = study()
     first = PaidWorker(pilot)
-    assert ("Agreed?" in first.open().text, places.committed(pilot)) == (True, 0)
+    assert ("Agreed?" in first.open().text, reservations.committed(pilot)) == (True, 0)
     views = first.work()
     assert [view["tokens"][-1][:3] for view in views] == ["off"] * 3 + ["far"] * 3
     assert "cc=DONE" in first.open().text
@@ -111,7 +111,7 @@ def test_a_batch_that_we_cut_short_is_paid_in_full(cause):
         Task.objects.update(state="paused")
     else:
         worker.work()
-    assert ("finished early" in worker.open().text, places.committed(pilot)) == (True, Decimal("0.60"))
+    assert ("finished early" in worker.open().text, reservations.committed(pilot)) == (True, Decimal("0.60"))
     assert "no place" in PaidWorker(pilot, session="ann-2").open().text
 
 
@@ -126,7 +126,7 @@ def test_an_idle_place_goes_to_a_newcomer_and_the_budget_holds():
     newcomer.work()
     guest.finish(RIGHT)
     assert (guest.play()["reason"], "are taken" in idle.open().text) == ("study", True)
-    assert places.committed(pilot) == pilot.budget
+    assert reservations.committed(pilot) == pilot.budget
 
     type(pilot).objects.update(budget=2)
     assert "Welcome back" in idle.open().text
@@ -179,7 +179,7 @@ def test_the_bonus_is_paid_once_however_many_batches_were_opened():
     one.agree()
     two.work()
     one.work()
-    assert places.committed(pilot) == Decimal("1.00")
+    assert reservations.committed(pilot) == Decimal("1.00")
 
 
 def test_a_preview_and_a_refusal_reserve_nothing():
@@ -189,7 +189,7 @@ def test_a_preview_and_a_refusal_reserve_nothing():
     assert (Player.objects.count(), Batch.objects.count()) == (0, 0)
     worker = PaidWorker(pilot, **MTURK)
     assert "not taken part" in worker.client.post(worker.address, {"decline": ""}).text
-    assert (worker.sit().play()["type"], places.committed(pilot)) == ("detour", 0)
+    assert (worker.sit().play()["type"], reservations.committed(pilot)) == ("detour", 0)
 
 
 @pytest.mark.parametrize(
@@ -274,9 +274,7 @@ def test_no_export_holds_a_platforms_id(admin_client):
     files = [snapshots.file_of(pilot.task.snapshots.get()).read_bytes()]
     files += [admin_client.get("/api/tasks/tale/judgements").content]
     for name in formats.WRITABLE:
-        files.append(
-            b"".join(formats.write_as(*exports.prepare(pilot.task, exports.Choices(name), Notices())))
-        )
+        files.append(written(pilot.task, name))
     for data in list(files):
         if is_zipfile(BytesIO(data)):
             files += map(ZipFile(BytesIO(data)).read, ZipFile(BytesIO(data)).namelist())

@@ -4,17 +4,26 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from corpora import runs, trust
+from corpora.crowd import trust
+from corpora.items import editing
+from corpora.kinds import AnsweredCheck
 from corpora.models import Assignment, Item, Judgement, Player, Task, Trust
+from corpora.results import runs
 from game.models import Round
-from shellnouns import results
+from shellnouns import asking, results
 from shellnouns.models import Question, Showing
+from spans import Span
 from tests.support.shell_nouns import PAGE, Annotator, always_previous, demo_task, only, rightly, vote
 from tests.support.studies import PaidWorker
 
 pytestmark = pytest.mark.django_db
 
 TEACHER = "Her teacher could not"
+
+
+def retire(items):
+    for item in items:
+        editing.revise(item.task, item.pk, retired=True)
 
 
 def second_stage():
@@ -72,7 +81,7 @@ def test_trust_weighs_the_votes_and_a_lost_vote_closes_stage_two():
     witness.answer()
     assert witness.asked[0].stage == 2
 
-    trust.stop(task, Player.objects.earliest("pk"))
+    trust.exclude(task, Player.objects.earliest("pk"))
     runs.aggregate(task)
     assert (second_stage(), witness.look()) == (None, None)  # They have seen what the crowd chose.
     vote(task, 0)
@@ -100,7 +109,7 @@ def test_stage_two_shuffles_the_candidates_and_takes_free_words():
 
 
 def test_a_reload_keeps_the_question_and_a_second_click_adds_nothing():
-    demo_task(check_share=0.25).items.filter(role="tutorial").update(retired=True)
+    retire(demo_task(check_share=0.25).items.filter(role="tutorial"))
     person = Annotator()
     assert len({person.look().pk for _ in range(8)}) == 1
     question = person.look()
@@ -128,20 +137,36 @@ def test_always_choosing_the_previous_sentence_fails_the_training_twice():
     assert (len(person.asked), Judgement.objects.count()) == (8, 0)
 
 
-def test_and_fails_the_hidden_checks_however_well_stage_two_goes():
+def test_always_choosing_the_previous_sentence_fails_the_hidden_checks():
     task = demo_task(check_share=1, second_chance=False)
-    task.items.filter(role="tutorial").update(retired=True)
-    person = Annotator()
-    person.look()
-    Trust.objects.create(task=task, player=Player.objects.get(), checks=50, right=100, possible=100)
-    person.answer_all(always_previous)
+    retire(task.items.filter(role="tutorial"))
+    person = Annotator().answer_all(always_previous)
     assert (len(person.asked), Trust.objects.get().state) == (5, "stopped")
     assert not Judgement.objects.filter(left_out=False).exists()
 
 
+def test_care_at_stage_two_does_not_excuse_guessing_at_stage_one():
+    task = demo_task()
+
+    def answered(stage, times, answer=None):
+        item = Item.objects.checks().filter(question__stage=stage).first()
+        return [
+            AnsweredCheck(
+                item.pk, item.sentence.tokens, answer or item.known_answer(), item.known_answer(), 0
+            )
+        ] * times
+
+    assert asking.score_checks(task, answered(2, 45) + answered(1, 5, [Span(0, 1, "combination")])) == (
+        90,
+        100,
+        True,
+    )
+    assert asking.score_checks(task, answered(2, 45) + answered(1, 5)) == (100, 100, False)
+
+
 def test_a_check_page_is_like_any_other_and_offers_its_gold():
     task = demo_task(judgements_wanted=1, check_share=0)
-    task.items.filter(role="tutorial").update(retired=True)
+    retire(task.items.filter(role="tutorial"))
     Annotator().answer_all()
     runs.aggregate(task)
     shapes = []
@@ -161,7 +186,7 @@ def test_a_check_page_is_like_any_other_and_offers_its_gold():
 @pytest.mark.django_db(transaction=True)
 def test_twenty_at_once_give_each_question_its_number_and_no_more():
     task = demo_task(check_share=0, judgements_wanted=3)
-    task.items.filter(role="tutorial").update(retired=True)
+    retire(task.items.filter(role="tutorial"))
 
     def answer_all(_):
         # The test client's record of templates is shared between threads, so the page itself is read.
@@ -199,18 +224,18 @@ def test_a_preview_stores_nothing(admin_client):
 
 def test_an_owners_pardon_is_a_fresh_start():
     task = demo_task(check_share=1, second_chance=False)
-    task.items.filter(role="tutorial").update(retired=True)
+    retire(task.items.filter(role="tutorial"))
     person = Annotator().answer_all(always_previous)
-    trust.restore(task, Player.objects.get())
+    trust.include(task, Player.objects.get())
     person.answer()
     assert (person.asked[-1].item.is_check, Trust.objects.get().state) == (True, "trusted")
 
 
 def test_a_qualification_that_runs_out_of_balanced_checks_is_judged_all_the_same():
     task = demo_task()
-    task.items.filter(role="tutorial").update(retired=True)
-    others = [item.pk for item in Item.objects.checks().filter(level=1) if item.gold[0][2] != "-1"]
-    task.items.filter(pk__in=others[1:]).update(retired=True)
+    retire(task.items.filter(role="tutorial"))
+    others = [item.pk for item in Item.objects.checks().filter(question__stage=1) if item.gold[0][2] != "-1"]
+    retire(task.items.filter(pk__in=others[1:]))
     worker = PaidWorker(task.studies.create(name="S", platform="prolific", consent="?", budget=9))
     worker.agree()
     person = Annotator(f"?pass={worker.batch.token}").answer_all(lambda _: {"choice": "combination"})

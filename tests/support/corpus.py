@@ -5,7 +5,7 @@ import random
 import tempfile
 from pathlib import Path
 
-from spans import Notices, Parse, Sentence, formats, from_brackets
+from spans import Notices, Parse, Sentence, from_brackets
 
 
 def marks(notation):
@@ -49,10 +49,15 @@ def store(records, slug="tale", **options):
 
 
 def exported(task, format="jsonl", **choices):
-    from corpora.exports import Choices, prepare
+    return written(task, format, **choices).decode()
 
-    sentences, request = prepare(task, Choices(format, **choices), Notices())
-    return b"".join(formats.write(sentences, format, layer=request.layer)).decode()
+
+def written(task, format, notices=None, **choices):
+    from corpora import jobs, kinds
+    from corpora.results import exports
+
+    export = exports.prepare(task, exports.Choices(format, **choices), notices or Notices())
+    return b"".join(exports.write(task, export, kinds.of(task).export_rows(task, export), jobs.no_progress))
 
 
 def toy_sentences(count, seed=0, labels=("", "")):
@@ -80,7 +85,8 @@ def toy_sentences(count, seed=0, labels=("", "")):
 
 def work():
     """Do every queued job here, as a worker would."""
-    from corpora import jobs, tasks
+    from corpora import jobs
     from corpora.models import Job
 
-    jobs.drain(Job.objects.all(), tasks.perform)
+    jobs.drain(Job.objects.all())
+    jobs.drain(Job.objects.all())  # Any that were postponed.

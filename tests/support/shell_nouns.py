@@ -2,9 +2,11 @@
 
 from django.test import Client
 
-from corpora import jobs, runs, tasks
+from corpora import jobs
 from corpora.importing import TaskOptions, import_files
+from corpora.jobs.running import perform
 from corpora.models import Job, Task
+from corpora.results import runs
 from shellnouns import demo, questions
 from spans.formats import Source
 
@@ -14,7 +16,7 @@ PAGE = "/answer/nouns/"
 def demo_task(**settings):
     import_files([Source(demo.FILE)], TaskOptions("nouns", kind="shell-nouns"))
     # Not through `work`, whose heartbeat would wait for a test's own transaction.
-    tasks.perform(Job.objects.get(), jobs.no_progress)
+    perform(Job.objects.get(), jobs.no_progress)
     Job.objects.update(state="done")
     Task.objects.update(**{"judgements_wanted": 4} | settings)
     return Task.objects.get()

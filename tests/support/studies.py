@@ -5,7 +5,7 @@ from decimal import Decimal
 from django.contrib.auth.models import AnonymousUser
 from django.test import Client
 
-from corpora.access import Visitor
+from corpora.crowd.access import Visitor
 from corpora.models import Batch
 from tests.support.corpus import record, store
 from tests.support.table import Clock, Guest

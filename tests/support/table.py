@@ -7,10 +7,10 @@ from datetime import timedelta
 from django.utils import timezone
 
 from corpora.models import Player
-from game import protocol
-from game.moves import MoveRequest
+from game.rounds.moves import MoveRequest
 from game.rules import Action
-from game.visit import Visit
+from game.sockets import protocol
+from game.sockets.visit import Visit
 from tests.support.corpus import marks
 
 

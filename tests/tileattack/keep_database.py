@@ -30,20 +30,20 @@ settings.ALLOWED_HOSTS = ["testserver"]
 """
 FURNISH = """
 from django.contrib.auth.models import User
-from corpora import jobs, tasks
+from corpora import jobs
 from corpora.models import Job, Membership, Task
 task, owner = Task.objects.get(slug="tale"), User.objects.create(username="owner", is_superuser=True)
 Membership.objects.create(task=task, user=owner, role="owner")
 choices = {"format": "jsonl", "layer": None, "threshold": 0}
 job = Job.objects.create(kind="snapshot", task=task, arguments={"choices": choices, "licence": "CC0"})
-jobs.drain(Job.objects.filter(pk=job.pk), tasks.perform)
+jobs.drain(Job.objects.filter(pk=job.pk))
 """
 PAID_WORK = """
 import random
 from django.utils import timezone
-from corpora import runs
+from corpora.results import runs
 from corpora.models import Task
-from research.studies import places, platforms
+from research.studies import reservations, platforms
 from shellnouns import asking, rating
 from spans import Span
 task, now = Task.objects.get(slug="shell-nouns"), timezone.now()
@@ -51,8 +51,8 @@ Task.objects.filter(pk=task.pk).update(judgements_wanted=1)
 task.refresh_from_db()
 study = task.studies.create(name="Pilot", platform="prolific", consent="?", budget=5, first_size=30)
 for person in ("one", "two"):
-    batch = places.offer(study, platforms.Arrival(person, person)).batch
-    places.start(batch.token, now)
+    batch = reservations.offer(study, platforms.Arrival(person, person)).batch
+    reservations.start(batch.token, now)
     while turn := asking.next_turn(task, batch.player, batch, now, random.Random(0)):
         question, gold = turn.question, turn.question.item.gold
         guess = [*question.options[0], ""] if question.options else [*question.anaphor.span[:2], "-1"]
@@ -69,9 +69,9 @@ CHECKED_LINES = [
 ]
 # A careful player, one who fails the checks, a paid worker, a flag, three decisions and an unfinished round.
 CHECKED_PLAY = """
-from corpora import adjudication
+from corpora.results import adjudication
 from corpora.models import Flag, Trust
-from game import settling
+from game.scores import settling
 from tests.support.studies import PaidWorker
 from tests.support.table import Clock, Guest, marks
 task, clock = Task.objects.get(slug="checked"), Clock()
@@ -92,8 +92,7 @@ judged = task.items.filter(judged__gt=0).order_by("pk")
 check, plain = judged.filter(role="check")[0], judged.filter(role="evaluation")[0]
 Flag.objects.create(item=plain, player=guest.player, reason="tiles")
 for item in (check, plain, task.items.get(role="adjudicated")):
-    adjudication.decide(item, marks("[a fox] met the goat"), owner)
-    settling.settle_again(item)
+    adjudication.decide(task, item, marks("[a fox] met the goat"), owner)
 adjudication.set_retired(task, task.items.filter(role="evaluation").latest("pk"), True)
 assert Guest(task, clock).play()["phase"] == "playing"
 runs.aggregate(task)

@@ -14,7 +14,23 @@ from tests.support import services
 from tests.support.backups import check_a_backup_in_mid_game, contents
 from tests.support.client import Client
 from tests.support.site import Site
-from tests.tileattack.keep_database import RELEASES, SLUGS, lived_in
+from tests.tileattack.keep_database import PRELUDE, RELEASES, SLUGS, lived_in
+
+CHECK_THE_MIGRATED = """
+from corpora.crowd import trust
+from corpora.models import Flag, Task
+from corpora.results import runs
+from tests.support import consistency
+for task in Task.objects.all():
+    consistency.check_counts(task)
+task = Task.objects.get(slug="checked")
+assert not Flag.objects.open().exists()
+assert all(record.answers.count() == record.checks for record in task.trusts.all())
+trust.RESCORE.enqueue(task)
+runs.aggregate(task)
+consistency.let_workers_finish()
+consistency.check_everything(task)
+"""
 
 
 def exports_of(site):
@@ -116,3 +132,4 @@ def test_a_released_database_migrates_and_exports_what_it_did(new_site, kept, da
     for slug, lines in json.loads(kept.with_suffix(".json").read_text()).items():
         exported = site.export(slug)
         assert [{key: now[key] for key in then} for now, then in zip(exported, lines, strict=True)] == lines
+    site.run("manage", "shell", "-c", PRELUDE + CHECK_THE_MIGRATED)

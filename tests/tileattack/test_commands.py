@@ -134,7 +134,7 @@ def test_manage_offers_our_commands_and_djangos(site, pytestconfig):
 
 def test_the_web_process_loads_no_model(site):
     script = (
-        "import sys, tileattack.asgi, tileattack.urls, tileattack.cli, corpora.demo, corpora.detection;"
+        "import sys, tileattack.asgi, tileattack.urls, tileattack.cli;"
         "print(*{'torch', 'spacy', 'transformers'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], env=site.environment, text=True) == "\n"

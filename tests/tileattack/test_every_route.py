@@ -7,10 +7,10 @@ from django.apps import apps
 from django.contrib.auth.models import User
 from django.test import Client
 
-from corpora import jobs, runs, statistics
 from corpora.models import Player, Task
+from corpora.results import exports, reports, runs
 from game.models import Round
-from research.studies import places
+from research.studies import reservations
 from research.studies.platforms import Arrival
 from shellnouns.models import Question, Sampled
 from tests.support.corpus import record, store, work
@@ -59,14 +59,14 @@ def private(settings, tmp_path):
     ids = []
     for task in Task.objects.all():
         runs.aggregate(task)
-        for kind in ("dashboard", "evaluation"):
-            statistics.work_out(task, kind)
+        for name in ("dashboard", "evaluation"):
+            reports.compute(task, name)
         study = task.studies.create(name=MARKUP, consent=MARKUP, platform="prolific", budget=9)
-        batch = places.offer(study, Arrival("ann", "1")).batch
+        batch = reservations.offer(study, Arrival("ann", "1")).batch
         study.submissions.update(payout=1)
         ids.append(
             {"slug": task.slug, "item_id": task.items.earliest("pk").pk, "round_id": Round.objects.get().pk}
-            | {"job_id": jobs.enqueue("export", task, choices={"format": "jsonl"}).pk, "study_id": study.pk}
+            | {"job_id": exports.queue(task, exports.Choices(), None, refresh=False).pk, "study_id": study.pk}
             | {
                 "anaphor_id": question.anaphor_id,
                 "name": "bonuses",

@@ -17,8 +17,9 @@ from tests.support.deployment import SOUND, Playing, is_aggregated, production
 WAITING = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
 PAGE_THREADS = 3
 QUEUE_A_JOB = """
-from corpora import jobs, models
-jobs.enqueue("export", models.Task.objects.get(slug="demo"), choices={"format": "jsonl"})
+from corpora.models import Task
+from corpora.results import exports
+exports.queue(Task.objects.get(slug="demo"), exports.Choices(), None, refresh=False)
 """
 
 

@@ -15,9 +15,9 @@ from websockets.exceptions import ConnectionClosed
 
 from benchmarks.harness.players import Door
 from benchmarks.harness.processes import eventually
+from corpora.crowd.throttle import network_of
 from corpora.models import Player
-from corpora.throttle import network_of
-from game import protocol
+from game.sockets import protocol
 from tests.support.client import Client
 from tests.support.corpus import record, store
 from tests.support.site import Site
@@ -29,7 +29,7 @@ MAKE_EXPORT = """
 from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import reverse
-from corpora import exports
+from corpora.results import exports
 from corpora.models import Task
 job = Task.objects.get(slug="demo").jobs.create(kind="export", state="done", result={"name": "big"})
 exports.file_of(job).parent.mkdir(exist_ok=True)

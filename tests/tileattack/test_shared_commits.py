@@ -4,7 +4,7 @@ import pytest
 from django.db import OperationalError
 
 from corpora.models import Corpus
-from game.threads import SharedCommits
+from game.sockets.threads import SharedCommits
 
 
 def storing(name, then=None):
@@ -23,7 +23,7 @@ def stored():
 
 @pytest.mark.django_db(transaction=True)
 def test_nobody_hears_of_work_before_its_commit_and_a_refusal_undoes_only_its_own(monkeypatch):
-    monkeypatch.setattr("game.threads._LONGEST_BATCH_SECONDS", 60)
+    monkeypatch.setattr("game.sockets.threads._LONGEST_BATCH_SECONDS", 60)
     commits = SharedCommits()
 
     def together(*works):

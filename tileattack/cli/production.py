@@ -15,7 +15,7 @@ def prepare() -> None:
     """Migrate the database, and create the task "demo". Run it before the others, after each upgrade."""
     _insist_on_production()
     with site.database():
-        site.stock()
+        site.prepare_data()
 
 
 def web(
@@ -35,9 +35,7 @@ def web(
 
 
 def worker(
-    queues: Annotated[
-        str, typer.Argument(help="Any of celery, files, detection and training, parted by commas.")
-    ],
+    queues: Annotated[str, typer.Argument(help="Comma-separated, from: celery, files, detection, training.")],
     threads: Annotated[int, typer.Option(min=1, help="How many jobs it does at once.")] = 4,
 ) -> None:
     """Run one Celery worker."""

@@ -37,24 +37,15 @@ def report(
 
 def _of_task(slug: str, progress: Progress) -> str:
     with site.database():
-        from corpora import runs, statistics
-        from corpora.models import Report
-        from research.report import as_html
+        from corpora import kinds
 
         task = site.task_named(slug)
-        if not task.is_game:
-            raise InputError("a shell-noun task's report is its dashboard, and a snapshot holds the figures")
-        runs.refresh(task)
-        evaluation, dashboard = (
-            statistics.work_out(task, kind, progress)
-            for kind in (Report.Kind.EVALUATION, Report.Kind.DASHBOARD)
-        )
-        return as_html(task.title, evaluation.data, dashboard.data["agreement"])
+        return kinds.of(task).report_file(task, progress)
 
 
 def _of_files(sources: list[Source], lang: str, progress: Progress) -> str:
     from aggregation.evaluation import Sample, agreement_of, evaluate
-    from research.report import as_html, prepare_templates_alone
+    from game.console.evaluation_page import as_html, prepare_templates_alone
 
     sentences, shared = language.with_fitting_parses(list(read_all(sources)), lang), Sample()
     answers = (marks for s in sentences for marks in [*s.annotations.values(), *s.detectors.values()])

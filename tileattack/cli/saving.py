@@ -3,31 +3,31 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from spans import InputError, Sentence, formats
+from spans.formats import Format
 from spans.formats.writing import Request
 from tileattack.cli import terminal
 
 
-def save(sentences: Iterable[Sentence], request: Request, output: Path | None) -> None:
-    format = formats.WRITABLE[request.format]
-    if not is_for_a_folder(request.format, output) or output is None or not format.write_files:
-        terminal.deliver(formats.write_as(sentences, request), output)
+def save(
+    sentences: Iterable[Sentence],
+    request: Request,
+    output: Path | None,
+    among: Mapping[str, Format] = formats.WRITABLE,
+) -> None:
+    format = among[request.format]
+    if output is None and sys.stdout.isatty() and (format.write_files or format.is_binary):
+        raise InputError(f"{format.title} cannot be shown on a terminal; give a path with --output")
+    if output is None or format.write_files is None or output.suffix.lower() == ".zip":
+        terminal.deliver(formats.write_as(sentences, request, among), output)
     elif output.suffix == format.suffix and not output.is_dir():
         write_folder(format.write_files(_only_document(sentences, output), request), output.parent, output)
     else:
         write_folder(format.write_files(sentences, request), output)
-
-
-def is_for_a_folder(format: str, output: Path | None) -> bool:
-    """Whether the output is loose files. Raises `InputError` if binary output would go to a terminal."""
-    chosen = formats.WRITABLE[format]
-    if output is None and sys.stdout.isatty() and (chosen.write_files or chosen.is_binary):
-        raise InputError(f"{chosen.title} cannot be shown on a terminal; give a path with --output")
-    return bool(chosen.write_files and output and output.suffix.lower() != ".zip")
 
 
 def _only_document(sentences: Iterable[Sentence], output: Path) -> Iterator[Sentence]:

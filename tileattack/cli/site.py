@@ -2,11 +2,9 @@
 
 import gc
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -43,11 +41,11 @@ def serve(
         from django.db import connection
 
         from accounts import first_admin
-        from corpora import demo
+        from game import demo
         from tileattack.asgi import application
         from tileattack.web import metrics
 
-        stock()
+        prepare_data()
         admin_link = first_admin.link()
         connection.close()
 
@@ -67,13 +65,13 @@ def serve(
         server.run(listener, application, announce)
 
 
-def stock() -> None:
-    """What a site needs at each start, beyond its tables."""
-    from corpora import demo, detection, kinds
+def prepare_data() -> None:
+    """Create any missing demo tasks, and queue the detection that was waiting for a spaCy model."""
+    from corpora import kinds
+    from corpora.voters import detection
 
-    demo.ensure_demo()
-    for kind in kinds.registered():
-        kind.ensure_demo()
+    for kind in kinds.registered.values():
+        kind.load_demo()
     detection.catch_up()
 
 
@@ -81,10 +79,12 @@ def import_(
     files: Files,
     slug: Slug,
     title: Annotated[str | None, typer.Option(help="The name that players see.")] = None,
-    kind: Annotated[str | None, typer.Option(help="What is asked: spans or shell-nouns.")] = None,
-    labels: Annotated[str | None, typer.Option(help="Labels parted by commas, such as PER,LOC.")] = None,
+    kind: Annotated[
+        str | None, typer.Option(help="The kind of task, such as shell-nouns. Default: spans.")
+    ] = None,
+    labels: Annotated[str | None, typer.Option(help="Comma-separated labels, such as PER,LOC.")] = None,
     judgements: Annotated[
-        int | None, typer.Option(help="Judgements wanted for a sentence; 5 at first.")
+        int | None, typer.Option(help="Judgements wanted for each sentence. Default: 5.")
     ] = None,
     lang: Annotated[str | None, typer.Option(help="The language; en for a new task.")] = None,
     role: Annotated[
@@ -111,7 +111,7 @@ def import_(
 ) -> None:
     """Store files, with any gold and judgements, in a task. A new task is open for play."""
     with terminal.noticed() as notices, database():
-        from corpora import detection
+        from corpora import jobs
         from corpora.importing import TaskOptions, import_files
 
         options = TaskOptions(
@@ -134,43 +134,33 @@ def import_(
             imported = import_files(sources, options, progress)
         key = f"?key={imported.task.key}" if imported.task.audience == "link" else ""
         say(f"{imported} Play at /play/{slug}/{key}")
-        if imported.detection and background:
-            detection.start(imported.detection)
-        elif imported.detection:
-            _detect_here(imported.detection, notices)
+        if imported.follow_up and background:
+            jobs.start_group(imported.follow_up)
+        elif imported.follow_up:
+            _follow_up_here(imported.follow_up, notices)
 
 
-def _detect_here(group: str, notices: Notices) -> None:
-    from corpora import jobs, tasks
+def _follow_up_here(group: str, notices: Notices) -> None:
+    from corpora import jobs
     from corpora.models import Job
-    from research.progress import progress_of
 
-    batches = Job.objects.filter(group=group)
-    with terminal.progress_bar("Finding mentions") as bar:
-        while (state := progress_of(batches)) and state.is_active:
-            bar(state.done, state.total)
-            # A running server's workers may take batches too, and then this only waits for them.
-            if batch := batches.filter(state=Job.State.QUEUED).order_by("pk").first():
-                jobs.drain(
-                    batches.filter(pk=batch.pk),
-                    tasks.perform,
-                    lambda done, _: bar(state.done + done, state.total),
-                )
-            else:
-                time.sleep(0.2)
-                jobs.requeue_stalled(datetime.now(UTC))
-    if state and state.error:
-        notices.add(f"the files are stored, but detection failed: {state.error}")
-    if state and state.result["summary"]:
-        say(state.result["summary"])
-    for notice in state.result["notices"] if state else ():
-        notices.add(notice)
+    with terminal.progress_bar("Parsing and searching") as bar:
+        jobs.complete(Job.objects.filter(group=group), bar)
+    if state := jobs.progress_of(Job.objects.filter(group=group)):
+        if state.error:
+            notices.add(f"the files are stored, but detection failed: {state.error}")
+        if state.result["summary"]:
+            say(state.result["summary"])
+        for notice in state.result["notices"]:
+            notices.add(notice)
 
 
 def export(
     slug: Slug,
     to: To = "jsonl",
-    refresh: Annotated[bool, typer.Option("--refresh", help="Aggregate first.")] = False,
+    refresh: Annotated[
+        bool, typer.Option("--refresh", help="Finish any detection and aggregate first.")
+    ] = False,
     layer: Layer = None,
     label: Label = "",
     threshold: Annotated[float, typer.Option(help="Leave out silver spans that are less probable.")] = 0,
@@ -178,22 +168,16 @@ def export(
 ) -> None:
     """Write every sentence of a task, with its judgements and its silver spans."""
     with terminal.noticed() as notices, database():
-        from corpora import exports, jobs, kinds, runs
+        from corpora import kinds
+        from corpora.results import exports, freshness
 
         task = task_named(slug)
+        kind, choices = kinds.of(task), exports.checked(task, exports.Choices(to, layer, label, threshold))
         if refresh:
-            with terminal.progress_bar("Aggregating") as progress:
-                runs.aggregate(task, progress)
-        choices = exports.checked(task, exports.Choices(to, layer, label, threshold))
-        if (kind := kinds.named(task.kind)) is None:
-            saving.save(*exports.prepare(task, choices, notices), output)
-        elif saving.is_for_a_folder(choices.format, output):
-            assert output is not None
-            saving.write_folder(
-                kind.write_files(task, runs.pin_published(task, datetime.now(UTC)), choices), output
-            )
-        else:
-            terminal.deliver(exports.write(task, choices, notices, jobs.no_progress), output)
+            with terminal.progress_bar("Refreshing") as progress:
+                freshness.refresh_here(task, progress)
+        export = exports.prepare(task, choices, notices, was_refreshed=refresh)
+        saving.save(kind.export_rows(task, export), export.request, output, kind.formats)
 
 
 def task_named(slug: str) -> "Task":

@@ -6,7 +6,7 @@ from typing import Any
 from daphne.server import Server  # isort: skip - it installs Twisted's asyncio reactor, so it comes first
 from daphne.ws_protocol import WebSocketProtocol
 
-from game.protocol import TOO_FAST
+from game.sockets.protocol import TOO_FAST
 from tileattack.web import Application
 from tileattack.web.bodies import BoundedRequest
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import cache
 
 from django.conf import settings
-from django.db.models import Count, F, Min, Q
+from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
@@ -24,6 +24,7 @@ from prometheus_client.registry import Collector
 from redis import Redis, RedisError
 
 from corpora.models import Job, Task
+from corpora.results import runs
 from research.models import Token
 
 SHARE_SECONDS = 5
@@ -96,10 +97,7 @@ def _of_the_database() -> Iterator[Metric]:
     judgements = GaugeMetricFamily("tileattack_judgements", "Judgements stored.", labels=["task"])
     for slug, stored in Task.objects.values_list("slug", "judgements_stored"):
         judgements.add_metric([slug], stored)
-    unread = Q(published_run=None) | Q(revision__gt=F("published_run__revision"))
-    due = Task.objects.filter(
-        unread, revision__gt=0, judgements_stored__gt=0, aggregate_after__lt=now
-    ).count()
+    due = runs.outdated().filter(aggregate_after__lt=now).count()
     yield GaugeMetricFamily("tileattack_tasks_due", "Tasks whose next run has yet to be queued.", due)
     yield from (jobs, ages, judgements)
 

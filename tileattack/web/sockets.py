@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
-from corpora.throttle import network_of
-from game.protocol import TOO_MANY_SOCKETS
+from corpora.crowd.throttle import network_of
+from game.sockets.protocol import TOO_MANY_SOCKETS
 from tileattack.web import Application, Scope, metrics
 
 

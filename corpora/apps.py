@@ -1,0 +1,17 @@
+from django.apps import AppConfig
+
+
+class CorporaConfig(AppConfig):
+    name = "corpora"
+
+    def ready(self) -> None:
+        """Connect the core's reactions and jobs. Each kind of task adds its own through `kinds.register`."""
+        from corpora import events, jobs
+        from corpora.crowd import priorities, quotas, trust
+        from corpora.importing import uploads
+        from corpora.results import exports, reports, runs, snapshots
+
+        # Quotas come first: they lock the event's items, and priorities read the counts that they update.
+        events.subscribe(quotas.react, priorities.react, trust.react, runs.react, reports.react)
+        jobs.register(uploads.PREVIEW, uploads.IMPORT, trust.RESCORE, runs.AGGREGATE, reports.COMPUTE)
+        jobs.register(exports.EXPORT, snapshots.SNAPSHOT)

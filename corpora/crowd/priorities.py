@@ -1,0 +1,69 @@
+"""The order in which the adaptive policy deals items, stored in `Item.priority` and `Item.confident`.
+
+Each run sets it. Between runs, each claim lowers an item's priority, so that players who arrive together
+spread out. `aggregation` is imported late, as SciPy would add half a second to every command.
+"""
+
+from collections.abc import Iterable
+
+from django.db import connection
+from django.db.models import Case, F, Value, When
+from django.db.models.functions import Power
+
+from corpora.crowd import quotas
+from corpora.db.bulk import short_transaction
+from corpora.events import Event, SettingsChanged, VotesChanged
+from corpora.items.loading import LoadedItem
+from corpora.models import Item, Task
+from spans.batches import batched
+from spans.span import ScoredSpans
+
+# Claims that the run did not read lower the priority again. An item that has since lost votes is skipped.
+_SET = """
+UPDATE corpora_item SET priority = %s * POWER(%s, claims - %s), confident = %s
+WHERE id = %s AND counted >= %s
+"""
+
+
+def react(event: Event) -> None:
+    """Reopen items at once. These priorities last until the next run, which the same event causes."""
+    match event:
+        case VotesChanged(task, items, lost=True):
+            from aggregation.adaptive import AFTER_CLAIM, FIRST_CLAIMED
+
+            lowered = FIRST_CLAIMED * Power(AFTER_CLAIM, F("claims") - F("counted"))
+            priority = Case(When(claims=0, then=Value(Item.UNJUDGED)), default=lowered)
+            with quotas.adjusting_totals(task, items):
+                items.update(confident=False, priority=priority)
+        case SettingsChanged(task, names) if names & {"judgements_wanted", "policy"}:
+            items = Item.objects.filter(task=task)
+            if not task.is_adaptive and items.filter(confident=True).exists():
+                with quotas.adjusting_totals(task, items):
+                    items.filter(confident=True).update(confident=False)
+            unfinished = items.filter(priority=0, confident=False, counted__lt=task.judgements_wanted)
+            unfinished.update(priority=Case(When(claims=0, then=Item.UNJUDGED), default=Item.UNRANKED))
+
+
+def after_release() -> Case:
+    """The new priority, for the UPDATE that takes one off `claims`."""
+    from aggregation.adaptive import AFTER_CLAIM
+
+    return Case(When(claims=1, then=Value(Item.UNJUDGED)), default=F("priority") / AFTER_CLAIM)
+
+
+def set_from_run(task: Task, results: Iterable[tuple[LoadedItem, ScoredSpans, float]]) -> None:
+    """Each result is an item as the run read it, with its silver and its doubt."""
+    from aggregation import adaptive
+
+    def row(each: LoadedItem, silver: ScoredSpans, doubt: float) -> list[float]:
+        standing, read = adaptive.Standing.of(each.sentence, silver, doubt), len(each.judgement_ids)
+        is_confident = adaptive.is_confident(standing, task.confidence)
+        needs_more = not is_confident and read < task.judgements_wanted
+        priority = adaptive.priority(standing) if needs_more else 0.0
+        return [priority, adaptive.AFTER_CLAIM, read, is_confident, each.item_id, read]
+
+    for chunk in batched(results):
+        items = Item.objects.filter(pk__in=[each.item_id for each, _, _ in chunk])
+        with short_transaction(), quotas.adjusting_totals(task, items), connection.cursor() as cursor:
+            if Task.objects.filter(pk=task.pk, policy=Task.Policy.ADAPTIVE).exists():
+                cursor.executemany(_SET, [row(*each) for each in chunk])

@@ -1,0 +1,189 @@
+"""Trust: a player's accuracy on a task's checks, and what happens when it falls below the task's bar.
+
+A player who falls below it *lapses*: their judgements are left out, and they are retrained or stopped.
+"""
+
+from django.db import transaction
+from django.db.models import Max, QuerySet
+
+from corpora import jobs, kinds
+from corpora.crowd import assignments
+from corpora.db import sql
+from corpora.db.bulk import pages, short_transaction
+from corpora.events import AnswerChanged, Event, SettingsChanged, VotesChanged, announce
+from corpora.models import (
+    Assignment,
+    Batch,
+    CheckAnswer,
+    Item,
+    Job,
+    Judgement,
+    Player,
+    Task,
+    Trust,
+)
+from corpora.models.items import KNOWN_ANSWER, Items
+from spans.span import spans_from_rows
+
+# A score counts once it covers this many checks and points. With fewer, one hard sentence would stop
+# an honest player.
+FEWEST_CHECKS, FEWEST_POSSIBLE = 5, 10
+
+_TRUST = sql.Columns(Trust, "t")
+
+
+def react(event: Event) -> None:
+    """A corrected check or a new bar can change any player's trust, so a worker scores them all again."""
+    match event:
+        case AnswerChanged(task, involves_checks=True) if task.trusts.exists():
+            RESCORE.enqueue(task)
+        case SettingsChanged(task, names) if "trust_bar" in names and task.trusts.exists():
+            RESCORE.enqueue(task)
+
+
+def record_of(task: Task, player: Player) -> Trust:
+    found = _TRUST.first("FROM corpora_trust t WHERE task_id = %s AND player_id = %s", task.pk, player.pk)
+    return found or Trust(task_id=task.pk, player_id=player.pk)
+
+
+def locked_record(task: Task, player: Player) -> Trust:
+    """The caller holds a transaction, and has locked no item yet."""
+    return Trust.objects.select_for_update().get_or_create(task=task, player=player)[0]
+
+
+def is_known(record: Trust) -> bool:
+    return record.checks >= FEWEST_CHECKS and record.possible >= FEWEST_POSSIBLE
+
+
+def is_low(task: Task, record: Trust) -> bool:
+    return record.score is not None and record.score < task.trust_bar
+
+
+def answered_checks(record: Trust) -> list[kinds.AnsweredCheck]:
+    """The player's answers since their last fresh start, to items that are still checks."""
+    items = Item.objects.filter(status=Item.Status.CHECK, judgements__checkanswer__trust=record.pk or 0)
+    columns = ("judgements__spans", KNOWN_ANSWER, "judgements__checkanswer__withdrawn")
+    return [
+        kinds.AnsweredCheck(pk, tokens, spans_from_rows(answer), spans_from_rows(known), withdrawn)
+        for pk, tokens, answer, known, withdrawn in items.values_list("pk", "sentence__tokens", *columns)
+    ]
+
+
+def add_check(task: Task, record: Trust, judgement: Judgement, withdrawn: int, exam: Batch | None) -> None:
+    """Add an answer to a trusted player's locked record, and make them lapse if they now fail.
+
+    `exam` is the batch whose qualification it is part of. That is judged once, at its last answer, for good.
+    """
+    CheckAnswer.objects.create(judgement_id=judgement.pk, trust=record, withdrawn=withdrawn)
+    is_failing = _update_score(task, record)
+    if exam and not exam.is_qualifying and is_low(task, record):
+        _lapse(task, record, is_final=True)
+    elif is_failing and not exam:
+        _lapse(task, record, on_score=True)
+    record.save()
+
+
+@transaction.atomic
+def fail(task: Task, player: Player, *, is_final: bool = False) -> None:
+    """Make a player lapse for a test that leaves no judgement, such as training questions."""
+    if (record := locked_record(task, player)).state == Trust.State.TRUSTED:
+        _lapse(task, record, is_final=is_final)
+        record.save()
+
+
+@transaction.atomic
+def retrained(task: Task, player: Player) -> None:
+    """Give a player who was sent to retraining a fresh start. Their earlier work stays left out."""
+    for record in task.trusts.select_for_update().filter(player=player, state=Trust.State.RETRAINING):
+        _start_afresh(record, after=_judgements(record).aggregate(last=Max("pk", default=0))["last"])
+
+
+@transaction.atomic
+def exclude(task: Task, player: Player) -> None:
+    """Stop a player and leave out their work at an owner's request, whatever their check results."""
+    record = locked_record(task, player)
+    record.state, record.lapsed_on_score = Trust.State.STOPPED, False
+    record.save()
+    _leave_out(task, record)
+
+
+@transaction.atomic
+def include(task: Task, player: Player) -> None:
+    """Count all of a player's work at an owner's request, even on items that others have filled since."""
+    _start_afresh(record := locked_record(task, player), after=0)
+    _take_back_in(task, record)
+
+
+def _rescore_everyone(job: Job, progress: jobs.Progress) -> None:
+    """Score the players against the present answers and bar. They may lapse, or be reinstated."""
+    RESCORE.replace_others(job)
+    task = job.its_task
+    for page in pages(task.trusts.select_related("player")):
+        for player in (record.player for record in page):
+            with short_transaction():
+                record = locked_record(task, player)
+                task.refresh_from_db()  # The bar may change again meanwhile.
+                _rescore(task, record)
+
+
+def _rescore(task: Task, record: Trust) -> None:
+    score_before, is_failing = record.score, _update_score(task, record)
+    is_in_exam = any(batch.is_qualifying for batch in record.player.batches.filter(state=Batch.State.WORKING))
+    if is_failing and record.state == Trust.State.TRUSTED and not is_in_exam:
+        _lapse(task, record, on_score=True)
+    elif record.lapsed_on_score and not is_failing:
+        record.state, record.lapsed_on_score, record.lapses = Trust.State.TRUSTED, False, record.lapses - 1
+        _take_back_in(task, record)
+    elif record.score != score_before:
+        announce(VotesChanged(task, _judged_items(record)))  # A kind of task may weigh votes by trust.
+    record.save()
+
+
+def _update_score(task: Task, record: Trust) -> bool:
+    """Set the record's score, unsaved, and return whether the player is failing."""
+    answered = answered_checks(record)
+    record.checks = len(answered)
+    record.right, record.possible, fails = kinds.of(task).score_checks(task, answered)
+    return fails or (is_known(record) and is_low(task, record))
+
+
+def _lapse(task: Task, record: Trust, *, is_final: bool = False, on_score: bool = False) -> None:
+    may_retry = task.second_chance and not record.lapses and not is_final
+    record.state = Trust.State.RETRAINING if may_retry else Trust.State.STOPPED
+    record.lapses, record.lapsed_on_score = record.lapses + 1, on_score
+    _leave_out(task, record)
+
+
+def _start_afresh(record: Trust, after: int) -> None:
+    record.answers.all().delete()
+    record.state, record.lapsed_on_score, record.fresh_after = Trust.State.TRUSTED, False, after
+    record.checks = record.right = record.possible = 0
+    record.save()
+
+
+def _leave_out(task: Task, record: Trust) -> None:
+    # End the leases first. An answer that is on its way then lands before this, or finds its lease gone.
+    leased = Assignment.objects.filter(player=record.player_id, item__task=task).values_list(
+        "item", flat=True
+    )
+    freed = [pk for pk in leased if assignments.end_lease(pk, record.player_id)]
+    _judgements(record).update(left_out=True)
+    announce(VotesChanged(task, _judged_items(record) | Item.objects.filter(pk__in=freed), lost=True))
+
+
+def _take_back_in(task: Task, record: Trust) -> None:
+    _judgements(record).filter(pk__gt=record.fresh_after).update(left_out=False)
+    announce(VotesChanged(task, _judged_items(record)))
+
+
+def _judgements(record: Trust) -> QuerySet[Judgement]:
+    return Judgement.objects.filter(player=record.player_id, item__task=record.task_id)
+
+
+def _judged_items(record: Trust) -> Items:
+    return Item.objects.filter(pk__in=_judgements(record).values("item"))
+
+
+RESCORE = jobs.JobType(
+    "trust", "Scoring the checks again", _rescore_everyone, changes_votes=True, read_only=True
+)

@@ -1,0 +1,92 @@
+"""What an import says about its task, and whether that is allowed."""
+
+import re
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+
+from corpora import kinds
+from corpora.crowd.access import role_in
+from corpora.models import Membership, Task
+from spans import InputError
+from spans.language import check_language
+from spans.sentence import ROLES
+
+MAX_JUDGEMENTS = 1000
+
+
+@dataclass(frozen=True)
+class TaskOptions:
+    """The task to import into. What is left as `None` comes from the task, the files or the defaults."""
+
+    slug: str
+    title: str | None = None
+    language: str | None = None
+    labels: list[str] | None = None
+    judgements_wanted: int | None = None
+    # The role of any gold whose line names no role of its own.
+    role: str | None = None
+    overlap: str | None = None
+    glints: bool | None = None
+    audience: str | None = None
+    guidelines: str | None = None
+    # The account that asks. It owns a new task, and may add only to a task that it owns.
+    owner_id: int | None = None
+    must_be_new: bool = False
+    kind: str | None = None
+
+    @staticmethod
+    def split_labels(text: str | None) -> list[str] | None:
+        """The labels in a list such as "PER, LOC"."""
+        return list(dict.fromkeys(filter(None, map(str.strip, (text or "").split(","))))) or None
+
+    def check(self, task: Task | None) -> None:
+        if not re.fullmatch(r"[A-Za-z0-9_-]{1,50}", self.slug):
+            raise InputError(
+                f'"{self.slug}" cannot name a task; use up to 50 letters, digits, hyphens and underscores'
+            )
+        if self.language is not None:
+            check_language(self.language)
+        if self.title and len(self.title) > 200:
+            raise InputError("a task's title is at most 200 characters long")
+        if self.judgements_wanted is not None and not 1 <= self.judgements_wanted <= MAX_JUDGEMENTS:
+            raise InputError(f"the number of judgements must be from 1 to {MAX_JUDGEMENTS}")
+        for given, what, choices in [
+            (self.role, "not a role", ROLES),
+            (self.overlap, "no overlap", Task.Overlap.values),
+            (self.audience, "no audience", Task.Audience.values),
+        ]:
+            if given is not None and given not in choices:
+                raise InputError(f'"{given}" is {what}; choose from {", ".join(choices)}')
+        kinds.named(self.kind).check_options(self.language, self.labels)
+        if task is None:
+            return
+        self.check_rights(task)
+        for name, asked, has in [
+            ("language", self.language, task.corpus.language),
+            ("labels", self.labels and sorted(self.labels), sorted(task.labels)),
+            ("kind", self.kind, task.kind),
+            ("title", self.title, task.title),
+            ("number of judgements", self.judgements_wanted, task.judgements_wanted),
+            ("overlap", self.overlap, task.overlap),
+            ("audience", self.audience, task.audience),
+            ("glints", self.glints, task.glints),
+        ]:
+            if asked not in (None, "", []) and asked != has:
+                raise InputError(
+                    f'the task "{task.slug}" exists, and an import cannot change its {name} '
+                    f"({'on' if has is True else has or 'none'}); leave that out, or name a new task"
+                )
+
+    def check_rights(self, task: Task) -> None:
+        owner = self.owner_id and User.objects.filter(pk=self.owner_id).first()
+        if self.must_be_new or (
+            self.owner_id and (not owner or role_in(task, owner) != Membership.Role.OWNER)
+        ):
+            raise InputError(f'the name "{task.slug}" is taken; choose another')
+        if task.state == Task.State.ARCHIVED:
+            raise InputError(f'the task "{task.slug}" is archived')
+
+
+def existing_task(options: TaskOptions) -> Task | None:
+    return Task.objects.filter(slug=options.slug).exclude(state=Task.State.IMPORTING).first()

@@ -1,0 +1,31 @@
+"""The two ways in which a task's items change. Each announces its change."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+
+from corpora.events import AnswerChanged, ItemsAdded, announce
+from corpora.models import Item, Task
+
+
+@transaction.atomic
+def show_new_items(task: Task) -> None:
+    """Make live all the items that were stored since the last call, by moving one id on the task."""
+    shown = (
+        Task.objects.select_for_update(no_key=True).values_list("last_live_item", flat=True).get(pk=task.pk)
+    )
+    if last := task.items.filter(pk__gt=shown).aggregate(last=Max("pk"))["last"]:
+        Task.objects.filter(pk=task.pk).update(last_live_item=last)
+        task.last_live_item = last
+        announce(ItemsAdded(task, Item.objects.filter(task=task, pk__gt=shown, pk__lte=last)))
+
+
+@transaction.atomic
+def revise(task: Task, item_id: int, **values: Any) -> None:
+    """Set an item's `gold`, `role`, `decision` or `retired`. Setting what it already has does nothing."""
+    row = Item.objects.filter(pk=item_id)
+    before = row.select_for_update(no_key=True).get()
+    if any(getattr(before, name) != value for name, value in values.items()):
+        row.update(**values)
+        announce(AnswerChanged(task, row, involves_checks="check" in (before.role, values.get("role"))))

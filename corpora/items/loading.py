@@ -1,0 +1,107 @@
+"""Read a task back out of the database as the libraries' sentences."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
+from typing import Any
+
+from django.db.models import QuerySet
+
+import spans
+from corpora.db.bulk import SIZE
+from corpora.models import Detection, Item, Judgement, Sentence, Silver, Task
+from corpora.models.items import KNOWN_ANSWER, Items
+from spans.span import in_order, scored_from_rows, spans_from_rows
+
+_SENTENCE_COLUMNS = ("document__name", "number", "text", "tokens", "offsets", "parse", "extra")
+_COLUMNS = ("gold", "role", *(f"sentence__{column}" for column in _SENTENCE_COLUMNS))
+
+
+@dataclass(slots=True)
+class LoadedItem:
+    """An item's layers. The sentence holds the gold as it was imported, and the judgements that count."""
+
+    item_id: int
+    sentence: spans.Sentence
+    status: str
+    known_answer: list[spans.Span] | None
+    judgement_ids: dict[str, int] = field(default_factory=dict)  # Of those that count, by pseudonym.
+    excluded: dict[str, list[spans.Span]] = field(default_factory=dict)
+    doubt: float = 0.0
+
+    def for_aggregation(self) -> spans.Sentence:
+        """A check's gold includes any expert's correction. Evaluation gold stays as it was imported."""
+        return (
+            replace(self.sentence, gold=self.known_answer) if self.sentence.role == "check" else self.sentence
+        )
+
+
+def load_items(task: Task, *, run_id: int | None = None, among: Items | None = None) -> Iterator[LoadedItem]:
+    """The items in corpus order, with gold, judgements, detectors' votes and the given run's silver."""
+    for loaded in item_pages(Item.objects.live().filter(task=task) if among is None else among, run_id):
+        judgements = Judgement.objects.filter(item__in=loaded).order_by("pk")
+        columns = judgements.values_list("pk", "item", "player__pseudonym", "spans", "left_out")
+        for pk, item_id, name, rows, left_out in columns:
+            if left_out:
+                loaded[item_id].excluded[name] = spans_from_rows(rows)
+            else:
+                loaded[item_id].judgement_ids[name] = pk
+                loaded[item_id].sentence.annotations[name] = spans_from_rows(rows)
+        detections = Detection.objects.filter(item__in=loaded, votes=True).order_by("pk")
+        for item_id, name, rows in detections.values_list("item", "detector", "spans"):
+            loaded[item_id].sentence.detectors[name] = scored_from_rows(rows)
+        yield from loaded.values()
+
+
+def item_pages(items: Items, run_id: int | None = None) -> Iterator[dict[int, LoadedItem]]:
+    """Pages of items by id, without their votes. Reading model objects would double an export's time."""
+    columns, last = items.order_by("pk").values_list("pk", "status", KNOWN_ANSWER, *_COLUMNS), 0
+    while rows := list(columns.filter(pk__gt=last)[:SIZE]):
+        last = rows[-1][0]
+        page = {
+            pk: LoadedItem(pk, _sentence(*rest), status, None if known is None else spans_from_rows(known))
+            for pk, status, known, *rest in rows
+        }
+        silver = Silver.objects.filter(run=run_id, item__in=page) if run_id else Silver.objects.none()
+        for item_id, scored, doubt in silver.values_list("item", "spans", "doubt"):
+            page[item_id].sentence.spans, page[item_id].doubt = scored_from_rows(scored), doubt
+        yield page
+
+
+def texts_of(rows: QuerySet[Sentence]) -> Iterator[tuple[int, spans.Sentence]]:
+    """Each stored sentence with its id, in corpus order, without any gold or judgements."""
+    last = 0
+    while page := list(rows.filter(pk__gt=last).order_by("pk").values_list("pk", *_SENTENCE_COLUMNS)[:SIZE]):
+        last = page[-1][0]
+        yield from ((row[0], _sentence(None, "evaluation", *row[1:])) for row in page)
+
+
+def stored_sentences(task: Task) -> QuerySet[Sentence]:
+    return Sentence.objects.filter(
+        document__corpus=task.corpus_id, document__source__finished_at__isnull=False
+    )
+
+
+def as_played(task: Task, rows: Iterable[Sequence[Any]]) -> list[spans.Span]:
+    """The spans as this task compares them. Gold may have labels, which a task without labels ignores."""
+    return in_order(span if task.labels else span.unlabelled() for span in spans_from_rows(rows))
+
+
+def sentence_of(item: Item) -> spans.Sentence:
+    return _sentence(*attrgetter(*(column.replace("__", ".") for column in _COLUMNS))(item))
+
+
+def _sentence(*columns: Any) -> spans.Sentence:
+    gold, role, doc, number, text, tokens, offsets, parse, extra = columns
+    return spans.Sentence(
+        tokens=tokens,
+        text=text,
+        offsets=list(map(tuple, offsets)),
+        doc=doc,
+        number=number,
+        parse=spans.Parse(**parse) if parse else None,
+        gold=None if gold is None else spans_from_rows(gold),
+        role=role,
+        extra=json.loads(extra),
+    )

@@ -1,0 +1,54 @@
+"""What a move or a deal reads from this app's tables. Each is one plain SQL look-up on an index."""
+
+import json
+from typing import Any
+
+from corpora.db import sql
+from corpora.models import Item, Player, Sentence, Task
+
+_TASK, _PLAYER = sql.Columns(Task, "t", without=("guidelines",)), sql.Columns(Player, "p")
+_ITEM, _SENTENCE = sql.Columns(Item, "i"), sql.Columns(Sentence, "s", without=("parse", "extra"))
+
+
+def reloaded(task: Task) -> Task:
+    return _TASK.first("FROM corpora_task t WHERE id = %s", task.pk) or task
+
+
+def players(first_id: int, second_id: int) -> dict[int, Player]:
+    """One or two players, by id."""
+    found = sql.rows(f"SELECT {_PLAYER} FROM corpora_player p WHERE id IN (%s, %s)", first_id, second_id)
+    return {player.pk: player for player in map(_PLAYER.take, map(iter, found))}
+
+
+def is_erased(player_id: int) -> bool:
+    return bool(sql.first("SELECT erased FROM corpora_player WHERE id = %s", player_id))
+
+
+def item_with_sentence(item_id: int) -> Item:
+    joined = "corpora_item i JOIN corpora_sentence s ON s.id = i.sentence_id"
+    values = iter(sql.rows(f"SELECT {_ITEM}, {_SENTENCE} FROM {joined} WHERE i.id = %s", item_id)[0])
+    item = _ITEM.take(values)
+    item.sentence = _SENTENCE.take(values)
+    return item
+
+
+def silver(task: Task, item: Item, least_judgements: int) -> list[Any] | None:
+    """The item's published silver as rows, if the run read at least so many of its judgements."""
+    if not item.judged or task.published_run_id is None:
+        return None
+    statement = "SELECT spans FROM corpora_silver WHERE run_id = %s AND item_id = %s AND judged >= %s"
+    found = sql.first(statement, task.published_run_id, item.pk, least_judgements)
+    return None if found is None else list(json.loads(found))
+
+
+def detection(item: Item, preferred: str) -> tuple[str, list[Any]] | None:
+    """The name and rows of the preferred detector, or else of the first that has seen the item."""
+    statement = "SELECT detector, spans FROM corpora_detection WHERE item_id = %s ORDER BY detector <> %s, id"
+    found = sql.rows(f"{statement} LIMIT 1", item.pk, preferred)
+    return (found[0][0], json.loads(found[0][1])) if found else None
+
+
+def left_out_players(item: Item) -> set[int]:
+    """The ids of the players whose judgement of the item is left out."""
+    statement = "SELECT player_id FROM corpora_judgement WHERE item_id = %s AND left_out"
+    return {pk for (pk,) in sql.rows(statement, item.pk)} if item.judged > item.counted else set()

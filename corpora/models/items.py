@@ -1,0 +1,97 @@
+"""Items, and the only definitions of "in play", "a check" and "the known answer"."""
+
+from django.db import connection, models
+from django.db.models import F, Q
+from django.db.models.functions import Coalesce
+
+from corpora.models.tasks import Task
+from corpora.models.texts import Sentence
+from spans.sentence import ROLES
+from spans.span import Span, spans_from_rows
+
+# An item's known answer is an expert's decision if there is one, and otherwise its gold. It may be null.
+KNOWN_ANSWER = Coalesce("decision__spans", "gold")
+
+
+class Items(models.QuerySet["Item"]):
+    def live(self) -> "Items":
+        """The items whose import has finished. A task takes one import at a time, so one id divides them."""
+        return self.filter(pk__lte=F("task__last_live_item"))
+
+    def in_play(self) -> "Items":
+        return self.live().filter(status=Item.Status.IN_PLAY)
+
+    def checks(self) -> "Items":
+        return self.live().filter(status=Item.Status.CHECK)
+
+    def lock(self) -> None:
+        """Lock the rows in order of id, so that no two transactions can wait for each other."""
+        if connection.features.has_select_for_update:  # On SQLite the transaction itself is the lock.
+            list(self.select_for_update(no_key=True, of=["self"]).order_by("pk").values_list("pk"))
+
+
+class Item(models.Model):
+    """One question in one task. Change its `gold`, `role`, `decision` or `retired` with `editing.revise`."""
+
+    class Status(models.TextChoices):
+        IN_PLAY = "in-play"  # It is dealt until it has the task's number of judgements.
+        CHECK = "check"  # It is dealt to test players, and so has no quota.
+        TUTORIAL = "tutorial"
+        ADJUDICATED = "adjudicated"  # An expert has answered it, so it needs no judgements.
+        RETIRED = "retired"
+
+    POOLS = 5
+    # Higher than any priority that `aggregation.adaptive` gives a judged item.
+    UNJUDGED = 1000.0
+    # The priority of a judged item that needs more judgements, until the next run ranks it.
+    UNRANKED = 0.01
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="items")
+    sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="items")
+    pool = models.PositiveSmallIntegerField(
+        default=0,
+        help_text="0 to 4. The task's kind sorts its items into pools, and says which to deal from.",
+    )
+    gold = models.JSONField(null=True)
+    role = models.CharField(max_length=16, choices=[(role, role) for role in ROLES], default="evaluation")
+    decision = models.OneToOneField("Decision", models.SET_NULL, null=True, related_name="standing_on")
+    retired = models.BooleanField(default=False, help_text="It was taken out of play.")
+
+    # These are derived, and stored so that dealing can use an index. `quotas` and `priorities` update them.
+    status = models.CharField(max_length=16, choices=Status, default=Status.IN_PLAY)
+    judged = models.PositiveIntegerField(default=0, help_text="How many judgements it has.")
+    counted = models.PositiveIntegerField(default=0, help_text="How many of them are not left out.")
+    claims = models.PositiveIntegerField(default=0, help_text="Counted judgements plus open assignments.")
+    priority = models.FloatField(default=UNJUDGED, help_text="The adaptive policy deals the highest first.")
+    confident = models.BooleanField(default=False, help_text="The adaptive policy needs no more judgements.")
+
+    objects = Items.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["task", "status", "pool", "-claims", "id"], name="next_in_pool"),
+            models.Index(fields=["task", "status", "-priority", "id"], name="next_by_priority"),
+            models.Index(fields=["task", "role", "id"], name="items_by_role"),
+        ]
+        constraints = [models.CheckConstraint(condition=Q(counted__lte=F("claims")), name="vote_is_claimed")]
+
+    @property
+    def is_check(self) -> bool:
+        return self.status == self.Status.CHECK
+
+    def known_answer(self) -> list[Span] | None:
+        """Read from the database, as an expert may have corrected it since this object was loaded."""
+        rows = Item.objects.values_list(KNOWN_ANSWER, flat=True).get(pk=self.pk)
+        return None if rows is None else spans_from_rows(rows)
+
+
+def status_of(role: str, gold: object, *, is_decided: bool = False, is_retired: bool = False) -> Item.Status:
+    if is_retired:
+        return Item.Status.RETIRED
+    if role == "tutorial":
+        return Item.Status.TUTORIAL
+    if role == "check" and gold is not None:
+        return Item.Status.CHECK  # A decision corrects a check, which stays a check.
+    if is_decided or (role == "adjudicated" and gold is not None):
+        return Item.Status.ADJUDICATED
+    return Item.Status.IN_PLAY

@@ -1,0 +1,1 @@
+"""What comes of the judgements: silver, experts' decisions, reports, exports and snapshots."""

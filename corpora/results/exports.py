@@ -1,0 +1,100 @@
+"""Write a task as a file. Its kind supplies the rows and the formats."""
+
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from corpora import jobs, kinds
+from corpora.models import Job, Task
+from corpora.results import freshness, runs
+from spans import InputError, Notices, formats
+
+KEPT_FOR = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What a user asks for. A one-layer format gets `layer`: by default silver, or gold if there is none."""
+
+    format: str = "jsonl"
+    layer: str | None = None
+    label: str = ""
+    threshold: float = 0.0
+
+
+def checked(task: Task, choices: Choices) -> Choices:
+    """The choices with the format's canonical name. Raises `InputError` if the task cannot be written so."""
+    if not 0 <= choices.threshold <= 1:
+        raise InputError(f"the threshold is a probability from 0 to 1, not {choices.threshold}")
+    format = formats.request_for(choices.format, choices.layer or "spans", "", Notices()).format
+    if format not in (offered := kinds.of(task).formats):
+        raise InputError(f"this kind of task is written as {', '.join(offered)}, not as {format}")
+    return replace(choices, format=format)
+
+
+def prepare(task: Task, choices: Choices, notices: Notices, *, was_refreshed: bool = False) -> kinds.Export:
+    """Pin the published run, and add a notice if the export's silver is missing or out of date."""
+    choices, run_id = checked(task, choices), runs.pin_published(task, timezone.now())
+    layer = choices.layer or ("spans" if run_id else "gold")
+    holds_silver = layer == "spans" or kinds.of(task).formats[choices.format].holds_all_layers
+    if run_id is None and choices.layer != "gold":
+        notices.add("the task has no silver yet, as no judgement has been aggregated")
+    elif run_id and holds_silver:
+        freshness.warn_if_stale(task, notices, was_refreshed=was_refreshed)
+    request = formats.request_for(choices.format, layer, choices.label, notices)
+    return kinds.Export(request, run_id, choices.threshold)
+
+
+def write(task: Task, export: kinds.Export, rows: Iterable[Any], progress: jobs.Progress) -> Iterator[bytes]:
+    def counted() -> Iterator[Any]:
+        for done, row in enumerate(rows):
+            progress(done, max(done, task.sentences_in_play))
+            yield row
+
+    request, offered = export.request, kinds.of(task).formats
+    if offered[request.format].needs_labels:
+        request = replace(request, label=request.label or "mention")
+    return formats.write_as(counted(), request, offered)
+
+
+def queue(task: Task, choices: Choices, user_id: int | None, *, refresh: bool) -> Job:
+    return EXPORT.enqueue(task, user_id=user_id, choices=asdict(checked(task, choices)), refresh=refresh)
+
+
+def _write_for_download(job: Job, progress: jobs.Progress) -> dict[str, Any]:
+    task, notices, refresh = job.its_task, Notices(), bool(job.arguments.get("refresh"))
+    if refresh:
+        freshness.refresh_in_job(task, progress)
+    export = prepare(task, Choices(**job.arguments["choices"]), notices, was_refreshed=refresh)
+    draft = file_of(job).with_name(uuid.uuid4().hex)
+    draft.parent.mkdir(exist_ok=True)
+    with draft.open("wb") as file:
+        file.writelines(write(task, export, kinds.of(task).export_rows(task, export), progress))
+    size = draft.replace(file_of(job)).stat().st_size
+    return {"name": file_name(task, export.request.format), "size": size, "notices": list(notices)}
+
+
+def file_name(task: Task, format: str) -> str:
+    chosen = kinds.of(task).formats[format]
+    return f"{task.slug}-{format}.zip" if chosen.write_files else task.slug + chosen.suffix
+
+
+def file_of(job: Job) -> Path:
+    return Path(settings.EXPORT_FOLDER) / str(job.pk)
+
+
+def discard_old(now: datetime) -> None:
+    for file in Path(settings.EXPORT_FOLDER).glob("*"):
+        with suppress(FileNotFoundError):
+            if datetime.fromtimestamp(file.stat().st_mtime, UTC) < now - KEPT_FOR:
+                file.unlink()
+
+
+EXPORT = jobs.JobType("export", "Export", _write_for_download, queue="files", read_only=True)

@@ -1,0 +1,1 @@
+"""Detectors as voters on a task: running them on its sentences, and training new ones."""

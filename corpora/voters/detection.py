@@ -1,0 +1,147 @@
+"""Parse a task's sentences and let its detectors vote on them, in jobs that any worker can take."""
+
+import uuid
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+import detectors
+from corpora import jobs
+from corpora.db.bulk import pages, short_transaction
+from corpora.events import VotesChanged, announce
+from corpora.items.loading import sentence_of
+from corpora.models import Detection, Detector, Item, Job, Sentence, Task
+from detectors.detector import HIGH_RECALL
+from spans import InputError, language
+from spans.errors import Notices
+from spans.formats.jsonl import parse_to_record
+from spans.span import scored_to_rows
+
+ITEMS_A_JOB = 2000
+_ITEMS_A_COMMIT = 200
+
+
+@dataclass
+class PendingItems:
+    """The items that lack a parse or a detection, as one range of ids for each job: first, last and count."""
+
+    ranges: list[tuple[int, int, int]] = field(default_factory=list)
+
+    def add(self, item_id: int) -> None:
+        is_full = not self.ranges or self.ranges[-1][2] == ITEMS_A_JOB
+        first, _, size = (item_id, 0, 0) if is_full else self.ranges.pop()
+        self.ranges.append((first, item_id, size + 1))
+
+    def store_jobs(self, task: Task, group: str) -> None:
+        """This wakes no worker."""
+        Job.objects.bulk_create(
+            Job(kind=DETECT.name, task=task, group=group, total=size, arguments={"items": [first, last]})
+            for first, last, size in self.ranges
+        )
+
+
+def queue_pending(task: Task) -> None:
+    pending, group = PendingItems(), uuid.uuid4().hex
+    for item_id in _pending(task).order_by("pk").values_list("pk", flat=True).iterator():
+        pending.add(item_id)
+    pending.store_jobs(task, group)
+    jobs.start_group(group)
+
+
+def catch_up() -> None:
+    """Queue the sentences that came in before a model for their language was installed."""
+    under_way = Job.objects.filter(task=OuterRef("pk"), kind=DETECT.name, state__in=Job.ACTIVE)
+    for task in Task.objects.filter(~Exists(under_way), awaits_model=True).select_related("corpus"):
+        if language.installed_model(task.corpus.language):
+            with transaction.atomic():
+                Task.objects.filter(pk=task.pk).update(awaits_model=False)
+                queue_pending(task)
+
+
+def _detect(job: Job, progress: jobs.Progress) -> dict[str, Any]:
+    """Do whatever the job's items still lack, so that a second attempt resumes the first."""
+    task, notices, models = job.its_task, Notices(), {}
+    for row in task.detectors.filter(active=True).order_by("pk"):
+        try:
+            models[row.name] = load(row)
+        except InputError as error:
+            if row.folder:
+                raise
+            _await_model(task, f"the detector {row.name} cannot run yet: {error}", notices)
+
+    pending = _pending(task).filter(pk__range=job.arguments["items"])
+    code = task.corpus.language
+    if not language.installed_model(code):
+        if code != language.UNKNOWN and pending.filter(sentence__parse__isnull=True).exists():
+            _await_model(
+                task, f"sentences are left without a parse: {language.how_to_install(code)}", notices
+            )
+        pending = pending if models else pending.none()
+    done = job.total - pending.count()
+    for page in pages(pending.select_related("sentence__document"), _ITEMS_A_COMMIT):
+        _detect_page(task, page, models)
+        progress(done := done + len(page), job.total)
+    return {"notices": list(notices.messages)}
+
+
+def load(row: Detector) -> detectors.Detector:
+    return _load(folder_of(row) if row.folder else row.name)
+
+
+def folder_of(row: Detector) -> Path:
+    return Path(settings.DETECTOR_FOLDER) / row.folder
+
+
+_load = lru_cache(maxsize=4)(detectors.load)
+
+
+def _pending(task: Task) -> QuerySet[Item]:
+    lacking = Q(sentence__parse__isnull=True)
+    for name in task.detectors.filter(active=True).values_list("name", flat=True):
+        lacking |= ~Q(Exists(Detection.objects.filter(item=OuterRef("pk"), detector=name)))
+    return Item.objects.live().filter(lacking, task=task)
+
+
+def _detect_page(task: Task, page: list[Item], models: dict[str, detectors.Detector]) -> None:
+    code = task.corpus.language
+    can_parse = language.installed_model(code) is not None
+    sentences = {item.pk: sentence_of(item) for item in page}
+    made = set(Detection.objects.filter(item__in=page).values_list("item", "detector"))
+    detections: list[Detection] = []
+    for name, model in models.items():
+        undetected = {
+            pk: sentence
+            for pk, sentence in sentences.items()
+            if (pk, name) not in made
+            and (not detectors.KINDS[model.kind].needs_parse or can_parse or sentence.parse)
+        }
+        # Less likely spans are kept too, as aggregation reads the scores and the opponent may use them.
+        for (pk, sentence), found in zip(
+            undetected.items(), model.detect(undetected.values(), HIGH_RECALL), strict=True
+        ):
+            votes = sentence not in model.trained_on
+            detections.append(Detection(item_id=pk, detector=name, spans=scored_to_rows(found), votes=votes))
+
+    parsed = [
+        Sentence(pk=item.sentence_id, parse=parse_to_record(sentence.parse))
+        for item, sentence in zip(page, language.with_parses(sentences.values(), code), strict=True)
+        if item.sentence.parse is None and sentence.parse
+    ]
+    with short_transaction():
+        Sentence.objects.bulk_update(parsed, ["parse"])
+        Detection.objects.bulk_create(detections, ignore_conflicts=True)
+        if parsed or detections:  # Aggregation reads the parses too.
+            announce(VotesChanged(task, Item.objects.filter(pk__in=sentences)))
+
+
+def _await_model(task: Task, notice: str, notices: Notices) -> None:
+    Task.objects.filter(pk=task.pk).update(awaits_model=True)
+    notices.add(notice)
+
+
+DETECT = jobs.JobType("detect", "Parsing and finding mentions", _detect, "detection", changes_votes=True)

@@ -1,0 +1,60 @@
+"""Search and filter a task's sentences.
+
+A search has no index that serves every language and database, and the web process also runs the games. So one
+request reads a window of sentences, and the page asks for the next until it has enough.
+"""
+
+from typing import Any, NamedTuple
+
+from django import forms
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+
+from corpora.models import Flag, Item, Judgement, Silver, Task
+
+WINDOW, PAGE = 1500, 25
+DOUBTFUL = 0.5
+
+_FILTERS = {
+    "": ("All sentences", Q()),
+    "unjudged": ("Not judged yet", Q(judged=0)),
+    "complete": (
+        "With all their judgements",
+        Q(counted__gte=F("task__judgements_wanted")) | Q(confident=True),
+    ),
+    "doubtful": ("Doubtful", Q(doubt__gte=DOUBTFUL, decision=None)),
+    "gold": ("With gold", Q(gold__isnull=False)),
+    "flagged": ("Flagged", Q(Exists(Flag.objects.filter(item=OuterRef("pk"))))),
+    "adjudicated": ("Adjudicated", Q(decision__isnull=False) | Q(status=Item.Status.ADJUDICATED)),
+    "retired": ("Out of play", Q(retired=True)),
+}
+
+
+class SearchForm(forms.Form):
+    q = forms.CharField(required=False, max_length=200)
+    show = forms.ChoiceField(choices=[(name, title) for name, (title, _) in _FILTERS.items()], required=False)
+    annotator = forms.CharField(required=False)
+    after = forms.IntegerField(required=False, min_value=0, max_value=2**62)
+
+
+class Found(NamedTuple):
+    items: list[Item]
+    after: int | None  # Where to go on from, if there is more to read.
+
+
+def search(task: Task, asked: dict[str, Any]) -> Found:
+    rest = Item.objects.filter(
+        task=task, pk__gt=asked.get("after") or 0, pk__lte=task.last_live_item
+    ).order_by("pk")
+    last = rest.values_list("pk", flat=True)[WINDOW - 1 : WINDOW].first()
+    doubt = Silver.objects.filter(run=task.published_run_id or 0, item=OuterRef("pk")).values("doubt")
+    items: QuerySet[Any] = (rest.filter(pk__lte=last) if last else rest).annotate(doubt=Subquery(doubt))
+    items = items.filter(_FILTERS[asked.get("show", "")][1])
+    if words := asked.get("q"):
+        items = items.filter(Q(sentence__text__icontains=words) | Q(sentence__document__name=words))
+    if name := asked.get("annotator"):
+        items = items.filter(Exists(Judgement.objects.filter(item=OuterRef("pk"), player__pseudonym=name)))
+    shown = items.select_related("sentence__document").defer(
+        "sentence__parse", "sentence__offsets", "sentence__tokens"
+    )
+    found = list(shown[: PAGE + 1])
+    return Found(found[:PAGE], found[PAGE - 1].pk if len(found) > PAGE else last)

@@ -1,0 +1,79 @@
+"""A task's detectors: train one, watch it learn, and choose the one that plays."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.text import capfirst
+
+from corpora.jobs.progress import progress_of
+from corpora.models import Detector, Job, Task
+from corpora.voters import detection, training
+from detectors import KINDS
+from game import KIND
+from research.console.access import task_page
+from spans import InputError
+
+
+class TrainForm(forms.Form):
+    kind = forms.ChoiceField(
+        choices=lambda: [(name, f"{name}: {kind.description}") for name, kind in KINDS.items()]
+    )
+    source = forms.ChoiceField(label="Learn from")
+
+    def __init__(self, data: Any, task: Task) -> None:
+        super().__init__(data)
+        counts = {source: training.count_examples(task, source) for source in Detector.Source}
+        choices = [
+            (source.value, f"{source.label} ({count:,}{'+' * (count == training.COUNTED)} sentences)")
+            for source, count in counts.items()
+        ]
+        self.fields["source"] = forms.ChoiceField(
+            label="Learn from", choices=choices, initial=max(counts, key=counts.__getitem__)
+        )
+
+
+class OpponentForm(forms.Form):
+    detector = forms.ChoiceField()
+    setting = forms.ChoiceField(
+        choices=Task.Setting.choices, help_text="High recall marks more, and is wrong more often."
+    )
+
+    def __init__(self, data: Any, task: Task) -> None:
+        super().__init__(
+            data,
+            initial={"detector": task.opponent_detector, "setting": task.opponent_setting},
+        )
+        ready = [(row.name, row.name) for row in task.detectors.order_by("pk") if row.is_ready]
+        best = f"The best one ({task.best_detector or 'none yet'})"
+        self.fields["detector"] = forms.ChoiceField(choices=[("", best), *ready], required=False)
+
+
+@task_page(kind=KIND)
+def detectors(request: HttpRequest, task: Task) -> HttpResponse:
+    train = TrainForm(request.POST if "train" in request.POST else None, task)
+    opponent = OpponentForm(request.POST if "choose" in request.POST else None, task)
+    if train.is_valid():
+        try:
+            training.queue(task, train.cleaned_data["kind"], train.cleaned_data["source"])
+            return redirect("detectors", task.slug)
+        except InputError as error:
+            train.add_error(None, f"{capfirst(str(error))}.")
+    if opponent.is_valid():
+        training.choose_opponent(task, opponent.cleaned_data["detector"], opponent.cleaned_data["setting"])
+        return redirect("detectors", task.slug)
+
+    rows = task.detectors.select_related("job").order_by("-pk")
+    working = task.jobs.filter(kind__in=[detection.DETECT.name, training.TRAIN.name], state__in=Job.ACTIVE)
+    context = {
+        "task": task,
+        "detectors": rows,
+        "detecting": progress_of(
+            task.jobs.filter(group__in=working.filter(kind=detection.DETECT.name).values("group"))
+        ),
+        "active": working.exists(),
+        "train": train,
+        "opponent": opponent,
+    }
+    return render(request, "game/console/detectors.html", context)

@@ -1,0 +1,124 @@
+"""The span game as a kind of task. `corpora.kinds.TaskKind` says what each member is for."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import asdict
+from datetime import date
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+
+from corpora import jobs
+from corpora.events import Event
+from corpora.items.loading import LoadedItem, as_played, stored_sentences
+from corpora.kinds import Aggregated, AnsweredCheck, CheckScore, Export, Preset, Tab, TaskKind
+from corpora.models import Item, Player, Report, Task
+from corpora.models import Sentence as StoredSentence
+from corpora.results import freshness, reports
+from corpora.voters import detection, training
+from game import KIND, demo, personal_data, tutorial, views
+from game.console import evaluation_page
+from game.console.outlook import outlook
+from game.models import Seat
+from game.results import exporting, figures, importing
+from game.scores import progress, settling
+from spans import Sentence, formats
+
+_NAME_LABELS = ("PER", "LOC", "ORG", "MISC")
+
+
+class SpanKind(TaskKind):
+    name, item_noun, subject = KIND, "sentence", "noun phrases"
+    templates, urls = "game", "game.urls"
+    job_types = (detection.DETECT, training.TRAIN, settling.SETTLE_ALL)
+    presets = {
+        "phrases": Preset("Noun phrases, nested"),
+        "names": Preset(f"Named entities, flat: {', '.join(_NAME_LABELS)}", _NAME_LABELS, Task.Overlap.FLAT),
+        "own": Preset("Spans with my own labels", labels=None),
+    }
+    has_labels = True
+    item_writer = importing.SentenceItems
+    seen_in = (Seat,)  # A skipped round leaves a seat, but no judgement.
+    retraining_page = "tutorial"
+    formats = formats.WRITABLE
+    census = exporting.SpanCensus
+    tabs = (
+        Tab("Evaluation", ["evaluation"]),
+        Tab("Sentences", ["sentences", "sentence", "replay"]),
+        Tab("Annotators", ["annotators"]),
+        Tab("Adjudicate", ["adjudicate"], to_change=True),
+        Tab("Detectors", ["detectors"]),
+    )
+
+    def react(self, event: Event) -> None:
+        settling.react(event)
+
+    def set_up(self, task: Task, imported_detectors: Collection[str]) -> None:
+        importing.add_shipped_detectors(task, imported_detectors)
+
+    def reusable_sentences(self, task: Task) -> QuerySet[StoredSentence]:
+        return stored_sentences(task).exclude(items__status=Item.Status.TUTORIAL)
+
+    def load_demo(self) -> None:
+        demo.load()
+
+    def play_page(self, request: Any, task: Task) -> HttpResponse:
+        return views.play(request, task)
+
+    def score_checks(self, task: Task, answered: Sequence[AnsweredCheck]) -> CheckScore:
+        """F1. A withdrawn mark counts as a wrong one, or trying marks until one glints would earn trust."""
+        right = possible = 0
+        for check in answered:
+            known = as_played(task, check.known_answer)
+            right += 2 * sum(span in known for span in check.answer)
+            possible += len(check.answer) + check.withdrawn + len(known)
+        return CheckScore(right, possible)
+
+    def run_parameters(self, task: Task) -> dict[str, Any]:
+        return {"seed": 0, "overlap": task.overlap}
+
+    def aggregate(self, task: Task, items: Sequence[LoadedItem], parameters: dict[str, Any]) -> Aggregated:
+        import aggregation  # SciPy would add half a second to every command.
+
+        silver = aggregation.aggregate([each.for_aggregation() for each in items], **parameters)
+        rates = {name: asdict(rates) for name, rates in silver.annotators.items()}
+        return Aggregated(aggregation.DEFAULT, rates, silver.spans, silver.doubt)
+
+    def compute_report(
+        self, task: Task, name: str, run_id: int | None, progress: jobs.Progress
+    ) -> dict[str, Any]:
+        compute = {Report.DASHBOARD: figures.dashboard, figures.EVALUATION: figures.evaluation}[name]
+        return compute(task, run_id, progress)
+
+    def report_file(self, task: Task, progress: jobs.Progress) -> str:
+        freshness.refresh_here(task, progress)
+        evaluation, dashboard = (
+            reports.compute(task, name, progress) for name in (figures.EVALUATION, Report.DASHBOARD)
+        )
+        return evaluation_page.as_html(task.title, evaluation.data, dashboard.data["agreement"])
+
+    def export_rows(self, task: Task, export: Export) -> Iterator[Sentence]:
+        return exporting.sentences(task, export)
+
+    def console_context(
+        self, request: HttpRequest, task: Task, page: str, context: dict[str, Any]
+    ) -> dict[str, Any]:
+        if page == "dashboard" and (report := context["report"]):
+            last_week = report.data["last_week"]
+            return {
+                "days_left": -(-7 * task.judgements_remaining // last_week) if last_week else None,
+                "outlook": outlook(task, report.data, request.GET.get("goal", "")),
+            }
+        if page == "task_settings":
+            checks = Item.objects.checks().filter(task=task)[:1000].count()
+            return {"checks": checks, "steps": tutorial.items_of(task)[: tutorial.MOST_STEPS].count()}
+        return {}
+
+    def personal_data(self, player: Player) -> dict[str, Any]:
+        return personal_data.collect(player)
+
+    def erase_player(self, player: Player) -> None:
+        personal_data.erase(player)
+
+    def profile_context(self, player: Player, today: date) -> dict[str, Any]:
+        return {"profile": progress.profile(player, today)}

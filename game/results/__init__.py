@@ -1,0 +1,1 @@
+"""A span task's items, exports and reports."""

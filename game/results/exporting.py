@@ -1,0 +1,89 @@
+"""A span task's sentences as they are published, and the figures of its datasheet."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from corpora.items.loading import load_items
+from corpora.kinds import Census, Export
+from corpora.models import Decision, Task
+from spans import Sentence, formats
+from spans.batches import batched
+
+
+def sentences(task: Task, export: Export) -> Iterator[Sentence]:
+    """Every sentence with its judgements. Silver is cut at the threshold, or replaced by a decision."""
+    for chunk in batched(load_items(task, run_id=export.run_id)):
+        current = Decision.objects.filter(standing_on__in=[each.item_id for each in chunk])
+        decisions = {decision.item_id: decision for decision in current.select_related("expert")}
+        for each in chunk:
+            sentence = each.sentence
+            for name, pk in each.judgement_ids.items():
+                if export.judgement_ids is not None and pk not in export.judgement_ids:
+                    del sentence.annotations[name]
+            if each.excluded:
+                sentence.extra["excluded_annotations"] = each.excluded
+            if decision := decisions.get(each.item_id):
+                _record_decision(sentence, decision)
+                sentence.gold, sentence.role = each.known_answer, "adjudicated"
+            if sentence.role == "adjudicated" and sentence.gold is not None:
+                sentence.spans = dict.fromkeys(sentence.gold, 1.0)
+            elif sentence.spans and export.threshold:
+                sentence.spans = {span: p for span, p in sentence.spans.items() if p >= export.threshold}
+            yield sentence
+
+
+def _record_decision(sentence: Sentence, decision: Decision) -> None:
+    if sentence.gold is not None and sentence.role != "adjudicated":
+        sentence.extra["earlier_gold"] = {"role": sentence.role, "spans": sentence.gold}
+    expert = decision.expert.username if decision.expert else None
+    sentence.extra["adjudicated"] = {"by": expert, "at": decision.created_at.isoformat(timespec="seconds")}
+
+
+class SpanCensus(Census):
+    """Counts only the layers that the file holds. A file of gold alone owes nothing to the crowd."""
+
+    def __init__(self, task: Task, export: Export) -> None:
+        from aggregation.evaluation import Sample
+
+        super().__init__(task, export)
+        has_both = formats.WRITABLE[export.request.format].holds_all_layers
+        self._has_gold = has_both or export.request.layer == "gold"
+        self._has_silver = export.run_id is not None and (has_both or export.request.layer == "spans")
+        self._counts: Counter[str] = Counter()
+        self._names: dict[str, set[str]] = {
+            key: set() for key in ("annotators", "excluded", "detectors", "parsers")
+        }
+        self._shared, self._doc = Sample(), ""
+
+    def add(self, row: Sentence) -> None:
+        is_new_document, self._doc = not self._counts or row.doc != self._doc, row.doc
+        self._counts.update(documents=is_new_document, sentences=1, tokens=len(row.tokens))
+        self._counts.update(adjudicated_sentences=row.role == "adjudicated")
+        if self._has_gold:
+            self._counts.update(sentences_with_gold=row.gold is not None, gold_spans=len(row.gold or ()))
+        if row.parse and row.parse.parser:
+            self._names["parsers"].add(row.parse.parser)
+        if self._has_silver:
+            self._counts.update(
+                sentences_with_silver=row.spans is not None, silver_spans=len(row.spans or ())
+            )
+            self._counts.update(judgements=len(row.annotations))
+            self._names["annotators"].update(row.annotations)
+            self._names["excluded"].update(row.extra.get("excluded_annotations", ()))
+            self._names["detectors"].update(row.detectors)
+            if len(row.annotations) > 1:
+                self._shared.offer(row)
+
+    def summary(self) -> dict[str, Any]:
+        from aggregation.evaluation import agreement_of
+
+        counts = {name: int(count) for name, count in self._counts.items()}
+        found = {name: sorted(self._names[name]) for name in ("detectors", "parsers")}
+        if not self._has_silver:
+            return found | {"counts": counts, "agreement": None, "run": None, "threshold": 0}
+        counts |= {
+            "annotators": len(self._names["annotators"]),
+            "excluded_annotators": len(self._names["excluded"]),
+        }
+        return found | {"counts": counts, "agreement": agreement_of(self._shared)}

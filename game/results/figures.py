@@ -1,0 +1,137 @@
+"""The figures of a span task's two reports: the dashboard, and the evaluation against gold.
+
+`aggregation` is imported late, as SciPy would add half a second to every command.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import asdict, replace
+from datetime import date, timedelta
+from typing import Any
+
+from django.db.models import Count
+from django.db.models.functions import TruncDate
+from django.utils import timezone
+
+from corpora import jobs
+from corpora.items.loading import LoadedItem, as_played, load_items
+from corpora.models import Annotator, Item, Judgement, Task
+from corpora.results.reports import save_annotators
+from spans.mistakes import diagnose
+
+EVALUATION = "evaluation"
+DAYS_PLOTTED = 30
+_JUDGEMENTS_DIAGNOSED = 300
+_MISTAKES_KEPT = 3
+
+
+def evaluation(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[str, Any]:
+    from aggregation.evaluation import evaluate
+
+    known = Item.objects.live().filter(task=task, gold__isnull=False, role__in=["evaluation", "check"])
+    loaded = load_items(task, run_id=run_id, among=known)
+    sentences = (each.for_aggregation() for each in loaded)
+    return evaluate(sentences, labelled=bool(task.labels), overlap=task.overlap, progress=progress)
+
+
+def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[str, Any]:
+    from aggregation.adaptive import Standing, forecast
+    from aggregation.evaluation import Calibration, Sample, agreement_of
+
+    people = Judgement.objects.filter(item__task=task).values_list(
+        "player__pseudonym", "player", "player__imported_into"
+    )
+    rows = list(people.distinct())
+    players = {name for name, _, imported in rows if imported is None}
+    records, shared, calibration = _AnnotatorTable(task), Sample(), Calibration()
+    depth: Counter[int] = Counter()
+    least = min(task.judgements_wanted, 2) if task.is_adaptive else task.judgements_wanted
+    short_of, standings = 0, []
+    asked = (
+        Item.objects.live().filter(task=task).exclude(status__in=[Item.Status.RETIRED, Item.Status.TUTORIAL])
+    )
+    for done, each in enumerate(load_items(task, run_id=run_id, among=asked)):
+        progress(done, max(done, task.sentences_in_play))
+        sentence, judges = each.sentence, {*each.sentence.annotations, *each.excluded}
+        if each.status == Item.Status.IN_PLAY:
+            depth[min(len(sentence.annotations), task.judgements_wanted)] += 1
+            # Nobody judges a sentence twice, so finishing it takes players who have not seen it.
+            short_of = max(short_of, least - len(sentence.annotations) - len(players) + len(judges & players))
+            as_read = sentence if sentence.spans is not None else replace(sentence, annotations={})
+            standings.append(Standing.of(as_read, sentence.spans or {}, each.doubt))
+        if len(sentence.annotations) > 1:
+            shared.offer(sentence)
+        if sentence.spans is not None and each.status != Item.Status.CHECK:
+            is_gold = sentence.gold is not None and sentence.role == "evaluation"
+            calibration.add(sentence.spans, as_played(task, sentence.gold or ()) if is_gold else None)
+        records.add(each)
+    records.save({name: pk for name, pk, _ in rows})
+    return {
+        "annotators": len(rows),
+        "players": len(players),
+        "players_short": short_of,
+        "depth": [depth[count] for count in range(task.judgements_wanted + 1)],
+        "forecast": forecast(standings, most=task.judgements_wanted, adaptive=task.is_adaptive),
+        "checks": Item.objects.checks().filter(task=task).count(),
+        "agreement": agreement_of(shared),
+        "calibration": calibration.summary(),
+        **_activity(task, timezone.now().date()),
+    }
+
+
+def _activity(task: Task, today: date) -> dict[str, Any]:
+    """Judgements by day, and returning players. Imported judgements have no real dates, and are left out."""
+    played = Judgement.objects.filter(item__task=task, player__imported_into=None)
+    by_day, days_of = Counter[date](), Counter[int]()
+    for player, day, count in (
+        played.values_list("player", TruncDate("created_at")).annotate(Count("pk")).iterator()
+    ):
+        by_day[day] += count
+        days_of[player] += 1
+    days = [today - timedelta(days=back) for back in reversed(range(DAYS_PLOTTED))]
+    loyalty = Counter(min(count, 5) for count in days_of.values())
+    return {
+        "days": [(f"{day.day} {day:%b}", by_day[day]) for day in days],
+        "last_week": sum(by_day[day] for day in days[-7:]),
+        "loyalty": [loyalty[count] for count in range(1, 6)],
+        "returned": len(days_of) - loyalty[1],
+    }
+
+
+class _AnnotatorTable:
+    """Each annotator's accuracy against silver. Excluded ones are measured too, so owners can reconsider."""
+
+    def __init__(self, task: Task) -> None:
+        from aggregation.result import RateCounter
+
+        self._task, self._rates = task, RateCounter()
+        self._mistakes: dict[str, Counter[str]] = defaultdict(Counter)
+        self._judged: Counter[str] = Counter()
+
+    def add(self, each: LoadedItem) -> None:
+        sentence, silver = each.sentence, each.sentence.spans
+        if not self._task.seeks_noun_phrases:
+            sentence.parse = None
+        for name, marks in (sentence.annotations | each.excluded).items():
+            self._judged[name] += 1
+            if silver is not None:
+                self._rates.add(name, marks, silver)
+                diagnosed = marks if self._judged[name] <= _JUDGEMENTS_DIAGNOSED else ()
+                self._mistakes[name].update(
+                    m.kind for mark in diagnosed if (m := diagnose(sentence, mark, silver))
+                )
+
+    def save(self, player_ids: dict[str, int]) -> None:
+        rates = self._rates.rates()
+
+        def record(name: str) -> Annotator:
+            wrong = self._mistakes[name]
+            return Annotator(
+                task=self._task,
+                player_id=player_ids[name],
+                judgements=self._judged[name],
+                exact=rates[name].exact if name in rates else 0,
+                rates=asdict(rates[name]) if name in rates else {},
+                mistakes=[(kind, count / wrong.total()) for kind, count in wrong.most_common(_MISTAKES_KEPT)],
+            )
+
+        save_annotators(self._task, [record(name) for name in self._judged if name in player_ids])

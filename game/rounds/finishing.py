@@ -1,0 +1,88 @@
+"""Score a seat at the end of its round. Every way that a seat can end goes through `finish_due`."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+
+from corpora.db import sql
+from corpora.models import Player, Task
+from game import rules
+from game.models import Round
+from game.rounds import bots, sets
+from game.rounds.table import RoundSetup, Table
+from game.scores import leaderboard
+from spans.span import Span, scored_to_rows
+
+# How long a player who has finished waits for a partner: enough for a reload, and for a hard think.
+GONE_PARTNER = timedelta(seconds=10)
+IDLE_PARTNER = timedelta(seconds=60)
+_RESULT = (
+    *("finished_at", "outcome", "points", "settled_points", "withdrawn", "set_outcomes", "streak"),
+    *("marks", "opposing", "opposing_points", "detector_stood_in", "needs_settling"),
+)
+
+
+def locked_table(task: Task, player: Player, setup: RoundSetup) -> Table:
+    """Lock the round and load it. The caller holds a transaction."""
+    sql.lock(Round, setup.round.pk)
+    return Table.load(task, player, setup)
+
+
+def look(task: Task, player: Player, setup: RoundSetup, now: datetime) -> Table:
+    """The round as it is now. If the player's wait for their partner is over, their seat is scored."""
+    table = Table.load(task, player, setup)
+    deadline = finishes_at(table)
+    if deadline and deadline <= now:
+        with transaction.atomic():
+            table = locked_table(task, player, setup)
+            finish_due(table, now)
+    return table
+
+
+def finishes_at(table: Table) -> datetime | None:
+    """When this seat is to be scored. `None` while its player is still marking, and once it has been."""
+    seat, hand = table.me.seat, table.me.hand
+    if hand.done_at is None or seat.finished_at:
+        return None
+    if hand.skipped or table.partner is None or table.partner.hand.done:
+        return seat.round.started_at
+    last_move = max(hand.done_at, table.partner.hand.last_move_at)
+    deadline = seat.round.started_at + timedelta(seconds=last_move) + IDLE_PARTNER
+    gone = table.partner.gone_since
+    return min(deadline, gone + GONE_PARTNER) if gone else deadline
+
+
+def finish_due(table: Table, now: datetime) -> None:
+    """Score each seat whose wait is over. The caller holds the round's lock."""
+    for side in filter(None, [table, table.turned()]):
+        deadline = finishes_at(side)
+        if deadline and deadline <= now:
+            _finish(side, now)
+
+
+def _finish(table: Table, now: datetime) -> None:
+    seat, hand = table.me.seat, table.me.hand
+    seat.finished_at, seat.withdrawn, seat.needs_settling = now, len(hand.withdrawn), True
+    opposing = {} if hand.skipped else _record_marks(table, now)
+    seat.points = seat.settled_points = rules.points(hand, opposing)
+    seat.outcome = rules.outcome(hand, opposing)
+    sets.add_outcome(seat)
+    sql.update(seat, *_RESULT)
+    leaderboard.record(seat)
+
+
+def _record_marks(table: Table, now: datetime) -> dict[Span, float]:
+    """Put both sides' marks on the seat, and return those that it is scored against."""
+    seat, hand, theirs = table.me.seat, table.me.hand, table.opposing_hand(now)
+    opposing = dict(theirs.marks)
+    # Nobody should lose points because their partner left early or marked nothing.
+    if (not theirs.done or theirs.skipped or not opposing) and (best := _best_detection(table)):
+        opposing = dict.fromkeys(best[1], table.seconds(now)) | opposing
+        seat.detector_stood_in = len(opposing) > len(theirs.marks)
+    seat.marks, seat.opposing = scored_to_rows(hand.marks), scored_to_rows(opposing)
+    seat.opposing_points = rules.points(rules.Hand(opposing, theirs.withdrawn - opposing.keys()), hand.marks)
+    return opposing
+
+
+def _best_detection(table: Table) -> tuple[str, list[Span]] | None:
+    return bots.detection(table.task, table.me.seat.item, table.task.best_detector, Task.Setting.HIGH_F1)

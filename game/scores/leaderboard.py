@@ -1,0 +1,74 @@
+"""Each task's running totals, for all time and for each week."""
+
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from corpora.db import sql
+from corpora.items import lookups
+from corpora.models import Player, Task
+from game.models import Seat, Standing
+from game.rules import Outcome
+
+TOP = 15
+ALL_TIME = 0
+
+_ADD = """
+INSERT INTO game_standing AS s (task_id, period, player_id, points, won, lost, draw)
+VALUES (%s, %s, %s, %s, %s, %s, %s)
+ON CONFLICT (task_id, period, player_id) DO UPDATE SET points = s.points + excluded.points,
+    won = s.won + excluded.won, lost = s.lost + excluded.lost, draw = s.draw + excluded.draw
+"""
+_ADJUST = (
+    "UPDATE game_standing SET points = points + %s WHERE task_id = %s AND period = %s AND player_id = %s"
+)
+
+
+class Line(NamedTuple):
+    rank: int
+    standing: Standing
+
+
+def week_of(moment: datetime) -> int:
+    """The ISO week in UTC, as in 202652."""
+    year, week, _ = moment.astimezone(UTC).isocalendar()
+    return 100 * year + week
+
+
+def record(seat: Seat) -> None:
+    """Add a finished seat."""
+    if (seat.outcome == Outcome.SKIPPED and not seat.points) or lookups.is_erased(seat.player_id):
+        return
+    tally = [int(seat.outcome == outcome) for outcome in (Outcome.WON, Outcome.LOST, Outcome.DRAW)]
+    for period in _periods(seat):
+        sql.change(_ADD, seat.task_id, period, seat.player_id, seat.points, *tally)
+
+
+def adjust(seat: Seat, points: int) -> None:
+    """Change what a recorded seat is worth."""
+    for period in _periods(seat) if points else ():
+        sql.change(_ADJUST, points, seat.task_id, period, seat.player_id)
+
+
+def top(task: Task, period: int = ALL_TIME) -> list[Line]:
+    """Equal points share a rank."""
+    best = list(_board(task, period).order_by("-points", "id")[:TOP])
+    return [Line(1 + sum(other.points > standing.points for other in best), standing) for standing in best]
+
+
+def line_of(task: Task, player: Player, period: int = ALL_TIME) -> Line | None:
+    standing = _board(task, period).filter(player=player).first()
+    if standing is None:
+        return None
+    return Line(1 + _board(task, period).filter(points__gt=standing.points).count(), standing)
+
+
+def _board(task: Task, period: int) -> QuerySet[Standing]:
+    return Standing.objects.filter(task=task, period=period).select_related("player")
+
+
+def _periods(seat: Seat) -> list[int]:
+    """The boards that count this seat. None counts previews, paid work or friends, who could collude."""
+    counts = not (seat.round.friendly or seat.round.preview or seat.round.paid)
+    return [ALL_TIME, week_of(seat.finished_at)] if counts and seat.finished_at else []

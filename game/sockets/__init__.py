@@ -1,0 +1,1 @@
+"""The websocket: its protocol, who may connect, and the threads on which it uses the database."""

@@ -1,0 +1,101 @@
+"""Exports and snapshots. A worker writes the file first, so the page can say what it could not hold."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+from django import forms
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+
+from corpora import kinds
+from corpora.models import Job, Task
+from corpora.results import exports, snapshots
+from research.console.access import task_page
+
+
+class PublishForm(forms.Form):
+    format = forms.ChoiceField()
+    layer = forms.ChoiceField(
+        label="In a format with one layer",
+        choices=[("", "Silver, if there is any"), ("gold", "Gold")],
+        required=False,
+    )
+    threshold = forms.FloatField(
+        label="Least probability",
+        min_value=0,
+        max_value=1,
+        required=False,
+        widget=forms.NumberInput(attrs={"step": "any", "placeholder": "0"}),
+        help_text="Silver spans below it are left out. Higher gives fewer spans, and surer ones.",
+    )
+    licence = forms.CharField(
+        required=False,
+        max_length=500,
+        help_text="For a snapshot’s datasheet, such as: CC BY 4.0; texts by their authors.",
+    )
+
+    def __init__(self, data: Any, task: Task, licence: str) -> None:
+        super().__init__(data, initial={"licence": licence})
+        titles = [(name, format.title) for name, format in kinds.of(task).formats.items()]
+        self.fields["format"] = forms.ChoiceField(choices=titles)
+        kinds.of(task).adapt_form("publish", self)
+
+    def clean_licence(self) -> str:
+        if "snapshot" in self.data and not self.cleaned_data["licence"]:
+            raise forms.ValidationError(
+                "A snapshot needs a licence. Check what the texts’ own licence allows."
+            )
+        return str(self.cleaned_data["licence"])
+
+
+@task_page(anyone_posts=True)
+def publish(request: HttpRequest, task: Task) -> HttpResponse:
+    published = list(task.snapshots.order_by("-pk")[:20])
+    form = PublishForm(request.POST or None, task, published[0].datasheet["licence"] if published else "")
+    if form.is_valid():
+        given = form.cleaned_data
+        choices = exports.Choices(
+            given["format"], given.get("layer") or None, threshold=given["threshold"] or 0
+        )
+        if "snapshot" in request.POST:
+            job = snapshots.queue(task, choices, given["licence"], request.user.pk)
+        else:
+            job = exports.queue(task, choices, request.user.pk, refresh=True)
+        return redirect("export", task.slug, job.pk)
+    return render(request, "research/publish.html", {"task": task, "form": form, "snapshots": published})
+
+
+@task_page()
+def page(request: HttpRequest, task: Task, job_id: int) -> HttpResponse:
+    job = get_object_or_404(task.jobs, pk=job_id, kind__in=[exports.EXPORT.name, snapshots.SNAPSHOT.name])
+    context = {"task": task, "job": job, "format": kinds.of(task).formats[job.arguments["choices"]["format"]]}
+    context |= {"snapshot": task.snapshots.filter(job=job).first(), "is_kept": exports.file_of(job).exists()}
+    return render(request, "research/export.html", context)
+
+
+@task_page()
+def download(request: HttpRequest, task: Task, job_id: int) -> StreamingHttpResponse:
+    return file_of(get_object_or_404(task.jobs, pk=job_id))
+
+
+def file_of(job: Job) -> StreamingHttpResponse:
+    path, name = exports.file_of(job), job.result.get("name", "")
+    if snapshot := getattr(job, "snapshot", None):
+        path, name = snapshots.file_of(snapshot), f"{snapshot.task.slug}-snapshot-{snapshot.pk}.zip"
+    if not name or not path.exists():
+        raise Http404
+    headers = {
+        "Content-Disposition": content_disposition_header(True, name),
+        "Content-Length": path.stat().st_size,
+    }
+    return StreamingHttpResponse(_streamed(path), content_type="application/octet-stream", headers=headers)
+
+
+async def _streamed(path: Path) -> AsyncIterator[bytes]:
+    """Under ASGI, Django would hold the whole of a plain iterator in memory."""
+    with path.open("rb") as file:
+        while piece := await asyncio.to_thread(file.read, 1 << 18):
+            yield piece

@@ -1,0 +1,184 @@
+"""Recompute everything that is derived from the stored facts, and compare it with what the site has kept."""
+
+from collections import Counter
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+import aggregation
+from aggregation import adaptive
+from corpora.models import Assignment, Job, Judgement, Report, Task
+from corpora.results import reports, runs
+from game import rules
+from game.models import Seat, Standing
+from game.scores import leaderboard, settling
+from game.scores.consensus import Voter, consensus
+from spans import Parse, Sentence
+from spans.overlap import Overlap
+from spans.span import in_order, scored_from_rows, scored_to_rows, spans_from_rows
+from tests.support.corpus import work
+
+
+def let_workers_finish():
+    """Do only the work that was recorded, as beat and the workers would, until none is left."""
+    for _ in range(10):
+        runs.queue_due(timezone.now() + timedelta(days=1))
+        if not Job.objects.filter(state="queued").exists():
+            settling.settle_due()
+            assert list(Job.objects.exclude(state="done").values_list("kind", "error")) == []
+            return
+        work()
+    raise AssertionError("the jobs never end")
+
+
+def known_answer(task, item):
+    rows = item.decision.spans if item.decision else item.gold
+    return (
+        None
+        if rows is None
+        else in_order(s if task.labels else s.unlabelled() for s in spans_from_rows(rows))
+    )
+
+
+def is_check(item):
+    return item.role == "check" and item.gold is not None
+
+
+def is_in_play(item):
+    is_adjudicated = item.decision_id or (item.role == "adjudicated" and item.gold is not None)
+    return not (item.retired or item.role == "tutorial" or is_check(item) or is_adjudicated)
+
+
+def check_counts(task):
+    """These must be right after every transaction, without any worker."""
+    task = Task.objects.get(pk=task.pk)
+    judgements, items = Judgement.objects.filter(item__task=task), list(task.items.all())
+    judged, counted, leased = (
+        Counter(rows.values_list("item", flat=True))
+        for rows in (
+            judgements,
+            judgements.filter(left_out=False),
+            Assignment.objects.filter(item__task=task),
+        )
+    )
+    for item in items:
+        assert (item.judged, item.counted) == (judged[item.pk], counted[item.pk])
+        assert item.claims == counted[item.pk] + leased[item.pk]
+        assert (item.status == "in-play", item.is_check) == (
+            is_in_play(item),
+            is_check(item) and not item.retired,
+        )
+        assert item.pk <= task.last_live_item
+        assert task.is_adaptive or not item.confident
+        assert (
+            item.priority > 0
+            or item.confident
+            or item.counted >= task.judgements_wanted
+            or not is_in_play(item)
+        )
+    wanted, in_play = task.judgements_wanted, list(filter(is_in_play, items))
+    assert (task.sentences_in_play, task.judgements_stored) == (len(in_play), judged.total())
+    assert task.judgements_collected == sum(
+        wanted if i.confident else min(i.counted, wanted) for i in in_play
+    )
+
+
+def check_everything(task):
+    """For a span task whose workers have finished."""
+    check_counts(task)
+    task = Task.objects.get(pk=task.pk)
+    check_trust(task)
+    check_scores(task, check_silver_and_priorities(task))
+    check_reports(task)
+
+
+def check_trust(task):
+    for record in task.trusts.all():
+        right = possible = checks = 0
+        for judgement in Judgement.objects.filter(checkanswer__trust=record, item__retired=False):
+            marks, known = spans_from_rows(judgement.spans), known_answer(task, judgement.item)
+            moves = Seat.objects.get(item=judgement.item, player=record.player).moves.filter(
+                action="withdraw"
+            )
+            withdrawn = set(moves.values_list("start", "end", "label")) - set(marks)
+            right += 2 * len(set(marks) & set(known))
+            possible, checks = possible + len(marks) + len(withdrawn) + len(known), checks + 1
+        assert (record.right, record.possible, record.checks) == (right, possible, checks)
+        is_failing = checks >= 5 and possible >= 10 and right / possible < task.trust_bar
+        assert is_failing == record.lapsed_on_score or (
+            record.state == "stopped" and not record.lapsed_on_score
+        )
+        for judgement in Judgement.objects.filter(item__task=task, player=record.player):
+            assert judgement.left_out == (record.state != "trusted" or judgement.pk <= record.fresh_after)
+
+
+def check_silver_and_priorities(task):
+    """Returns each annotator's rates."""
+    sentences = {}
+    for item in task.items.filter(counted__gt=0).order_by("pk"):
+        sentences[item] = Sentence(
+            item.sentence.tokens,
+            doc=item.sentence.document.name,
+            parse=item.sentence.parse and Parse(**item.sentence.parse),
+            role=item.role,
+            gold=known_answer(task, item) if is_check(item) else None,
+            annotations={
+                j.player.pseudonym: spans_from_rows(j.spans) for j in item.judgements.filter(left_out=False)
+            },
+            detectors={d.detector: scored_from_rows(d.spans) for d in item.detections.filter(votes=True)},
+        )
+    silver = aggregation.aggregate(sentences.values(), overlap=task.overlap)
+    stored = {row.item_id: row for row in task.published_run.silver.all()} if task.published_run else {}
+    assert stored.keys() == {item.pk for item in sentences}
+    for (item, sentence), spans, doubt in zip(sentences.items(), silver.spans, silver.doubt, strict=True):
+        assert (stored[item.pk].spans, stored[item.pk].doubt) == (scored_to_rows(spans), doubt)
+        if task.is_adaptive:
+            standing = adaptive.Standing.of(sentence, spans, doubt)
+            assert item.confident == adaptive.is_confident(standing, task.confidence)
+            needs_more = not item.confident and item.counted < task.judgements_wanted
+            lowered = adaptive.priority(standing) * adaptive.AFTER_CLAIM ** (item.claims - item.counted)
+            assert item.priority == pytest.approx(lowered * needs_more)
+    for item in task.items.filter(claims=0):
+        assert (item.priority == item.UNJUDGED, item.confident) == (True, False) or not is_in_play(item)
+    return silver.annotators
+
+
+def check_scores(task, rates):
+    board, totals = rules.Board(0, task.labels, Overlap(task.overlap)), Counter()
+    for seat in task.seats.exclude(finished_at=None):
+        answer = known_answer(task, seat.item)
+        if answer is None:
+            in_round = {seat.round.replayed_player_id, *seat.round.seats.values_list("player", flat=True)}
+            others = [
+                j
+                for j in seat.item.judgements.filter(left_out=False).order_by("pk")
+                if j.player_id not in in_round
+            ]
+            voters = [Voter(spans_from_rows(j.spans), rates[j.player.pseudonym]) for j in others]
+            found = {d.detector: scored_from_rows(d.spans) for d in seat.item.detections.filter(votes=True)}
+            answer = consensus(board, voters, found.get(task.best_detector, next(iter(found.values()), None)))
+        expected = seat.points
+        if answer is not None and seat.outcome != "skipped":
+            expected = rules.points_against(
+                board.playable(answer), spans_from_rows(seat.marks), seat.withdrawn
+            )
+        assert seat.settled_points == expected
+        if not (seat.round.friendly or seat.round.preview or seat.round.paid):
+            totals[seat.player_id] += expected
+    board_now = Standing.objects.filter(task=task, period=leaderboard.ALL_TIME).exclude(points=0)
+    assert dict(board_now.values_list("player", "points")) == {pk: n for pk, n in totals.items() if n}
+
+
+def check_reports(task, names=(Report.DASHBOARD,)):
+    """A page shows the stored report, and asks for a new one only if it believes that to be out of date."""
+    for name in names:
+        task.reports.update(rests_until=timezone.now())
+        reports.latest(task, name, timezone.now())
+        work()
+        shown, annotators = task.reports.get(kind=name).data, list(task.annotators.order_by("pk").values())
+        reports.compute(task, name)
+        assert (shown, annotators) == (
+            task.reports.get(kind=name).data,
+            list(task.annotators.order_by("pk").values()),
+        )

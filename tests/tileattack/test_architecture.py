@@ -1,0 +1,54 @@
+"""The rules of `docs/architecture.md` that import-linter cannot check."""
+
+import re
+
+import pytest
+from django.apps import apps
+from django.core.management import call_command
+
+from benchmarks.harness.sites import ROOT
+from corpora import kinds
+
+APPS = ("accounts", "corpora", "game", "research", "shellnouns")
+
+
+def matches(pattern, paths):
+    found = [(path, re.search(pattern, path.read_text())) for path in paths]
+    assert found
+    return {str(path.relative_to(ROOT)): match[0] for path, match in found if match}
+
+
+def sources(*folders, glob="*.py"):
+    return [path for name in folders for path in (ROOT / name).rglob(glob) if "migrations" not in path.parts]
+
+
+def test_nothing_outside_a_kinds_folder_tests_which_kind_a_task_has():
+    own = [kind.templates for kind in kinds.registered.values()]
+    paths = sources(*APPS, "tileattack") + sources("frontend", glob="*.html")
+    names = "|".join(kinds.registered)
+    test = (
+        rf"""(kind|kind\.name|\.item_noun) *(==|!=|=|in|is) *[(\[]?["']({names})["']|isinstance\([^)]*Kind"""
+    )
+    assert re.search(test, 'if task.kind == "spans":')
+    assert matches(test, [path for path in paths if not set(own) & set(path.relative_to(ROOT).parts)]) == {}
+
+
+@pytest.mark.parametrize("app", APPS)
+def test_plain_sql_names_only_its_own_apps_tables(app):
+    tables = [model._meta.db_table for model in apps.get_models() if model._meta.app_label != app]
+    assert matches(rf"\b({'|'.join(tables)})\b", sources(app)) == {}
+
+
+def test_views_and_consumers_do_not_write():
+    paths = [path for name in ("*views.py", "routes.py", "consumer.py") for path in sources(*APPS, glob=name)]
+    assert matches(r"\.(\w*create|\w*update)\((?!is_owner)|\.delete\(\)|transaction|\bsql\.", paths) == {}
+
+
+@pytest.mark.django_db
+def test_the_migrations_match_the_models():
+    call_command("makemigrations", check=True, dry_run=True)
+
+
+def test_every_package_ships_its_types():
+    packages = {path.parent for path in ROOT.glob("*/__init__.py")} - {ROOT / "tests", ROOT / "benchmarks"}
+    assert [package.name for package in packages if not (package / "py.typed").exists()] == []

@@ -1,0 +1,217 @@
+"""People play and an owner changes things, in any order. Everything derived must match a recomputation.
+
+Add each new operation on a task as a rule here.
+"""
+
+import json
+import os
+import random
+from collections import Counter
+from contextlib import suppress
+from itertools import count
+
+import pytest
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.forms.models import model_to_dict
+from django.test import Client
+from hypothesis import Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from corpora.crowd import assignments, trust
+from corpora.jobs import running
+from corpora.models import Player, Task, Trust
+from game import tutorial
+from game.rules import Refusal
+from research.console.settings_views import TaskForm
+from spans import InputError
+from tests.support.consistency import check_counts, check_everything, is_check, is_in_play, let_workers_finish
+from tests.support.corpus import marks, record, store
+from tests.support.table import Clock, Guest
+
+CONSOLE = "/console/tasks/tale"
+RIGHT, WRONG = "[a fox] met [the goat]", "a [fox met] the goat"
+answers = st.sampled_from(
+    [RIGHT, WRONG, "[a fox] met the goat", "[a [fox]] met [the goat]", "a fox met the goat"]
+)
+guests, indexes = st.integers(0, 3), st.integers(0, 99)
+SETTINGS = {
+    "judgements_wanted": [1, 2, 4],
+    "policy": ["fixed", "adaptive"],
+    "confidence": [0.5, 0.95],
+    "overlap": ["flat", "nested", "crossing"],
+    "trust_bar": [0, 0.3, 0.9],
+    "second_chance": [True, False],
+}
+reached = Counter()
+
+
+class Site(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.undo_everything = transaction.savepoint()
+        self.clock, self.numbers, self.owner = Clock(), count(), Client()
+        self.owner.force_login(User.objects.create_superuser("owner"))
+
+    def teardown(self):
+        try:
+            if Task.objects.exists():
+                self.refresh()
+        finally:
+            transaction.savepoint_rollback(self.undo_everything)
+
+    @property
+    def task(self):
+        return Task.objects.get()
+
+    def item(self, index):
+        items = list(self.task.items.order_by("pk"))
+        return items[index % len(items)]
+
+    def post(self, page, **fields):
+        is_archived = self.task.state == "archived"
+        assert self.owner.post(f"{CONSOLE}/{page}/", fields).status_code in (
+            (403,) if is_archived else (302, 400)
+        )
+
+    def line(self, **fields):
+        return record(f"{RIGHT} n{next(self.numbers)}", **fields)
+
+    @initialize(policy=st.sampled_from(SETTINGS["policy"]))
+    def make_the_task(self, policy):
+        lines = [self.line(gold=True, role="check") for _ in range(5)]
+        lines += [
+            self.line(),
+            self.line(),
+            self.line(detectors={"d": RIGHT}),
+            self.line(players=[RIGHT, RIGHT]),
+        ]
+        task = store(lines, judgements_wanted=2)
+        Task.objects.update(check_share=0.5, policy=policy)
+        self.guests = [Guest(task, self.clock) for _ in range(4)]
+        for seed, guest in enumerate(self.guests):
+            guest.visit.rng = random.Random(seed)
+            guest.view = {}
+        # One has already failed the checks, which few random sequences would be long enough for.
+        self.play(0, WRONG, rounds=5, withdraws=False)
+        self.play(1, RIGHT, rounds=7, withdraws=False)
+
+    @rule(who=guests)
+    def ask_for_a_round(self, who):
+        guest = self.guests[who]
+        was_playing = guest.view.get("phase") in ("playing", "waiting")
+        if guest.play()["type"] == "searching":
+            self.clock.advance(5)
+            guest.look()
+        if guest.view.get("phase") == "playing" and not was_playing:
+            item = self.task.seats.filter(player=guest.player).latest("pk").item
+            assert is_in_play(item) or (is_check(item) and not item.retired)
+
+    @rule(who=guests, answer=answers, rounds=st.sampled_from([1, 2, 7]), withdraws=st.booleans())
+    def play(self, who, answer, rounds, withdraws):
+        guest = self.guests[who]
+        for _ in range(rounds):
+            self.ask_for_a_round(who)
+            if guest.view.get("phase") != "playing":
+                return
+            for action, span in [
+                ("mark", marks("a b c d e [f]")[0]),
+                ("withdraw", marks("a b c d e [f]")[0]),
+            ] * withdraws:
+                guest.move(action, span)
+            for span in marks(answer):
+                with suppress(Refusal):  # A flat task refuses a nested mark.
+                    guest.move("mark", span)
+            guest.move("done")
+
+    @rule(who=guests)
+    def skip(self, who):
+        if self.guests[who].view.get("phase") == "playing":
+            self.guests[who].move("skip")
+
+    @rule()
+    def let_the_leases_expire(self):
+        self.clock.advance(31 * 60)
+        assignments.release_expired(self.clock.now)
+
+    @rule(who=guests)
+    def do_the_tutorial(self, who):
+        tutorial.enrol(self.task, self.guests[who].player, finished=True)
+
+    @rule(
+        players=st.lists(answers, max_size=3),
+        role=st.sampled_from([None, "evaluation", "training", "check", "adjudicated", "tutorial"]),
+    )
+    def import_a_file(self, players, role):
+        lines = [self.line(players=players, gold=bool(role), role=role or "evaluation")]
+        if self.task.state == "archived":
+            with pytest.raises(InputError, match="archived"):
+                store(lines)
+        else:
+            store(lines)
+
+    @rule(index=indexes, change=st.sampled_from([trust.exclude, trust.include]))
+    def exclude_or_include(self, index, change):
+        players = list(Player.objects.order_by("pk"))
+        change(self.task, players[index % len(players)])
+
+    @rule(index=indexes, answer=answers)
+    def adjudicate(self, index, answer):
+        self.post(f"sentences/{self.item(index).pk}/decide", spans=json.dumps(marks(answer)))
+
+    @rule(answer=st.sampled_from([RIGHT, WRONG]))
+    def correct_every_check(self, answer):
+        for index in range(5):
+            self.adjudicate(index, answer)
+
+    @precondition(lambda self: self.task.items.exclude(decision=None).exists())
+    @rule(index=indexes)
+    def undo(self, index):
+        decided = list(self.task.items.exclude(decision=None).order_by("pk"))
+        self.post(f"sentences/{decided[index % len(decided)].pk}/decide", undo="")
+
+    @rule(index=indexes, retire=st.sampled_from(["yes", "no"]))
+    def retire(self, index, retire):
+        self.post(f"sentences/{self.item(index).pk}/decide", retire=retire)
+
+    @rule(state=st.sampled_from(["open", "open", "paused", "archived"]))
+    def set_state(self, state):
+        self.owner.post(f"{CONSOLE}/state/", {"state": state})
+
+    @rule(change=st.sampled_from([(name, value) for name, values in SETTINGS.items() for value in values]))
+    def change_a_setting(self, change):
+        before = model_to_dict(self.task, TaskForm.Meta.fields)
+        self.post("settings", **before | dict([change]) | {"countries": "", "save": ""})
+        expected = before if self.task.state == "archived" else before | dict([change])
+        assert model_to_dict(self.task, TaskForm.Meta.fields) == expected
+
+    @rule()
+    def refresh(self):
+        lapsed = set(Trust.objects.filter(lapsed_on_score=True))
+        let_workers_finish()
+        check_everything(self.task)
+        now_lapsed = set(Trust.objects.filter(lapsed_on_score=True))
+        reached.update(lapse=bool(now_lapsed - lapsed), reinstatement=bool(lapsed - now_lapsed))
+
+    @invariant()
+    def quotas_are_right_at_once(self):
+        check_counts(self.task)
+
+
+@pytest.mark.django_db
+def test_everything_derived_matches_a_recomputation(monkeypatch):
+    # A heartbeat's own connection would wait for the test's transaction.
+    monkeypatch.setattr(running, "HEARTBEAT_SECONDS", 3600)
+    few = settings(
+        max_examples=int(os.environ.get("EXAMPLES", 15)), stateful_step_count=30, phases=[Phase.generate]
+    )
+    run_state_machine_as_test(Site, settings=few)
+    assert min(reached["lapse"], reached["reinstatement"]) > 0
