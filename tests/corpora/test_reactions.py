@@ -200,7 +200,7 @@ class TestAnArchivedTask:
             403,
             403,
         ]
-        assert (Task.objects.values().get(), "<fieldset disabled>" in page.text) == (before, True)
+        assert (Task.objects.values().get(), '"plain" disabled>' in page.text) == (before, True)
         with pytest.raises(InputError, match="archived"):
             managing.change_settings(task, glints=False)
         managing.set_state(task, "paused")

@@ -9,7 +9,8 @@ from django.core.management import call_command
 from benchmarks.harness.sites import ROOT
 from corpora import kinds
 
-APPS = ("accounts", "corpora", "game", "research", "shellnouns")
+KIND_FOLDERS = [type(kind).__module__.partition(".")[0] for kind in kinds.registered.values()]
+APPS = ("accounts", "corpora", "research", *KIND_FOLDERS)
 
 
 def matches(pattern, paths):
@@ -23,14 +24,13 @@ def sources(*folders, glob="*.py"):
 
 
 def test_nothing_outside_a_kinds_folder_tests_which_kind_a_task_has():
-    own = [kind.templates for kind in kinds.registered.values()]
     paths = sources(*APPS, "tileattack") + sources("frontend", glob="*.html")
     names = "|".join(kinds.registered)
     test = (
         rf"""(kind|kind\.name|\.item_noun) *(==|!=|=|in|is) *[(\[]?["']({names})["']|isinstance\([^)]*Kind"""
     )
     assert re.search(test, 'if task.kind == "spans":')
-    assert matches(test, [path for path in paths if not set(own) & set(path.relative_to(ROOT).parts)]) == {}
+    assert matches(test, [path for path in paths if not set(KIND_FOLDERS) & set(path.relative_to(ROOT).parts)]) == {}
 
 
 @pytest.mark.parametrize("app", APPS)

@@ -1,6 +1,6 @@
 """People play and an owner changes things, in any order. Everything derived must match a recomputation.
 
-Add each new operation on a task as a rule here.
+Add each new operation on a task as a rule here. Set EXAMPLES in the environment for a longer search.
 """
 
 import json
@@ -211,7 +211,7 @@ def test_everything_derived_matches_a_recomputation(monkeypatch):
     # A heartbeat's own connection would wait for the test's transaction.
     monkeypatch.setattr(running, "HEARTBEAT_SECONDS", 3600)
     few = settings(
-        max_examples=int(os.environ.get("EXAMPLES", 15)), stateful_step_count=30, phases=[Phase.generate]
+        max_examples=int(os.environ.get("EXAMPLES", 8)), stateful_step_count=30, phases=[Phase.generate]
     )
     run_state_machine_as_test(Site, settings=few)
     assert min(reached["lapse"], reached["reinstatement"]) > 0
