@@ -8,7 +8,7 @@ from django.utils.http import urlsafe_base64_encode
 
 
 def sends_email() -> bool:
-    """Not while any host name is accepted, as a stranger could then choose where the link points."""
+    """Whether reset emails are on. They are off if any host is accepted, as a link could be redirected."""
     return bool(settings.EMAIL_URL) and "*" not in settings.ALLOWED_HOSTS
 
 

@@ -60,5 +60,7 @@ class SetPassword(auth_views.PasswordResetConfirmView):
     post_reset_login_backend = _BACKEND
 
     def form_valid(self, form: Any) -> HttpResponse:
-        forget_attempts(username=form.user.username)  # The guesses that led here lock nobody out.
+        forget_attempts(
+            username=form.user.username
+        )  # Earlier wrong passwords must not lock the user out now.
         return super().form_valid(form)

@@ -107,7 +107,7 @@ def check(board: Board, hand: Hand, move: Move) -> None:
 
 
 def bot_hand(script: Mapping[Span, float], now: float, player: Hand) -> Hand:
-    """A bot's marks follow from the clock. It makes all that are left as soon as the player has finished."""
+    """The marks that a bot has made by `now`. It makes all the rest as soon as the player finishes."""
     if player.done_at is None:
         return Hand({span: at for span, at in script.items() if at <= now})
     return Hand({span: min(at, player.done_at) for span, at in script.items()}, done_at=player.done_at)

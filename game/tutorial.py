@@ -55,7 +55,7 @@ def enrol(task: Task, player: Player, *, finished: bool) -> None:
 
 
 def steps(task: Task) -> list[dict[str, Any]]:
-    """The answers go to the page with them, so that a right mark glints at once."""
+    """The tutorial's steps. They include the answers, so that a right mark can glint at once."""
     return [
         {
             "id": item.pk,

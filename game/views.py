@@ -50,7 +50,7 @@ def invite(request: PlayerRequest, task: Task) -> HttpResponse:
 @game_page
 @require_http_methods(["GET", "HEAD", "POST"])
 def learn(request: PlayerRequest, task: Task) -> HttpResponse:
-    """Without a tutorial, being sent back to it means reading the guidelines again."""
+    """Show the tutorial, or the guidelines if there is none. A POST records that it is over."""
     if request.method == "POST":
         tutorial.enrol(task, player_of(request), finished="finished" in request.POST)
     elif tutorial.items_of(task).exists():

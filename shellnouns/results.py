@@ -56,7 +56,7 @@ class Result:
         return {each.question.stage: each for each in self.outcomes if not each.is_closed}
 
     def antecedent(self, least: float = answers.SETTLED_AT) -> list[int] | None:
-        """The crowd's place, once stage two has all its judgements and is this confident."""
+        """The place that the crowd chose, once stage two is complete with at least this confidence."""
         words = self.stages.get(Question.Stage.WORDS)
         if (
             words

@@ -97,7 +97,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL",
     }
 else:
-    # A server that vanishes without a word must not hold a thread for the system's two hours.
+    # Detect a dead database server quickly. The system's default would block a thread for two hours.
     DATABASES["default"]["OPTIONS"] = {
         "connect_timeout": 5,
         "keepalives_idle": 10,
@@ -185,7 +185,7 @@ if EMAIL_URL := env.str("EMAIL_URL", ""):
 DEFAULT_FROM_EMAIL = env.str("TILEATTACK_EMAIL_FROM", "tileattack@localhost")
 EMAIL_TIMEOUT = 10
 
-# A guest has nothing but this cookie.
+# A guest is identified only by this cookie, so it lasts a year.
 SESSION_COOKIE_AGE = 365 * 24 * 60 * 60
 SESSION_COOKIE_NAME = "tileattack_session"
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000

@@ -10,11 +10,11 @@ from corpora.models import Batch, Task, Trust
 
 
 class Detour(StrEnum):
-    """Why a player gets no item now."""
+    """Why a player is sent to another page instead of being dealt an item."""
 
     TUTORIAL = "tutorial"
     STOPPED = "stopped"
-    STUDY = "study"  # The study's own page has a consent form, a notice or the hand-back for them.
+    STUDY = "study"  # The study's page has a consent form, a notice or the completion code.
 
 
 def detour(record: Trust, batch: Batch | None, now: datetime) -> Detour | None:

@@ -35,7 +35,7 @@ def admit_newcomer(request: HttpRequest) -> None:
 
 
 def network_of(address: str) -> str:
-    """What counts as one address. With IPv6, one household has a whole /64 to choose from."""
+    """The key by which addresses are counted. For IPv6 that is the /64, as a household has a whole one."""
     try:
         parsed = ipaddress.IPv6Address(address)
     except ValueError:
@@ -49,5 +49,5 @@ class TooManyNewcomersMiddleware(MiddlewareMixin):
             return None
         response = render(request, "429.html", status=429)
         response["Retry-After"] = WINDOW_SECONDS
-        vars(response)["xframe_options_exempt"] = True  # A paid worker may meet it inside a recruiter's page.
+        vars(response)["xframe_options_exempt"] = True  # A paid worker may see this page in a frame.
         return response

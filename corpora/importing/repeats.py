@@ -60,7 +60,7 @@ class Repeats:
         tasks = {digest: task for digest, _, _, task in rows}
         for number, doc, is_plain in self._unchecked:
             digest, where = self.digests[number], f'{self._source.name}, "{doc}"'
-            # With spans of its own it is stored again, as skipping it would lose them.
+            # A repeat that has spans is stored again, as skipping it would lose them.
             if is_plain and (digest, doc) in here:
                 self._skipped.add(number)
                 self.skipped_sentences += self._sizes[number]

@@ -20,7 +20,7 @@ _COLUMNS = ("audience", "guidelines", "overlap", "glints", "judgements_wanted")
 
 
 def begin(options: TaskOptions, found: Survey) -> tuple[Task, Import]:
-    """Make the task if it is new, hidden for now. Wait for any other import into it, to keep the order."""
+    """Start an import, after any other into the same task has ended. A new task is created hidden."""
     while True:
         discard_abandoned(timezone.now())
         try:

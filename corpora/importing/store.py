@@ -101,7 +101,7 @@ class _TextWriter:
         return insert(Sentence, [_sentence_row(s, document_ids[s.doc]) for s, _ in digested])
 
     def _documents(self, digests: dict[str, int]) -> dict[str, int]:
-        """The id for each name, after making the documents that are new."""
+        """Create the documents that are new, and return each name's id."""
         in_corpus = Document.objects.filter(corpus=self._task.corpus_id)
         taken = dict(in_corpus.filter(name__in=digests).values_list("name", "pk"))
         ours = {n: pk for n, pk in taken.items() if pk > self._last_of_other_files and n not in self._made_up}

@@ -37,7 +37,7 @@ def folder_of(upload: str) -> Path:
 
 
 def store_piece(upload: str, name: str, offset: int, data: Iterable[bytes]) -> None:
-    """Write part of a file. A piece may be sent again. Names are kept, as brat's files pair by them."""
+    """Write part of a file. A piece may be sent again. Names are kept, as brat pairs files by name."""
     parts = [re.sub(r'[\x00-\x1f<>"|?*]', "_", part) for part in safe_parts(name)[-_DEEPEST:]]
     if max(len(part.encode(errors="replace")) for part in parts) > _LONGEST_NAME:
         raise InputError(f"{name:.60}…: the file's name is too long")

@@ -17,7 +17,7 @@ class Corpus(models.Model):
 
 
 class Import(models.Model):
-    """Files that were stored together. Nothing of them shows until `finished_at` is set."""
+    """Files that were stored together. Their contents are hidden until `finished_at` is set."""
 
     corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="imports")
     files = models.JSONField(default=dict, help_text="Each file's name, by its SHA-256.")

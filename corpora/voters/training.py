@@ -143,7 +143,7 @@ def _split(task: Task, source: str) -> Split:
 
 
 def _compare(task: Task, new: detectors.Detector, split: Split) -> dict[str, Any]:
-    """Both F1s, on the held-out sentences that neither detector was trained on."""
+    """The F1 of the new and the best detector, on held-out sentences that neither was trained on."""
     present: dict[int, list[Span]] = {}
     votes = Detection.objects.filter(detector=task.best_detector, votes=True)
     for chunk in batched(split.held_out):

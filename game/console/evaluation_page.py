@@ -19,7 +19,7 @@ def as_html(title: str, evaluation: dict[str, Any], agreement: dict[str, Any] | 
 
 
 def prepare_templates_alone() -> None:
-    """For a report on a file. The site's own settings would make its data folder."""
+    """Set Django up with templates only. The site's settings would create its data folder."""
     import django
     from django.conf import settings
 

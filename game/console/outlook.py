@@ -1,4 +1,4 @@
-"""The dashboard's answer to "how good is it, and what would better cost?"."""
+"""The dashboard's estimate of the silver's quality, and of the cost of improving it."""
 
 from decimal import Decimal
 from itertools import pairwise
@@ -12,7 +12,7 @@ def outlook(task: Task, figures: dict[str, Any], asked: str) -> dict[str, Any] |
     """Estimate from the dashboard's figures. The default goal is half way to the best F1 within reach."""
     if not (forecast := figures.get("forecast")):
         return None
-    # The present F1 is that of the judged sentences. A goal is for all, so any others are bought first.
+    # The present F1 covers only judged sentences. A goal covers all, so unjudged ones are bought first.
     whole = forecast[1:] if figures["depth"][0] and len(forecast) > 1 else forecast
     present, best = forecast[0][2], max(f1 for _, _, f1 in whole)
     goal = _number(asked) or max(floor(whole[0][2] + best) / 2, round(whole[0][2], 1))

@@ -40,7 +40,7 @@ def choose(task: Task, item: Item, rng: random.Random) -> Bot:
 
 
 def choose_for_check(task: Task, check: Item, replaced: Item | None, rng: random.Random) -> Bot:
-    """The kind of bot that the replaced item would have had, or the bot would give the check away.
+    """The kind of bot that the replaced item would have had. Any other would reveal the check.
 
     If the check has no marks of that kind, the bot plays the detector's or the known answer instead.
     """

@@ -35,7 +35,7 @@ Players: TypeAlias = Mapping[Player, sets.SetProgress]
 
 
 class Deal(NamedTuple):
-    """A round, or a time to ask again, or a detour. None of them when the player has seen every item."""
+    """A round, a time to ask again, or a detour. All are `None` if the player has seen every item."""
 
     round_id: int | None = None
     wait_until: datetime | None = None
@@ -51,7 +51,7 @@ class Pick(NamedTuple):
 
 
 def deal(task: Task, player: Player, now: datetime, rng: random.Random, room: str = "") -> Deal:
-    """Safe to call again: an unfinished round is resumed, and a wait keeps its deadline.
+    """Deal a round. On a repeated call, an unfinished round is resumed and a wait keeps its deadline.
 
     In a room, which is an invitation's code, the player meets only those who are in it too.
     """

@@ -72,7 +72,7 @@ def _finish(table: Table, now: datetime) -> None:
 
 
 def _record_marks(table: Table, now: datetime) -> dict[Span, float]:
-    """Put both sides' marks on the seat, and return those that it is scored against."""
+    """Record both sides' marks on the seat, and return those that it is scored against."""
     seat, hand, theirs = table.me.seat, table.me.hand, table.opposing_hand(now)
     opposing = dict(theirs.marks)
     # Nobody should lose points because their partner left early or marked nothing.

@@ -32,7 +32,7 @@ def arrive(task: Task, player: Player, connection: str, room: str, now: datetime
 
 
 def leave(task: Task, player: Player, connection: str, now: datetime) -> None:
-    """On a reload the old socket may shut after the new one opens, so only the latest counts."""
+    """Mark the player as gone, unless a newer socket has opened since, as happens on a reload."""
     gone = "UPDATE game_presence SET connection = '', seen_at = %s, waiting_until = NULL"
     sql.change(f"{gone} WHERE {_MINE} AND connection = %s", now, task.pk, player.pk, connection)
 

@@ -1,4 +1,4 @@
-"""Sets of five rounds and winning streaks. Each seat carries them on from the player's last."""
+"""Sets of five rounds and winning streaks. Each seat continues them from the player's previous seat."""
 
 import json
 from typing import NamedTuple

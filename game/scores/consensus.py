@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 FEWEST_PEOPLE = 2
 _SUREST_DETECTOR = 0.88
 _PRIOR_LOG_ODDS = -0.8
-# A newcomer's rates, and for how many judgements they count.
+# The rates assumed for a new player, and their weight in judgements.
 _USUAL_HIT, _USUAL_FALSE_ALARM, _PRIOR_JUDGEMENTS = 0.65, 0.1, 5
 
 
@@ -31,7 +31,7 @@ class Voter(NamedTuple):
         hit, false_alarm = _USUAL_HIT, _USUAL_FALSE_ALARM
         if rates := self.rates:
             known = rates.judgements / (rates.judgements + _PRIOR_JUDGEMENTS)
-            # A wrong mark is one of several that could have been made.
+            # Divided by three, as a given wrong span is only one of several possible errors.
             wrong = (rates.spurious + rates.too_short + rates.too_long) / 3
             hit += known * (rates.exact - hit)
             false_alarm = min(false_alarm + known * (wrong - false_alarm), hit)

@@ -118,17 +118,17 @@ class PlayConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def look_again(self, event: object = None) -> None:
         if event:
-            self._coming_look = None  # A ring from now on may tell of something that this look misses.
+            self._coming_look = None  # A later ring needs another look, as this one may miss its change.
         if self._visit and self._is_open:
             is_searching = self._last_sent == {"type": "searching"}
             await self._deliver(await in_thread(self._visit.refresh, deals=is_searching))
 
     def _look_soon(self) -> None:
-        """Any number of rings before the look begins make one look."""
+        """Schedule a refresh of the view. Several rings before it starts cause only one."""
         self._coming_look = self._coming_look or asyncio.create_task(self.dispatch({"type": "look.again"}))
 
     async def _deliver(self, reply: Reply, ack: str | None = None) -> None:
-        # An unchanged view is not sent: even its timing would tell of a hidden move.
+        # An unchanged view is not sent: even its timing would reveal a hidden move.
         if reply.message and reply.message != self._last_sent:
             self._last_sent = reply.message
             await self._send(reply.message | {"ack": ack} if ack else reply.message)

@@ -13,7 +13,7 @@ FRAMES_A_SECOND = 20
 BURST = 100
 BUSY_SECONDS = 4
 
-# Why the server closed a socket. Only after the first is it pointless to connect again.
+# Why the server closed a socket. A client should reconnect after any but the first.
 NOT_ADMITTED = 4403
 TOO_FAST = 4408
 TOO_MANY_SOCKETS = 4429

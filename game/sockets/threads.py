@@ -31,7 +31,7 @@ class DatabaseAway(Exception):
 
 
 async def in_thread(work: Work[T], *, deals: bool = False) -> T:
-    """Returns only once the work is committed."""
+    """Run the work on a database thread, and return once it is committed."""
     try:
         result: T = await asyncio.wrap_future(_submitter(deals and connection.vendor != "sqlite")(work))
     except (InterfaceError, OperationalError) as error:

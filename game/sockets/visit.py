@@ -1,4 +1,4 @@
-"""One player's stay on one socket: each request becomes a reply. It blocks on the database."""
+"""Answer the requests of one player's socket. These functions block on the database."""
 
 import random
 import uuid
@@ -29,7 +29,7 @@ class Reply:
 
 @dataclass
 class Visit:
-    """Holds only which round the socket is watching. Its seats and moves are always read afresh."""
+    """One socket's state: the round that it watches. Its seats and moves are always read afresh."""
 
     task: Task
     player: Player

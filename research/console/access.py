@@ -1,4 +1,4 @@
-"""Who may use which page of the console. Another team's task is answered as if it did not exist."""
+"""Who may use which page of the console. Another team's task looks as if it did not exist."""
 
 from collections.abc import Callable
 from functools import partial, wraps

@@ -47,7 +47,7 @@ def tokens(request: HttpRequest) -> HttpResponse:
 
 @site_owners_page
 def people(request: HttpRequest) -> HttpResponse:
-    """Only for the site's owners, as a reset link opens the account and so its teams' tasks."""
+    """Only for the site's owners, as a reset link gives access to an account and its tasks."""
     form, link = AccountForm(request.POST or None), None
     if form.is_valid():
         account = form.cleaned_data["username"]

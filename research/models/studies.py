@@ -84,7 +84,7 @@ class Submission(models.Model):
 
     @property
     def minutes(self) -> float | None:
-        """From consent to the last answer."""
+        """The minutes from consent to the last answer."""
         batch = self.batch
         return (
             (batch.ended_at - batch.started_at).total_seconds() / 60

@@ -66,7 +66,7 @@ def arrival(study: Study, query: Mapping[str, str]) -> Arrival | None:
 
 
 def hand_back(submission: Submission) -> HandBack:
-    """For a batch that has ended."""
+    """How the worker returns to the platform after their batch has ended."""
     study, batch = submission.study, submission.batch
     if study.platform == Study.Platform.MTURK:
         fields = {"assignmentId": submission.platform_id, "outcome": batch.state, "answers": str(batch.done)}

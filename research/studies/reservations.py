@@ -39,7 +39,7 @@ def is_known(study: Study, arrival: Arrival) -> bool:
 def offer(study: Study, arrival: Arrival) -> Submission:
     """Create the worker's batch, without reserving anything. Safe to call twice at once."""
     with transaction.atomic():
-        # The task's row, as one person may be arriving at two of its studies.
+        # Lock the task's row, as one person may arrive at two of its studies at once.
         Task.objects.select_for_update(no_key=True).get(pk=study.task_id)
         if found := find(study, arrival):
             return found

@@ -40,6 +40,6 @@ def verify(token: str, arrival: Arrival, address: str) -> None:
 
 
 def _names(audience: str, address: str) -> bool:
-    """Prolific's pages call the audience now the study's address and now its domain, so either will do."""
+    """Prolific's manual gives the audience as the study's address or as its domain, so accept either."""
     theirs, ours = urlsplit(audience if "//" in audience else f"//{audience}"), urlsplit(address)
     return theirs.netloc == ours.netloc and theirs.path in ("", "/", ours.path)

@@ -38,7 +38,7 @@ def read(name: str, marked: str) -> list[Sentence]:
 
 
 def _marks(marked: str) -> Iterator[tuple[str, int, str]]:
-    """Each sign, with its place in the plain text."""
+    """Each markup character, with its offset in the plain text."""
     removed = 0
     for found in _MARKUP.finditer(marked):
         yield found[0][0], found.start() - removed, found[1]

@@ -30,7 +30,10 @@ def test_nothing_outside_a_kinds_folder_tests_which_kind_a_task_has():
         rf"""(kind|kind\.name|\.item_noun) *(==|!=|=|in|is) *[(\[]?["']({names})["']|isinstance\([^)]*Kind"""
     )
     assert re.search(test, 'if task.kind == "spans":')
-    assert matches(test, [path for path in paths if not set(KIND_FOLDERS) & set(path.relative_to(ROOT).parts)]) == {}
+    assert (
+        matches(test, [path for path in paths if not set(KIND_FOLDERS) & set(path.relative_to(ROOT).parts)])
+        == {}
+    )
 
 
 @pytest.mark.parametrize("app", APPS)

@@ -52,7 +52,7 @@ def worker(
 
 
 def beat() -> None:
-    """Run the scheduler, which sets off aggregation, settling and the recovery of jobs."""
+    """Run the scheduler, which starts aggregation, settling and the recovery of jobs."""
     _insist_on_production()
     with site.database(migrate=False):
         from tileattack import workers

@@ -211,7 +211,7 @@ def database(*, migrate: bool = True) -> Iterator[None]:
     try:
         if migrate:
             schema.migrate()
-        # Or the collector would search all of Django again for every few hundred sentences.
+        # Otherwise the garbage collector would scan all of Django every few hundred sentences.
         gc.freeze()
         gc.set_threshold(50_000)
         yield
