@@ -42,7 +42,7 @@ class ItemWriter(ABC):
     """Makes the items of one import. Both methods are called inside a transaction."""
 
     def __init__(self, task: Task, source: Import, role: str | None, lengths: Counter[int]) -> None:
-        """`role` is for gold that names none. `lengths` counts the import's sentences by their tokens."""
+        """`role` replaces the default role of any gold. `lengths` counts the sentences by length."""
         self.task, self.source, self.role, self.lengths = task, source, role, lengths
 
     def write(self, sentences: Sequence[Sentence], sentence_ids: Sequence[int]) -> None:
@@ -62,7 +62,7 @@ class AnsweredCheck(NamedTuple):
 
 
 class CheckScore(NamedTuple):
-    """Trust is `right` / `possible`. `fails` is for any further test that a kind sets."""
+    """Trust is `right` / `possible`, once that covers 5 checks and 10 points. `fails` is any further test."""
 
     right: int
     possible: int
@@ -70,7 +70,7 @@ class CheckScore(NamedTuple):
 
 
 class Aggregated(NamedTuple):
-    """What a run stores. `spans` and `doubt` have an entry for each item that it read."""
+    """What a run stores: any figures by pseudonym, and for each item its silver and expected errors."""
 
     method: str
     annotators: dict[str, dict[str, Any]]
@@ -79,7 +79,8 @@ class Aggregated(NamedTuple):
 
 
 class Export(NamedTuple):
-    """What to write. A snapshot gives `judgement_ids`, to leave out those that came after its run."""
+    """What to write. `export_rows` leaves out silver below `threshold`, and if there are `judgement_ids`,
+    any other judgements that count. A snapshot passes the ids that its run read."""
 
     request: Request
     run_id: int | None
@@ -120,7 +121,7 @@ class TaskKind(ABC):
         """Raise `InputError` unless a task of this kind can have this language and these labels."""
 
     def check_sentence(self, sentence: Sentence, source: Source) -> Sentence:
-        """Return the layers of an imported sentence that this kind stores, or raise `InputError`."""
+        """Return the sentence without any layer that `item_writer` won't store, or raise `InputError`."""
         return sentence
 
     def set_up(self, task: Task, imported_detectors: Collection[str]) -> None:
@@ -165,7 +166,7 @@ class TaskKind(ABC):
     def compute_report(
         self, task: Task, name: str, run_id: int | None, progress: jobs.Progress
     ) -> dict[str, Any]:
-        """A report's figures, as JSON data. The dashboard's report also calls `reports.save_annotators`."""
+        """A report's figures as JSON data. The one named "dashboard" also calls `reports.save_annotators`."""
 
     def report_file(self, task: Task, progress: jobs.Progress) -> str:
         """The HTML for `tileattack report --task`."""
@@ -175,7 +176,7 @@ class TaskKind(ABC):
 
     # Exporting.
 
-    formats: ClassVar[Mapping[str, Format]]  # Their writers take the rows of `export_rows`.
+    formats: ClassVar[Mapping[str, Format]]  # From `WRITABLE`, with writers for the rows of `export_rows`.
     census: ClassVar[type[Census]]
 
     @abstractmethod
@@ -186,10 +187,10 @@ class TaskKind(ABC):
 
     templates: ClassVar[str]
     urls: ClassVar[str]  # A module with `urlpatterns`, and optionally `websocket_patterns`.
-    tabs: ClassVar[Sequence[Tab]]
+    tabs: ClassVar[Sequence[Tab]] = ()  # Besides the shared ones.
 
     def adapt_form(self, name: str, form: Any) -> None:
-        """Remove or change fields of the console's form "settings" or "publish"."""
+        """Change the console's form "settings" or "publish", such as to remove the span game's fields."""
 
     def console_context(
         self, request: HttpRequest, task: Task, page: str, context: dict[str, Any]

@@ -45,7 +45,6 @@ class SpanKind(TaskKind):
     tabs = (
         Tab("Evaluation", ["evaluation"]),
         Tab("Sentences", ["sentences", "sentence", "replay"]),
-        Tab("Annotators", ["annotators"]),
         Tab("Adjudicate", ["adjudicate"], to_change=True),
         Tab("Detectors", ["detectors"]),
     )

@@ -54,7 +54,6 @@ class ShellNounKind(TaskKind):
     tabs = (
         Tab("Anaphors", ["anaphors", "anaphor"]),
         Tab("Method", ["method"]),
-        Tab("Annotators", ["annotators"]),
         Tab("Rating", ["ratings"]),
     )
 

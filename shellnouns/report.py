@@ -124,7 +124,6 @@ def _annotators(task: Task, everything: list[Result]) -> list[Annotator]:
             player_id=pk,
             judgements=count,
             exact=exact.get(pk, 0),
-            mistakes=[],
             rates={"exact": exact.get(pk)},
         )
         for pk, count in judged.items()

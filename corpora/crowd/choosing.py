@@ -19,9 +19,10 @@ class Unseen:
     def __init__(self, task: Task, players: Collection[Player]) -> None:
         self._task = task
         tables = [Judgement._meta.db_table, *(model._meta.db_table for model in kinds.of(task).seen_in)]
-        # "id + 0" and the scalar subqueries force the query planner to use the intended index.
+        # "id + 0" and the scalar subqueries force the query planner to use the intended index. It expects
+        # "< 1" to match often, so it reads that index in order and stops at the first match.
         unseen = "".join(
-            f" AND (SELECT 1 FROM {table} WHERE item_id = i.id AND player_id = %s) IS NULL"
+            f" AND (SELECT count(*) FROM {table} WHERE item_id = i.id AND player_id = %s) < 1"
             for table in tables
         )
         self._from = f"FROM corpora_item i WHERE task_id = %s AND id + 0 <= %s{unseen * len(players)}"

@@ -1,8 +1,9 @@
-from django.apps.registry import Apps
+from typing import Any
+
 from django.db import migrations, models
 
 
-def date_reopened_flags(apps: Apps, schema_editor: object) -> None:
+def date_reopened_flags(apps: Any, schema_editor: object) -> None:
     """A flag is now open if it is no older than its item's decision. Flagging again used to keep the date."""
     flags = apps.get_model("corpora", "Flag").objects
     reopened = flags.filter(is_open=True, created_at__lt=models.F("item__decision__created_at"))

@@ -73,6 +73,18 @@ class Migration(migrations.Migration):
             field=models.BooleanField(default=False, help_text="So a corrected score can reinstate them."),
         ),
         migrations.AlterField(
+            model_name="annotator",
+            name="mistakes",
+            field=models.JSONField(default=list, help_text="Their commonest errors, each with its share."),
+        ),
+        migrations.AlterField(
+            model_name="annotator",
+            name="rates",
+            field=models.JSONField(
+                default=dict, help_text="Figures for the Annotators page, such as `exact`."
+            ),
+        ),
+        migrations.AlterField(
             model_name="detector",
             name="comparison",
             field=models.JSONField(

@@ -1,10 +1,11 @@
-from django.apps.registry import Apps
+from typing import Any
+
 from django.db import migrations
 from django.db.models import Case, Count, IntegerField, Max, Q, Sum, When
 from django.db.models.functions import Least
 
 
-def fill_items(apps: Apps, schema_editor: object) -> None:
+def fill_items(apps: Any, schema_editor: object) -> None:
     items = apps.get_model("corpora", "Item").objects
     # A decision used to be copied into the item's gold. Imported gold that it replaced is an earlier decision.
     items.filter(role="adjudicated", decision__isnull=False).update(role="evaluation", gold=None)
@@ -28,7 +29,7 @@ def fill_items(apps: Apps, schema_editor: object) -> None:
         task.save()
 
 
-def fill_trust(apps: Apps, schema_editor: object) -> None:
+def fill_trust(apps: Any, schema_editor: object) -> None:
     """A trust score covers the player's latest answers to checks, as many as it has counted."""
     judgements, answers = (apps.get_model("corpora", name) for name in ("Judgement", "CheckAnswer"))
     for record in apps.get_model("corpora", "Trust").objects.all():

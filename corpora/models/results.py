@@ -104,8 +104,8 @@ class Annotator(models.Model):
     player = models.ForeignKey(Player, models.CASCADE, related_name="+")
     judgements = models.PositiveIntegerField()
     exact = models.FloatField()
-    rates = models.JSONField(help_text="`aggregation.AnnotatorRates`.")
-    mistakes = models.JSONField(help_text="Their commonest kinds, each with its share of their wrong marks.")
+    rates = models.JSONField(default=dict, help_text="Figures for the Annotators page, such as `exact`.")
+    mistakes = models.JSONField(default=list, help_text="Their commonest errors, each with its share.")
 
     class Meta:
         constraints = [models.UniqueConstraint("task", "player", name="one_record_a_pair")]

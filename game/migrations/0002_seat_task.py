@@ -1,10 +1,11 @@
-from django.apps.registry import Apps
+from typing import Any
+
 from django.db import migrations, models
 from django.db.models import OuterRef, Subquery
 from django.db.models.functions import Coalesce
 
 
-def fill(apps: Apps, schema_editor: object) -> None:
+def fill(apps: Any, schema_editor: object) -> None:
     seats, items = apps.get_model("game", "Seat").objects, apps.get_model("corpora", "Item").objects
     seats.update(task=Subquery(items.filter(pk=OuterRef("item")).values("task")))
     seats.filter(finished_at__isnull=False, settled_votes=-1).update(needs_settling=True)

@@ -7,7 +7,7 @@ from typing import Any
 from corpora.items.loading import load_items
 from corpora.kinds import Census, Export
 from corpora.models import Decision, Task
-from spans import Sentence, formats
+from spans import InputError, Sentence, formats
 from spans.batches import batched
 
 
@@ -79,6 +79,8 @@ class SpanCensus(Census):
         from aggregation.evaluation import agreement_of
 
         counts = {name: int(count) for name, count in self._counts.items()}
+        if not counts.get("sentences_with_gold") and not counts.get("sentences_with_silver"):
+            raise InputError("there is nothing to publish, as no sentence has spans in this layer")
         found = {name: sorted(self._names[name]) for name in ("detectors", "parsers")}
         if not self._has_silver:
             return found | {"counts": counts, "agreement": None, "run": None, "threshold": 0}

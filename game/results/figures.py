@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from corpora import jobs
 from corpora.items.loading import LoadedItem, as_played, load_items
-from corpora.models import Annotator, Item, Judgement, Task
+from corpora.models import Annotator, Item, Judgement, Task, Trust
 from corpora.results.reports import save_annotators
 from spans.mistakes import diagnose
 
@@ -42,6 +42,9 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
     )
     rows = list(people.distinct())
     players = {name for name, _, imported in rows if imported is None}
+    available = players - set(
+        task.trusts.filter(state=Trust.State.STOPPED).values_list("player__pseudonym", flat=True)
+    )
     records, shared, calibration = _AnnotatorTable(task), Sample(), Calibration()
     depth: Counter[int] = Counter()
     least = min(task.judgements_wanted, 2) if task.is_adaptive else task.judgements_wanted
@@ -55,7 +58,9 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
         if each.status == Item.Status.IN_PLAY:
             depth[min(len(sentence.annotations), task.judgements_wanted)] += 1
             # Nobody judges a sentence twice, so finishing it takes players who have not seen it.
-            short_of = max(short_of, least - len(sentence.annotations) - len(players) + len(judges & players))
+            short_of = max(
+                short_of, least - len(sentence.annotations) - len(available) + len(judges & available)
+            )
             as_read = sentence if sentence.spans is not None else replace(sentence, annotations={})
             standings.append(Standing.of(as_read, sentence.spans or {}, each.doubt))
         if len(sentence.annotations) > 1:

@@ -18,6 +18,8 @@ from corpora.models import Job, Membership, Task
 
 View = Callable[..., HttpResponseBase]
 
+ARCHIVED = "This task is archived. Resume it on its dashboard to change it."
+
 
 def uses_console(user: Any) -> bool:
     return bool(user.is_authenticated and (user.is_staff or user.memberships.exists()))
@@ -56,10 +58,10 @@ def task_page(
             if kind and task.kind != kind:
                 raise Http404
             is_owner = role_in(task, request.user) == Membership.Role.OWNER
-            may_change = is_owner and (even_archived or task.state != Task.State.ARCHIVED)
+            may_change = is_owner and task.state != Task.State.ARCHIVED
             changes = request.method not in ("GET", "HEAD") and not anyone_posts
-            if (owners_only or changes) and not may_change:
-                raise PermissionDenied
+            if (owners_only or changes) and not (may_change or (is_owner and even_archived)):
+                raise PermissionDenied(ARCHIVED if is_owner else "")
             # For the templates.
             vars(request).update(is_owner=is_owner, may_change=may_change, kind=kinds.of(task))
             return view(request, task, **arguments)

@@ -14,7 +14,7 @@ from corpora import kinds, managing
 from corpora.importing.options import MAX_JUDGEMENTS
 from corpora.models import Membership, Task
 from corpora.models.tasks import new_key
-from research.console.access import render_for_kind, task_page
+from research.console.access import ARCHIVED, render_for_kind, task_page
 from research.console.site_views import AccountForm
 from spans import InputError
 
@@ -76,7 +76,7 @@ class MemberForm(AccountForm):
 def task_settings(request: HttpRequest, task: Task) -> HttpResponse:
     """An archived task's settings are locked. Its team can still change, as that decides who may read it."""
     if task.state == Task.State.ARCHIVED and {"save", "new_key"} & request.POST.keys():
-        raise PermissionDenied
+        raise PermissionDenied(ARCHIVED)
     form = TaskForm(request.POST if "save" in request.POST else None, instance=Task.objects.get(pk=task.pk))
     kinds.of(task).adapt_form("settings", form)
     member = MemberForm(request.POST if "role" in request.POST or "remove" in request.POST else None)

@@ -38,8 +38,9 @@ class Request:
             )
         if others:
             self.note_loss(f'holds one layer, so a sentence\'s "{other}" is left out; see --layer', sentence)
-        if chosen is None and self.layer == "spans" and self.format != "conllu":
-            self.note_loss("cannot tell a sentence with no silver yet from one with nothing in it", sentence)
+        if chosen is None and self.format != "conllu":
+            missing = "no silver yet" if self.layer == "spans" else "no gold"
+            self.note_loss(f"cannot tell a sentence with {missing} from one with nothing in it", sentence)
         return self.labelled(chosen or ())
 
     def labelled(self, spans: Iterable[Span]) -> ScoredSpans:

@@ -8,7 +8,7 @@ from django.db import transaction
 from corpora import managing
 from corpora.crowd import judging, trust
 from corpora.models import Flag, Item, Job, Judgement, Player, Task, Trust
-from corpora.results import adjudication, runs
+from corpora.results import adjudication, reports, runs
 from game import tutorial
 from game.models import Round, Unsettled
 from game.scores import leaderboard
@@ -201,6 +201,10 @@ class TestAnArchivedTask:
             403,
         ]
         assert (Task.objects.values().get(), '"plain" disabled>' in page.text) == (before, True)
+        assert ("/adjudicate/" in page.text, "is archived" in admin_client.post(address, fields).text) == (
+            False,
+            True,
+        )
         with pytest.raises(InputError, match="archived"):
             managing.change_settings(task, glints=False)
         managing.set_state(task, "paused")
@@ -213,3 +217,10 @@ class TestAnArchivedTask:
             admin_client.post("/console/tasks/tale/retry/", {"job": job.pk})
         assert task.jobs.get(kind="train").state == "failed"
         assert task.jobs.get(kind="export").state == "queued"
+
+
+def test_the_dashboard_does_not_count_on_a_stopped_player():
+    task = store([record(RIGHT), record(JUNK)], judgements_wanted=2)
+    play_alone(task, Clock(), RIGHT)
+    trust.exclude(task, Player.objects.get())
+    assert reports.compute(task, "dashboard").data["players_short"] == 2

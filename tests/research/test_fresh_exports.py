@@ -115,3 +115,15 @@ def test_a_snapshot_of_the_gold_is_described_as_gold(admin_client, players):
         True,
     )
     assert "4 gold spans" in admin_client.get("/console/tasks/tale/publish/").text
+
+
+def test_a_snapshot_of_a_layer_that_no_sentence_has_is_refused(task):
+    job = snapshots.queue(task, exports.Choices("bio", "gold"), "CC0", None)
+    work()
+    job.refresh_from_db()
+    assert ("nothing to publish" in job.error, Snapshot.objects.count()) == (True, 0)
+
+
+def test_a_one_layer_export_says_that_sentences_without_gold_look_empty():
+    task = store([record("[a] b", gold=True), record("c d")])
+    assert "no gold" in notices_of(task, "bio", layer="gold")

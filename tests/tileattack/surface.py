@@ -16,7 +16,6 @@ LIBRARY_NAMES = {
     "aggregation.adaptive": "Standing.of priority is_confident forecast Point",
     "detectors": "load train Detector Report",
 }
-APPS = ("corpora", "game", "research", "shellnouns")
 
 
 def routes(patterns=None, prefix=""):
@@ -93,7 +92,16 @@ def describe():
     from tileattack.celery import app
 
     app.loader.import_default_modules()
-    models = [(label, model.__name__) for label in APPS for model in apps.get_app_config(label).get_models()]
+    from corpora import kinds
+
+    labels = [
+        "corpora",
+        "research",
+        *(type(kind).__module__.partition(".")[0] for kind in kinds.registered.values()),
+    ]
+    models = [
+        (label, model.__name__) for label in labels for model in apps.get_app_config(label).get_models()
+    ]
     return {
         "commands": commands(),
         "routes": sorted(set(routes())),

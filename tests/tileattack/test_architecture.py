@@ -43,6 +43,7 @@ def test_plain_sql_names_only_its_own_apps_tables(app):
 
 
 def test_views_and_consumers_do_not_write():
+    """A form's `save` is a named function like any other."""
     paths = [path for name in ("*views.py", "routes.py", "consumer.py") for path in sources(*APPS, glob=name)]
     assert matches(r"\.(\w*create|\w*update)\((?!is_owner)|\.delete\(\)|transaction|\bsql\.", paths) == {}
 

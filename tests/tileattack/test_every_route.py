@@ -81,8 +81,7 @@ def private(settings, tmp_path):
 
 
 def stored():
-    labels = ("corpora", "game", "research", "shellnouns")
-    models = (model for label in labels for model in apps.get_app_config(label).get_models())
+    models = (model for model in apps.get_models() if not model.__module__.startswith(("django", "axes")))
     return {model: list(model.objects.order_by("pk").values()) for model in models if model is not Player}
 
 
