@@ -115,6 +115,9 @@ class TaskKind(ABC):
     presets: ClassVar[Mapping[str, Preset]]
     defaults: ClassVar[Mapping[str, Any]] = {}  # For a new task's fields.
     has_labels: ClassVar[bool] = False
+    # Whether each sentence is one item, answered with spans in it. Only then can files attach to stored
+    # sentences, and can sentences be corrected, merged or given gold one by one.
+    items_are_sentences: ClassVar[bool] = False
     item_writer: ClassVar[type[ItemWriter]]
 
     def check_options(self, language: str | None, labels: Sequence[str] | None) -> None:

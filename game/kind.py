@@ -36,7 +36,7 @@ class SpanKind(TaskKind):
         "names": Preset(f"Named entities, flat: {', '.join(_NAME_LABELS)}", _NAME_LABELS, Task.Overlap.FLAT),
         "own": Preset("Spans with my own labels", labels=None),
     }
-    has_labels = True
+    has_labels = items_are_sentences = True
     item_writer = importing.SentenceItems
     seen_in = (Seat,)  # A skipped round leaves a seat, but no judgement.
     retraining_page = "tutorial"

@@ -62,7 +62,7 @@ def steps(task: Task) -> list[dict[str, Any]]:
             "tokens": sentence.tokens,
             "spaces": sentence.spaces,
             "gold": sentence.gold,
-            "hint": str(sentence.extra.get("hint") or ""),
+            "hint": item.hint or str(sentence.extra.get("hint") or ""),
         }
         for item in items_of(task)[:MOST_STEPS]
         for sentence in [_lesson(task, item)]

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from game import views
-from game.console import detector_views, evaluation_views, sentence_views
+from game.console import adjudication_views, detector_views, evaluation_views, label_views, sentence_views
 from game.sockets.consumer import PlayConsumer
 from research.console.access import task_path
 
@@ -17,10 +17,9 @@ urlpatterns = [
     task_path("evaluation/report.html", evaluation_views.evaluation_file, "evaluation-file"),
     task_path("sentences/", sentence_views.sentences, "sentences"),
     task_path("sentences/<int:item_id>/", sentence_views.sentence, "sentence"),
-    task_path("sentences/<int:item_id>/adjudicate/", sentence_views.adjudicate, "adjudicate"),
-    task_path("sentences/<int:item_id>/decide/", sentence_views.decide, "decide"),
     task_path("rounds/<int:round_id>/", sentence_views.replay, "replay"),
-    task_path("adjudicate/", sentence_views.adjudicate, "adjudicate"),
     task_path("detectors/", detector_views.detectors, "detectors"),
+    *adjudication_views.urlpatterns,
+    *label_views.urlpatterns,
 ]
 websocket_patterns = [path("ws/play/<slug:slug>/", PlayConsumer.as_asgi())]

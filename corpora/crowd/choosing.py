@@ -7,9 +7,10 @@ from typing import Any
 from corpora import kinds
 from corpora.crowd import trust
 from corpora.db import sql
+from corpora.items.lookups import UNUSED_IN_PLAY
 from corpora.models import Item, Judgement, Player, Task, Trust
 
-_ITEM = sql.Columns(Item, "i")
+_ITEM = sql.Columns(Item, "i", without=UNUSED_IN_PLAY)
 _IN_PLAY, _CHECK = (f"status = '{status}'" for status in (Item.Status.IN_PLAY, Item.Status.CHECK))
 
 

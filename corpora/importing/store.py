@@ -98,7 +98,14 @@ class _TextWriter:
         """Store sentences, each given with its document's digest, and return their ids."""
         document_ids = self._documents({sentence.doc: digest for sentence, digest in digested})
         self._imported.sentences += len(digested)
-        return insert(Sentence, [_sentence_row(s, document_ids[s.doc]) for s, _ in digested])
+        return insert(
+            Sentence,
+            [
+                _sentence_row(s, document_ids[s.doc])
+                | {"source": self._staged.pk, "state": "current", "digest": 0}
+                for s, _ in digested
+            ],
+        )
 
     def _documents(self, digests: dict[str, int]) -> dict[str, int]:
         """Create the documents that are new, and return each name's id."""
@@ -113,7 +120,7 @@ class _TextWriter:
                 n for n in others if n not in digests and not in_corpus.filter(name=n).exists()
             )
             self._source.notice("a document's name was taken, so a number was added to it")
-        common = {"corpus": self._task.corpus_id, "source": self._staged.pk}
+        common = {"corpus": self._task.corpus_id, "source": self._staged.pk, "is_removed": False}
         rows = [common | {"name": stored, "digest": digests[name]} for name, stored in stored_as.items()]
         for (name, stored), pk in zip(stored_as.items(), insert(Document, rows), strict=True):
             ids[name] = self._last_document = pk

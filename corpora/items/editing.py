@@ -1,12 +1,28 @@
-"""The two ways in which a task's items change. Each announces its change."""
+"""The ways in which a task's items change. Each announces its change."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Max
 
 from corpora.events import AnswerChanged, ItemsAdded, announce
-from corpora.models import Item, Task
+from corpora.models import Corpus, Import, Item, Task
+from spans import InputError
+
+
+@contextmanager
+def exclusive_edit(task: Task) -> Iterator[None]:
+    """A transaction for changing a task's corpus. Raises `InputError` while an import is under way."""
+    with transaction.atomic():
+        Corpus.objects.select_for_update(no_key=True).get(pk=task.corpus_id)
+        task.refresh_from_db()
+        if task.state == Task.State.ARCHIVED:
+            raise InputError(f'the task "{task.slug}" is archived; resume it first')
+        if Import.objects.filter(corpus=task.corpus_id, finished_at=None).exists():
+            raise InputError("files are being imported into this task; try again when that has finished")
+        yield
 
 
 @transaction.atomic
@@ -23,7 +39,7 @@ def show_new_items(task: Task) -> None:
 
 @transaction.atomic
 def revise(task: Task, item_id: int, **values: Any) -> None:
-    """Set an item's `gold`, `role`, `decision` or `retired`. Setting what it already has does nothing."""
+    """Set an item's gold, role, hint, decision or `retired`. Setting what it already has does nothing."""
     row = Item.objects.filter(pk=item_id)
     before = row.select_for_update(no_key=True).get()
     if any(getattr(before, name) != value for name, value in values.items()):

@@ -56,13 +56,18 @@ def load_items(task: Task, *, run_id: int | None = None, among: Items | None = N
 
 def item_pages(items: Items, run_id: int | None = None) -> Iterator[dict[int, LoadedItem]]:
     """Pages of items by id, without their votes. Reading model objects would double an export's time."""
-    columns, last = items.order_by("pk").values_list("pk", "status", KNOWN_ANSWER, *_COLUMNS), 0
-    while rows := list(columns.filter(pk__gt=last)[:SIZE]):
-        last = rows[-1][0]
-        page = {
-            pk: LoadedItem(pk, _sentence(*rest), status, None if known is None else spans_from_rows(known))
-            for pk, status, known, *rest in rows
-        }
+    columns = items.order_by("position", "pk").values_list(
+        "pk", "position", "status", "hint", KNOWN_ANSWER, *_COLUMNS
+    )
+    rest = columns
+    while rows := list(rest[:SIZE]):
+        last, position = rows[-1][:2]
+        rest, page = columns.filter(position__gte=position).exclude(position=position, pk__lte=last), {}
+        for pk, _, status, hint, known, *text in rows:
+            page[pk] = LoadedItem(
+                pk, _sentence(*text), status, None if known is None else spans_from_rows(known)
+            )
+            page[pk].sentence.extra |= {"hint": hint} if hint else {}
         silver = Silver.objects.filter(run=run_id, item__in=page) if run_id else Silver.objects.none()
         for item_id, scored, doubt in silver.values_list("item", "spans", "doubt"):
             page[item_id].sentence.spans, page[item_id].doubt = scored_from_rows(scored), doubt
@@ -79,8 +84,13 @@ def texts_of(rows: QuerySet[Sentence]) -> Iterator[tuple[int, spans.Sentence]]:
 
 def stored_sentences(task: Task) -> QuerySet[Sentence]:
     return Sentence.objects.filter(
-        document__corpus=task.corpus_id, document__source__finished_at__isnull=False
+        document__corpus=task.corpus_id, source__finished_at__isnull=False, state=Sentence.State.CURRENT
     )
+
+
+def relabelled(task: Task, marks: Iterable[spans.Span]) -> list[spans.Span]:
+    """The spans under their labels' present names. A stored span keeps the name that it was marked with."""
+    return in_order(span._replace(label=task.former_labels.get(span.label, span.label)) for span in marks)
 
 
 def as_played(task: Task, rows: Iterable[Sequence[Any]]) -> list[spans.Span]:

@@ -4,12 +4,14 @@ from corpora.models.items import Item
 from corpora.models.jobs import Job
 from corpora.models.people import Assignment, Batch, CheckAnswer, Enrolment, Flag, Judgement, Player, Trust
 from corpora.models.results import Annotator, Decision, Detection, Detector, Report, Run, Silver, Snapshot
+from corpora.models.revisions import Attachment, Replacement, Superseded
 from corpora.models.tasks import Membership, Task
 from corpora.models.texts import Corpus, Document, Import, Sentence
 
 __all__ = [
     "Annotator",
     "Assignment",
+    "Attachment",
     "Batch",
     "CheckAnswer",
     "Corpus",
@@ -25,11 +27,13 @@ __all__ = [
     "Judgement",
     "Membership",
     "Player",
+    "Replacement",
     "Report",
     "Run",
     "Sentence",
     "Silver",
     "Snapshot",
+    "Superseded",
     "Task",
     "Trust",
 ]

@@ -5,7 +5,7 @@ from django.db.models import F, Q
 from django.db.models.functions import Coalesce
 
 from corpora.models.tasks import Task
-from corpora.models.texts import Sentence
+from corpora.models.texts import Sentence, imported_by
 from spans.sentence import ROLES
 from spans.span import Span, spans_from_rows
 
@@ -15,8 +15,8 @@ KNOWN_ANSWER = Coalesce("decision__spans", "gold")
 
 class Items(models.QuerySet["Item"]):
     def live(self) -> "Items":
-        """The items whose import has finished. A task takes one import at a time, so one id divides them."""
-        return self.filter(pk__lte=F("task__last_live_item"))
+        """The corpus as it is now. A task takes one import at a time, so one id hides an unfinished one."""
+        return self.filter(pk__lte=F("task__last_live_item")).exclude(status__in=Item.GONE)
 
     def in_play(self) -> "Items":
         return self.live().filter(status=Item.Status.IN_PLAY)
@@ -39,7 +39,10 @@ class Item(models.Model):
         TUTORIAL = "tutorial"
         ADJUDICATED = "adjudicated"  # An expert has answered it, so it needs no judgements.
         RETIRED = "retired"
+        REPLACED = "replaced"  # These two follow the state of its sentence.
+        REMOVED = "removed"
 
+    GONE = (Status.REPLACED, Status.REMOVED)
     POOLS = 5
     # Higher than any priority that `aggregation.adaptive` gives a judged item.
     UNJUDGED = 1000.0
@@ -52,10 +55,16 @@ class Item(models.Model):
         default=0,
         help_text="0 to 4. The task's kind sorts its items into pools, and says which to deal from.",
     )
+    position = models.BigIntegerField(default=0, help_text="Exports are ordered by this, and then by id.")
     gold = models.JSONField(null=True)
+    gold_source = imported_by()
+    hint = models.TextField(blank=True, help_text="For a tutorial step. It overrides the one in its file.")
     role = models.CharField(max_length=16, choices=[(role, role) for role in ROLES], default="evaluation")
     decision = models.OneToOneField("Decision", models.SET_NULL, null=True, related_name="standing_on")
     retired = models.BooleanField(default=False, help_text="It was taken out of play.")
+    replacement = models.ForeignKey(
+        "Replacement", models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
+    )
 
     # These are derived, and stored so that dealing can use an index. `quotas` and `priorities` update them.
     status = models.CharField(max_length=16, choices=Status, default=Status.IN_PLAY)
@@ -72,6 +81,7 @@ class Item(models.Model):
             models.Index(fields=["task", "status", "pool", "-claims", "id"], name="next_in_pool"),
             models.Index(fields=["task", "status", "-priority", "id"], name="next_by_priority"),
             models.Index(fields=["task", "role", "id"], name="items_by_role"),
+            models.Index(fields=["task", "position", "id"], name="items_in_order"),
         ]
         constraints = [models.CheckConstraint(condition=Q(counted__lte=F("claims")), name="vote_is_claimed")]
 
@@ -85,7 +95,17 @@ class Item(models.Model):
         return None if rows is None else spans_from_rows(rows)
 
 
-def status_of(role: str, gold: object, *, is_decided: bool = False, is_retired: bool = False) -> Item.Status:
+def status_of(
+    role: str,
+    gold: object,
+    *,
+    is_decided: bool = False,
+    is_retired: bool = False,
+    text: str = Sentence.State.CURRENT,
+) -> Item.Status:
+    """`text` is the state of the item's sentence."""
+    if text != Sentence.State.CURRENT:
+        return Item.Status(text)
     if is_retired:
         return Item.Status.RETIRED
     if role == "tutorial":

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from corpora.models.items import Item
 from corpora.models.tasks import Task, new_key
+from corpora.models.texts import imported_by
 
 
 class Player(models.Model):
@@ -43,8 +44,8 @@ class Enrolment(models.Model):
 class Flags(models.QuerySet["Flag"]):
     def open(self) -> "Flags":
         """The flags that no later decision has answered, on items that are not retired."""
-        is_unanswered = Q(item__decision=None) | Q(item__decision__created_at__lte=F("created_at"))
-        return self.filter(is_unanswered, item__retired=False)
+        unanswered = self.exclude(item__decisions__created_at__gt=F("created_at"))
+        return unanswered.filter(item__retired=False).exclude(item__status__in=Item.GONE)
 
 
 class Flag(models.Model):
@@ -85,6 +86,10 @@ class Judgement(models.Model):
     player = models.ForeignKey(Player, models.RESTRICT, related_name="judgements")
     spans = models.JSONField()
     left_out = models.BooleanField(default=False, help_text="Kept, but not aggregated; see `crowd.trust`.")
+    source = imported_by()
+    original_id = models.BigIntegerField(
+        null=True, help_text="If it was carried over, the first version's id."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

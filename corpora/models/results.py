@@ -7,6 +7,7 @@ from django.utils import timezone
 from corpora.models.items import Item
 from corpora.models.people import Player
 from corpora.models.tasks import Task
+from corpora.models.texts import imported_by
 
 
 class Detector(models.Model):
@@ -41,6 +42,7 @@ class Detection(models.Model):
     detector = models.TextField()
     spans = models.JSONField()
     votes = models.BooleanField(default=True, help_text="Not if it was trained on this sentence.")
+    source = imported_by()
 
     class Meta:
         constraints = [models.UniqueConstraint("item", "detector", name="one_detection_a_pair")]
@@ -78,6 +80,8 @@ class Decision(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="decisions")
     spans = models.JSONField()
     expert = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="decisions")
+    role = models.CharField(max_length=16, blank=True, help_text="If it was saved as gold, that gold's role.")
+    before = models.JSONField(null=True, help_text="The item's earlier values, which undoing it restores.")
     created_at = models.DateTimeField(default=timezone.now)
 
 

@@ -49,6 +49,10 @@ class Task(models.Model):
     key = models.CharField(max_length=32, default=new_key, help_text="The secret in its link.")
     guidelines = models.TextField(blank=True)
     labels = models.JSONField(default=list)
+    former_labels = models.JSONField(
+        default=dict, help_text="The present name of each renamed or merged label."
+    )
+    label_guide = models.JSONField(default=dict, help_text="Each label's definition and examples.")
     overlap = models.CharField(max_length=16, choices=Overlap, default=Overlap.NESTED)
     glints = models.BooleanField(default=True, help_text="Whether matches show before Done.")
     judgements_wanted = models.PositiveSmallIntegerField(default=5)
@@ -61,6 +65,7 @@ class Task(models.Model):
     second_chance = models.BooleanField(default=True, help_text="Failing the checks once means retraining.")
     countries = models.JSONField(default=list, help_text="Two-letter codes; empty for all.")
     created_at = models.DateTimeField(default=timezone.now)
+    deleted_at = models.DateTimeField(null=True, help_text="Only its snapshots and records of pay remain.")
     last_live_item = models.PositiveBigIntegerField(
         default=0, help_text="Items with higher ids are hidden, as their import has not finished."
     )

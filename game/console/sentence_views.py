@@ -1,24 +1,17 @@
-"""Single sentences: finding them, seeing who marked what, replaying a round, and deciding."""
+"""Single sentences: finding them, seeing who marked what, and replaying a round."""
 
-import json
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
-from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
-from django.views.decorators.http import require_POST
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
 
 from corpora.items.loading import LoadedItem, as_played, load_items
 from corpora.models import Item, Task
-from corpora.results import adjudication
-from game import KIND, rules
+from game import KIND
 from game.console import browsing
 from game.console.proposals import proposals
 from game.models import Move, Round
-from game.rounds.table import board_of
 from research.console.access import task_page
-from research.console.paging import number_in
-from spans.span import Span
 
 _ROUNDS_SHOWN = 20
 
@@ -37,8 +30,8 @@ def sentences(request: HttpRequest, task: Task) -> HttpResponse:
 
 @task_page(kind=KIND)
 def sentence(request: HttpRequest, task: Task, item_id: int) -> HttpResponse:
-    item = _item(task, item_id)
-    loaded = _loaded(task, item)
+    item = item_or_404(task, item_id)
+    loaded = loaded_item(task, item)
     gold = None if item.gold is None or item.role == "adjudicated" else as_played(task, item.gold)
     known, is_adjudicated = loaded.known_answer, item.decision or item.role == "adjudicated"
     decided = as_played(task, known) if is_adjudicated and known is not None else None
@@ -87,70 +80,11 @@ def replay(request: HttpRequest, task: Task, round_id: int) -> HttpResponse:
     )
 
 
-@task_page(kind=KIND, owners_only=True)
-def adjudicate(request: HttpRequest, task: Task, item_id: int | None = None) -> HttpResponse:
-    """Gold is not shown, so that it cannot steer the expert."""
-    skipped = number_in(request.GET.get("skipped"))
-    item = _item(task, item_id) if item_id else adjudication.waiting(task, skipped)
-    context: dict[str, Any] = {"task": task, "item": item, "skipped": skipped, "alone": bool(item_id)}
-    context["decided"] = number_in(request.GET.get("decided"))
-    if item:
-        loaded = _loaded(task, item)
-        standing = list((loaded.known_answer if item.decision else loaded.sentence.spans) or ())
-        allowed = [p for p in proposals(loaded, standing) if p.span.label in (task.labels or [""])]
-        context["proposals"] = sorted(allowed, key=lambda proposal: -proposal.doubt)
-        context["flags"] = item.flags.open()
-        context["position"] = {
-            "tokens": loaded.sentence.tokens,
-            "spaces": loaded.sentence.spaces,
-            "accepted": board_of(task, item).playable(p.span for p in allowed if p.span in standing),
-            "proposals": [proposal.span for proposal in context["proposals"]],
-        }
-    return render(request, "game/console/adjudicate.html", context)
-
-
-@task_page(kind=KIND, owners_only=True)
-@require_POST
-def decide(request: HttpRequest, task: Task, item_id: int) -> HttpResponse:
-    item, query = _item(task, item_id), {"skipped": number_in(request.POST.get("skipped"))}
-    if "retire" in request.POST:
-        adjudication.set_retired(task, item, request.POST["retire"] == "yes")
-    elif "undo" in request.POST:
-        adjudication.undo(task, item)
-    else:
-        try:
-            adjudication.decide(
-                task, item, _checked_spans(task, item, request.POST.get("spans", "")), request.user
-            )
-        except rules.Refusal as refusal:
-            return HttpResponseBadRequest(str(refusal), content_type="text/plain; charset=utf-8")
-        query["decided"] = item.pk
-    if "skipped" in request.POST:
-        return redirect(reverse("adjudicate", args=[task.slug], query=query))
-    return redirect("sentence", task.slug, item.pk)
-
-
-def _checked_spans(task: Task, item: Item, text: str) -> list[Span]:
-    """An expert's answer must follow the same rules as the players."""
-    try:
-        spans = [Span(*row) for row in json.loads(text)]
-        is_shaped = all(tuple(map(type, span)) == (int, int, str) for span in spans)
-    except (TypeError, ValueError, RecursionError):
-        is_shaped = False
-    if not is_shaped:
-        raise rules.Refusal("malformed", "The spans must be a JSON list of [start, end, label].")
-    hand = rules.Hand()
-    for span in spans:
-        rules.check(board_of(task, item), hand, rules.Move(rules.Action.MARK, span, 0))
-        hand.marks[span] = 0
-    return spans
-
-
-def _item(task: Task, item_id: int) -> Item:
+def item_or_404(task: Task, item_id: int) -> Item:
     return get_object_or_404(
         Item.objects.live().select_related("sentence__document", "decision__expert"), task=task, pk=item_id
     )
 
 
-def _loaded(task: Task, item: Item) -> LoadedItem:
+def loaded_item(task: Task, item: Item) -> LoadedItem:
     return next(load_items(task, run_id=task.published_run_id, among=Item.objects.filter(pk=item.pk)))

@@ -46,12 +46,12 @@ class SentenceItems(ItemWriter):
         items, now = list(zip(insert(Item, rows), sentences, strict=True)), timezone.now()
         judgements = [
             {"item": item, "player": self._player_ids[name], "spans": marks}
-            | {"left_out": name in stopped, "created_at": now}
+            | {"left_out": name in stopped, "created_at": now, "source": None, "original_id": None}
             for item, sentence in items
             for name, marks in sentence.annotations.items()
         ]
         detections = [
-            {"item": item, "detector": name, "spans": scored_to_rows(found), "votes": True}
+            {"item": item, "detector": name, "spans": scored_to_rows(found), "votes": True, "source": None}
             for item, sentence in items
             for name, found in sentence.detectors.items()
         ]
@@ -87,6 +87,10 @@ class SentenceItems(ItemWriter):
             "sentence": sentence_id,
             "pool": self._difficulties.get(len(sentence.tokens), 0),
             "gold": sentence.gold,
+            "position": 0,
+            "gold_source": None,
+            "hint": "",
+            "replacement": None,
             "role": role,
             "decision": None,
             "retired": False,

@@ -5,18 +5,20 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import File, Form, NinjaAPI, Query, Status, UploadedFile
 from ninja.errors import HttpError
 from ninja.security import HttpBearer, django_auth
 
-from corpora.crowd.access import role_in, tasks_of
+from corpora.crowd.access import tasks_of
 from corpora.importing import uploads
 from corpora.importing.options import TaskOptions, existing_task
-from corpora.models import Job, Judgement, Membership, Task
+from corpora.models import Job, Judgement, Task
 from corpora.results import exports, runs
+from research.api import gold_routes, label_routes
+from research.api.access import as_page, page_of, task_or_404
 from research.api.schemas import ExportIn, ImportIn, JobOut, JudgementOut, Page, Paging, RunOut, TaskOut
 from research.console import export_views
 from research.console.access import jobs_of, uses_console
@@ -37,6 +39,8 @@ class TokenAuth(HttpBearer):
 api = NinjaAPI(
     title="TileAttack", version=version("tileattack"), auth=[TokenAuth(), django_auth], docs_url=None
 )
+for routes in (gold_routes, label_routes):
+    api.add_router("", routes.router)
 
 
 @api.exception_handler(InputError)
@@ -47,13 +51,13 @@ def bad_input(request: HttpRequest, error: Any) -> HttpResponse:
 @api.get("/tasks", response=Page[TaskOut])
 def list_tasks(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
     """The tasks whose team you are on."""
-    return _page(tasks_of(request.user).select_related("corpus"), paging)
+    return page_of(tasks_of(request.user).select_related("corpus"), paging)
 
 
 @api.get("/tasks/{slug}", response=TaskOut)
 def get_task(request: HttpRequest, slug: str) -> Task:
     """A task's progress."""
-    return _task(request, slug)
+    return task_or_404(request, slug)
 
 
 @api.post("/tasks/{slug}/imports", response={202: JobOut})
@@ -68,7 +72,7 @@ def start_import(
     if is_new and not request.user.is_staff:
         raise HttpError(403, "Your account may not make tasks.")
     if not is_new:
-        _task(request, slug, to_change=True)
+        task_or_404(request, slug, to_change=True)
     options = TaskOptions(
         slug, given.title, given.language, labels, given.judgements, given.role, given.overlap
     )
@@ -96,27 +100,29 @@ def send_piece(request: HttpRequest, upload: str, name: str, offset: int = 0) ->
 @api.get("/tasks/{slug}/jobs", response=Page[JobOut])
 def list_jobs(request: HttpRequest, slug: str, paging: Query[Paging]) -> dict[str, Any]:
     """Among them are the jobs of parsing and detection that follow an import."""
-    return _page(_task(request, slug).jobs.all(), paging)
+    return page_of(task_or_404(request, slug).jobs.all(), paging)
 
 
 @api.get("/tasks/{slug}/runs", response=Page[RunOut])
 def list_runs(request: HttpRequest, slug: str, paging: Query[Paging]) -> dict[str, Any]:
     """The published run, and those that an export or a snapshot keeps."""
-    task = _task(request, slug)
+    task = task_or_404(request, slug)
     is_published = Exists(Task.objects.filter(published_run=OuterRef("pk")))
-    return _page(task.runs.defer("judgement_ids", "annotators").annotate(published=is_published), paging)
+    return page_of(task.runs.defer("judgement_ids", "annotators").annotate(published=is_published), paging)
 
 
 @api.post("/tasks/{slug}/runs", response={202: JobOut})
 def start_run(request: HttpRequest, slug: str) -> Any:
     """Aggregate now. A task does so by itself soon after a new judgement."""
-    return Status(202, runs.AGGREGATE.enqueue(_task(request, slug, to_change=True), user_id=request.user.pk))
+    return Status(
+        202, runs.AGGREGATE.enqueue(task_or_404(request, slug, to_change=True), user_id=request.user.pk)
+    )
 
 
 @api.get("/tasks/{slug}/judgements", response=Page[JudgementOut])
 def list_judgements(request: HttpRequest, slug: str, paging: Query[Paging]) -> dict[str, Any]:
     """In corpus order."""
-    task = _task(request, slug)
+    task = task_or_404(request, slug)
     last = (
         Judgement.objects.filter(pk=paging.after, item__task=task).values_list("item", flat=True).first() or 0
     )
@@ -132,13 +138,13 @@ def list_judgements(request: HttpRequest, slug: str, paging: Query[Paging]) -> d
         annotator=F("player__pseudonym"),
         excluded=F("left_out"),
     )
-    return _as_page(list(rows.order_by("item", "pk")), paging)
+    return as_page(list(rows.order_by("item", "pk")), paging)
 
 
 @api.post("/tasks/{slug}/exports", response={202: JobOut})
 def start_export(request: HttpRequest, slug: str, given: ExportIn) -> Any:
     """When the job is done, its file can be fetched for a day."""
-    task, choices = _task(request, slug), exports.Choices(**given.dict(exclude={"refresh"}))
+    task, choices = task_or_404(request, slug), exports.Choices(**given.dict(exclude={"refresh"}))
     return Status(202, exports.queue(task, choices, request.user.pk, refresh=given.refresh))
 
 
@@ -151,21 +157,3 @@ def get_job(request: HttpRequest, job_id: int) -> Job:
 def get_file(request: HttpRequest, job_id: int) -> HttpResponseBase:
     """The file of a finished export or snapshot."""
     return export_views.file_of(get_job(request, job_id))
-
-
-def _task(request: HttpRequest, slug: str, *, to_change: bool = False) -> Task:
-    task = get_object_or_404(tasks_of(request.user), slug=slug)
-    if to_change and (
-        role_in(task, request.user) != Membership.Role.OWNER or task.state == Task.State.ARCHIVED
-    ):
-        raise HttpError(403, "Only an owner may change a task, and not once it is archived.")
-    return task
-
-
-def _page(rows: QuerySet[Any], paging: Paging) -> dict[str, Any]:
-    return _as_page(list(rows.filter(pk__gt=paging.after).order_by("pk")[: paging.limit + 1]), paging)
-
-
-def _as_page(found: list[Any], paging: Paging) -> dict[str, Any]:
-    """`found` has one row more than the limit, if there is another page."""
-    return {"items": found[: paging.limit], "next": found[-2].pk if len(found) > paging.limit else None}

@@ -15,6 +15,7 @@ from tileattack.cli import (
     conversion,
     detection,
     judgements,
+    labels,
     production,
     reporting,
     site,
@@ -29,6 +30,7 @@ SITE_COMMANDS: Commands = {
     "serve": site.serve,
     "import": site.import_,
     "export": site.export,
+    **labels.COMMANDS,
     "backup": backups.backup,
     "restore": backups.restore,
 }

@@ -1,0 +1,1 @@
+"""Changing a corpus after its import: correcting, merging and removing sentences, and changing labels."""

@@ -1,0 +1,5 @@
+"""The commands for a task's labels and language."""
+
+from collections.abc import Callable
+
+COMMANDS: dict[str, Callable[..., None]] = {}
