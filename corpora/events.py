@@ -36,7 +36,7 @@ class JudgementStored(Event):
 
 @dataclass(frozen=True)
 class VotesChanged(Event):
-    """On these items, judgements were left out or taken back in, trust changed, or detectors voted."""
+    """On these items, judgements or detections came, went or stopped counting, or their players' trust changed."""
 
     items: Items
     lost: bool = False  # Whether they now have fewer votes.
@@ -44,10 +44,11 @@ class VotesChanged(Event):
 
 @dataclass(frozen=True)
 class AnswerChanged(Event):
-    """These items' gold, role or decision changed, or they were taken out of play or put back."""
+    """These items' gold, role or decision changed, or they were retired, replaced or removed, or put back."""
 
     items: Items
     involves_checks: bool
+    changes_corpus: bool = False  # Whether they left the corpus or came back, with their votes.
 
 
 @dataclass(frozen=True)

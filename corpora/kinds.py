@@ -9,13 +9,13 @@ from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any, ClassVar, NamedTuple
 
-from django.db.models import Model, QuerySet
+from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
 
 from corpora import events, jobs
-from corpora.items.loading import LoadedItem, stored_sentences
+from corpora.items.loading import LoadedItem, stored_sentences, texts_of
 from corpora.models import Import, Player, Run, Task
-from corpora.models import Sentence as StoredSentence
+from corpora.models.items import Items
 from spans import InputError, Sentence, Span
 from spans.formats import Format, Source
 from spans.formats.writing import Request
@@ -38,14 +38,20 @@ class Tab(NamedTuple):
     to_change: bool = False  # Shown only to those who may change the task.
 
 
+class NewSentence(NamedTuple):
+    id: int
+    sentence: Sentence
+    position: int  # For `Item.position`.
+
+
 class ItemWriter(ABC):
     """Makes the items of one import. Both methods are called inside a transaction."""
 
     def __init__(self, task: Task, source: Import, role: str | None, lengths: Counter[int]) -> None:
-        """`role` replaces the default role of any gold. `lengths` counts the sentences by length."""
+        """`role` is the import's role for gold. `lengths` counts the sentences by length."""
         self.task, self.source, self.role, self.lengths = task, source, role, lengths
 
-    def write(self, sentences: Sequence[Sentence], sentence_ids: Sequence[int]) -> None:
+    def write(self, new: Sequence[NewSentence]) -> None:
         """Called for each chunk of sentences, just after they are stored."""
 
     @abstractmethod
@@ -130,9 +136,12 @@ class TaskKind(ABC):
     def set_up(self, task: Task, imported_detectors: Collection[str]) -> None:
         """Called once for a new task, before its first sentences are stored."""
 
-    def reusable_sentences(self, task: Task) -> QuerySet[StoredSentence]:
-        """The texts that another task gets when it copies this one."""
-        return stored_sentences(task)
+    def reusable_texts(self, task: Task) -> Iterator[Sentence]:
+        """The sentences that another task gets when it copies this one, without any spans."""
+        return (sentence for _, sentence in texts_of(stored_sentences(task)))
+
+    def before_deleting(self, items: Items) -> None:
+        """Called in the transaction that deletes these items, with all the rows that point to them."""
 
     def load_demo(self) -> None:
         """Create the kind's demo task, unless it exists."""

@@ -10,6 +10,7 @@ from spans.parse import Parse
 from spans.span import ScoredSpans, Span
 
 ROLES = ("evaluation", "training", "tutorial", "check", "adjudicated")
+MAX_TOKENS = 2000  # In a sentence that a task stores.
 
 Offsets = list[tuple[int, int]]
 

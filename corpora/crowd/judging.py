@@ -26,15 +26,18 @@ def submit(
     """
     is_exam = bool(batch and batches.add_answer(batch, now, is_check=item.is_check))
     judgement = Judgement(item_id=item.pk, player_id=player.pk, spans=in_order(spans), created_at=now)
-    if item.is_check:
+    # A player who loses trust loses their leases, so a lease shows that they are trusted.
+    has_lease = not item.is_check and assignments.end_lease(item.pk, player.pk)
+    state = Trust.State.TRUSTED if has_lease else trust.record_of(task, player).state
+    judgement.left_out = state != Trust.State.TRUSTED
+    if has_lease:
+        announce(JudgementStored(task, sql.create(judgement), was_claimed=True))
+    elif Judgement.objects.filter(item=item.pk, player=player.pk).exists():
+        pass  # An import or a merge has brought their judgement since the item was dealt.
+    elif item.is_check:
         state = _store_check(task, player, judgement, withdrawn, exam=batch if is_exam else None)
-    else:
-        # A player who loses trust loses their leases, so a lease shows that they are trusted.
-        has_lease = assignments.end_lease(item.pk, player.pk)
-        state = Trust.State.TRUSTED if has_lease else trust.record_of(task, player).state
-        judgement.left_out = state != Trust.State.TRUSTED
-        if has_lease or judgement.left_out or assignments.claim(task, item):
-            announce(JudgementStored(task, sql.create(judgement), was_claimed=not judgement.left_out))
+    elif judgement.left_out or assignments.claim(task, item):
+        announce(JudgementStored(task, sql.create(judgement), was_claimed=not judgement.left_out))
     if batch and (state == Trust.State.STOPPED or batch.done >= batch.size):
         batches.end(batch, now, stopped=state == Trust.State.STOPPED)
     return judgement.pk is not None

@@ -12,9 +12,10 @@ from django.db.models.functions import Power
 
 from corpora.crowd import quotas
 from corpora.db.bulk import short_transaction
-from corpora.events import Event, SettingsChanged, VotesChanged
+from corpora.events import AnswerChanged, Event, SettingsChanged, VotesChanged
 from corpora.items.loading import LoadedItem
 from corpora.models import Item, Task
+from corpora.models.items import Items
 from spans.batches import batched
 from spans.span import ScoredSpans
 
@@ -35,13 +36,19 @@ def react(event: Event) -> None:
             priority = Case(When(claims=0, then=Value(Item.UNJUDGED)), default=lowered)
             with quotas.adjusting_totals(task, items):
                 items.update(confident=False, priority=priority)
+        case AnswerChanged(task, items):
+            _reopen_unfinished(task, items)
         case SettingsChanged(task, names) if names & {"judgements_wanted", "policy"}:
             items = Item.objects.filter(task=task)
             if not task.is_adaptive and items.filter(confident=True).exists():
                 with quotas.adjusting_totals(task, items):
                     items.filter(confident=True).update(confident=False)
-            unfinished = items.filter(priority=0, confident=False, counted__lt=task.judgements_wanted)
-            unfinished.update(priority=Case(When(claims=0, then=Item.UNJUDGED), default=Item.UNRANKED))
+            _reopen_unfinished(task, items)
+
+
+def _reopen_unfinished(task: Task, items: Items) -> None:
+    unfinished = items.filter(priority=0, confident=False, counted__lt=task.judgements_wanted)
+    unfinished.update(priority=Case(When(claims=0, then=Item.UNJUDGED), default=Item.UNRANKED))
 
 
 def after_release() -> Case:

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import (
     Case,
     Count,
+    Exists,
     Expression,
     F,
     IntegerField,
@@ -24,10 +25,10 @@ from corpora.events import AnswerChanged, Event, ItemsAdded, JudgementStored, Se
 from corpora.models import Assignment, Item, Judgement, Task
 from corpora.models.items import Items, status_of
 
-# Returns whether the new judgement falls within the item's quota.
-_COUNT_JUDGEMENT = f"""
+# Returns the item's status, and whether the new judgement falls within the item's quota.
+_COUNT_JUDGEMENT = """
 UPDATE corpora_item SET judged = judged + 1, counted = counted + %s, claims = claims + %s WHERE id = %s
-RETURNING status = '{Item.Status.IN_PLAY}' AND NOT confident
+RETURNING status, NOT confident
     AND counted <= (SELECT judgements_wanted FROM corpora_task WHERE id = %s)
 """
 _ADD_TO_TOTALS = """
@@ -43,21 +44,20 @@ def react(event: Event) -> None:
         case JudgementStored(task, judgement, was_claimed):
             counts = not judgement.left_out
             added = int(counts), int(counts and not was_claimed)
-            is_in_quota = sql.first(_COUNT_JUDGEMENT, *added, judgement.item_id, task.pk)
-            sql.change(_ADD_TO_TOTALS, 0, 1, int(bool(counts and is_in_quota)), task.pk)
+            ((status, is_in_quota),) = sql.rows(_COUNT_JUDGEMENT, *added, judgement.item_id, task.pk)
+            is_collected = counts and is_in_quota and status == Item.Status.IN_PLAY
+            sql.change(_ADD_TO_TOTALS, 0, int(status not in Item.GONE), int(bool(is_collected)), task.pk)
         case VotesChanged(task, items):
             with adjusting_totals(task, items):
+                # A judgement that was imported or carried over takes the place of its player's lease.
+                is_judged = Exists(Judgement.objects.filter(item=OuterRef("item"), player=OuterRef("player")))
+                Assignment.objects.filter(is_judged, item__in=items).delete()
                 counted = _count(Judgement.objects.filter(left_out=False))
                 claims = counted + _count(Assignment.objects.all())
                 items.update(judged=_count(Judgement.objects.all()), counted=counted, claims=claims)
         case AnswerChanged(task, items):
             with adjusting_totals(task, items):
-                for item in items.all():
-                    is_decided = item.decision_id is not None
-                    item.status = status_of(
-                        item.role, item.gold, is_decided=is_decided, is_retired=item.retired
-                    )
-                    item.save(update_fields=["status"])
+                _set_statuses(items)
         case ItemsAdded(task, items):
             sql.change(_ADD_TO_TOTALS, *_totals(items), task.pk)
         case SettingsChanged(task, names) if names & {"judgements_wanted", "policy"}:
@@ -74,6 +74,22 @@ def adjusting_totals(task: Task, items: Items) -> Iterator[None]:
         yield
         if (after := _totals(items)) != before:
             sql.change(_ADD_TO_TOTALS, *(new - old for new, old in zip(after, before, strict=True)), task.pk)
+
+
+def _set_statuses(items: Items) -> None:
+    """With one UPDATE for each combination of facts, as an import can change many items."""
+    facts = items.annotate(
+        has_gold=Q(gold__isnull=False), is_decided=Q(decision__isnull=False), text=F("sentence__state")
+    )
+    for each in list(facts.values("role", "has_gold", "is_decided", "retired", "text").distinct()):
+        status = status_of(
+            each["role"],
+            each["has_gold"] or None,
+            is_decided=each["is_decided"],
+            is_retired=each["retired"],
+            text=each["text"],
+        )
+        facts.filter(**each).exclude(status=status).update(status=status)
 
 
 def _totals(items: Items) -> tuple[int, ...]:

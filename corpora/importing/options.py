@@ -34,6 +34,10 @@ class TaskOptions:
     owner_id: int | None = None
     must_be_new: bool = False
     kind: str | None = None
+    # Whether the files' version wins where it conflicts with what is stored.
+    replace: bool = False
+    # The name of a detector, to store the files' spans as its output.
+    as_detector: str | None = None
 
     @staticmethod
     def split_labels(text: str | None) -> list[str] | None:
@@ -59,6 +63,8 @@ class TaskOptions:
             if given is not None and given not in choices:
                 raise InputError(f'"{given}" is {what}; choose from {", ".join(choices)}')
         kinds.named(self.kind).check_options(self.language, self.labels)
+        if self.as_detector is not None and not (self.as_detector.strip() and self.as_detector.isprintable()):
+            raise InputError("a detector's name must be one line of text, and not empty")
         if task is None:
             return
         self.check_rights(task)

@@ -1,7 +1,6 @@
 """The life of an `Import` row: begun, kept alive, and then finished or discarded."""
 
 import time
-import uuid
 from datetime import datetime, timedelta
 
 from django.db import IntegrityError, transaction
@@ -11,8 +10,19 @@ from django.utils import timezone
 from corpora import kinds
 from corpora.db.bulk import delete_in_steps
 from corpora.importing.options import TaskOptions
-from corpora.importing.survey import Survey, stored_files
-from corpora.models import Corpus, Document, Import, Membership, Player, Sentence, Task
+from corpora.importing.survey import Survey
+from corpora.models import (
+    Attachment,
+    Corpus,
+    Document,
+    Import,
+    Membership,
+    Player,
+    Replacement,
+    Sentence,
+    Superseded,
+    Task,
+)
 from spans import InputError
 
 ABANDONED_AFTER = timedelta(seconds=15)
@@ -27,11 +37,15 @@ def begin(options: TaskOptions, found: Survey) -> tuple[Task, Import]:
             with transaction.atomic():
                 known = Task.objects.filter(slug=options.slug).first()
                 task = known or _new_task(options, found)
-                files = {digest: file.source.name for digest, file in found.files.items()}
-                staged = Import.objects.create(corpus=task.corpus, files=files, heartbeat_at=timezone.now())
+                Corpus.objects.select_for_update(no_key=True).get(pk=task.corpus_id)  # Wait for any edit.
+                task.refresh_from_db()
+                files = {file.digest: file.source.name for file in found.files}
+                staged = Import.objects.create(
+                    corpus=task.corpus, files=files, user_id=options.owner_id, heartbeat_at=timezone.now()
+                )
                 if known:
                     options.check_rights(known)
-                if stored_files(task) & set(files) or not found.labels <= set(task.labels):
+                if not found.labels <= {*task.labels, *task.former_labels}:
                     raise InputError(f'another import changed the task "{task.slug}" meanwhile; try again')
                 return task, staged
         except IntegrityError:
@@ -44,15 +58,6 @@ def keep_alive(staged: Import) -> None:
         raise InputError("the import stood still for so long that it was given up; try again")
 
 
-def finish(task: Task, staged: Import, items: kinds.ItemWriter) -> str:
-    """Show what was stored, and return the group of its follow-up jobs. The caller holds a transaction."""
-    keep_alive(staged)
-    Import.objects.filter(pk=staged.pk).update(finished_at=timezone.now())
-    Task.objects.filter(pk=task.pk, state=Task.State.IMPORTING).update(state=Task.State.OPEN)
-    items.finish(group := uuid.uuid4().hex)
-    return group
-
-
 def discard_abandoned(now: datetime) -> None:
     discard(Import.objects.filter(Q(heartbeat_at=None) | Q(heartbeat_at__lt=now - ABANDONED_AFTER)))
 
@@ -63,11 +68,14 @@ def discard(imports: QuerySet[Import]) -> None:
     for pk, corpus in list(unfinished.values_list("pk", "corpus")):
         if not unfinished.filter(pk=pk).update(heartbeat_at=None):
             continue
-        delete_in_steps(Sentence.objects.filter(document__source=pk))
+        delete_in_steps(Sentence.objects.filter(document__corpus=corpus, source=pk))
+        Replacement.objects.filter(source=pk).delete()
+        delete_in_steps(Attachment.objects.filter(source=pk))
         delete_in_steps(Document.objects.filter(source=pk))
         with transaction.atomic():
             if Import.objects.filter(pk=pk).delete()[0]:
-                Player.objects.filter(imported_into__corpus=corpus, judgements=None).delete()
+                unused = Player.objects.filter(imported_into__corpus=corpus, judgements=None, trusts=None)
+                unused.exclude(pk__in=Superseded.objects.exclude(player=None).values("player")).delete()
                 Task.objects.filter(corpus=corpus, state=Task.State.IMPORTING).delete()
                 Corpus.objects.filter(pk=corpus, tasks=None).delete()
 

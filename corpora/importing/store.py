@@ -1,44 +1,60 @@
-"""The second pass: write the rows."""
+"""The second pass: match the files' sentences with the task's, store the new ones and attach to the others."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from itertools import count
-from typing import Any
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 
 from django.db import transaction
-from django.db.models import Max
+from django.utils import timezone
 
-import spans
-from corpora import kinds
-from corpora.db.bulk import insert, short_transaction
-from corpora.db.sql import to_json
-from corpora.importing import staging
+from corpora import kinds, managing
+from corpora.db.bulk import short_transaction
+from corpora.importing import attaching, staging
 from corpora.importing.options import TaskOptions, existing_task
-from corpora.importing.survey import survey
+from corpora.importing.survey import Survey, SurveyedFile, read, survey
+from corpora.importing.texts import TextWriter
 from corpora.jobs import Progress, no_progress
-from corpora.models import Document, Import, Sentence, Task
-from spans import formats
-from spans.batches import batched
-from spans.errors import Notices
+from corpora.models import Import, Item, Replacement, Task
+from corpora.revising import replacing
+from spans import Notices, Sentence, matching, merging
 from spans.formats import Source
-from spans.formats.jsonl import parse_to_record
+from spans.wording import amounts
 
 
 @dataclass
 class Imported:
+    """The amounts that are new, and those that are `attached` to sentences that were already there."""
+
     task: Task
     documents: int = 0
     sentences: int = 0
     gold: int = 0
     judgements: int = 0
+    known: int = 0  # Sentences of the files that the task already had.
+    attached: Counter[str] = field(default_factory=Counter)  # As `Attacher.counts`.
     # The group of jobs that finish the work, such as detection. The caller runs them, or wakes workers.
     follow_up: str | None = None
 
     def __str__(self) -> str:
-        counts = [(self.documents, "document"), (self.sentences, "sentence")]
-        counts += [pair for pair in [(self.gold, "gold span"), (self.judgements, "judgement")] if pair[0]]
-        *others, last = (f"{number:,} {noun}{'' if number == 1 else 's'}" for number, noun in counts)
-        return f"Stored {', '.join(others)} and {last}."
+        parts, attached = [], self.attached
+        if self.sentences:
+            new = {"document": self.documents, "sentence": self.sentences, "gold span": self.gold}
+            parts.append(f"Stored {amounts(new | {'judgement': self.judgements})}.")
+        if attached["sentences"]:
+            layers = {
+                "gold span": attached["gold"],
+                "judgement": attached["judgement"],
+                "detection": attached["detection"],
+            }
+            parts.append(
+                f"Attached {amounts(layers) or 'empty gold'} to {amounts({'sentence': attached['sentences']})}."
+            )
+        parts = parts or ["Nothing was stored, as the files add nothing to what the task already has."]
+        if attached["conflicts"]:
+            parts.append(f"See the notices about {amounts({'conflict': attached['conflicts']})}.")
+        return " ".join(parts)
 
 
 def import_files(
@@ -51,93 +67,109 @@ def import_files(
 
     `on_finish` is called inside the transaction that makes the import visible.
     """
-    known = existing_task(options)
-    found = survey(sources, known, options)
-    if known and not found.sentences:
-        on_finish(Imported(known))
-        return Imported(known)
+    found = survey(sources, existing_task(options), options)
+    with _staged(found, options, progress) as writer, transaction.atomic():
+        if writer.imported.sentences or writer.imported.attached["sentences"]:
+            writer.finish(found)
+        on_finish(writer.imported)
+    writer.imported.task.refresh_from_db()
+    return writer.imported
 
+
+def rehearse(found: Survey, options: TaskOptions, progress: Progress) -> Imported:
+    """Find out what an import would do, by staging it and then discarding it."""
+    with _staged(found, options, progress) as writer:
+        return writer.imported
+
+
+@contextmanager
+def _staged(found: Survey, options: TaskOptions, progress: Progress) -> Iterator["_Writer"]:
+    """Write the import as hidden rows. Unless the caller finishes it, they are deleted afterwards."""
     task, staged = staging.begin(options, found)
-    imported = Imported(task, gold=found.gold, judgements=found.judgements)
     try:
-        texts = _TextWriter(imported, staged)
-        items = kinds.of(task).item_writer(task, staged, options.role, found.lengths)
-        for source, format, repeats in found.files.values():
-            texts.begin(source)
-            # The survey has already given this file's notices.
-            sentences = formats.FORMATS[format].read(replace(source, notices=Notices()))
-            for chunk in batched(repeats.without_skipped(sentences)):
-                with short_transaction():
-                    staging.keep_alive(staged)
-                    items.write([sentence for sentence, _ in chunk], texts.write(chunk))
-                progress(imported.sentences, found.sentences)
-        with transaction.atomic():
-            imported.follow_up = staging.finish(task, staged, items)
-            on_finish(imported)
-    except BaseException:
+        writer, done = _Writer(task, staged, options, found), 0
+        for file in found.files:
+            for count in writer.write(file):
+                progress(done := done + count, found.sentences)
+        yield writer
+    finally:
         staging.discard(Import.objects.filter(pk=staged.pk))
-        raise
-    task.refresh_from_db()
-    return imported
 
 
-class _TextWriter:
-    """Stores documents and sentences. It does not remember the documents, of which there may be millions."""
+class _Writer:
+    def __init__(self, task: Task, staged: Import, options: TaskOptions, found: Survey) -> None:
+        self._task, self._staged, self._options, self._kind = task, staged, options, kinds.of(task)
+        self._items = self._kind.item_writer(task, staged, options.role, found.lengths)
+        self._attacher = attaching.Attacher(task, staged, replace=options.replace)
+        self.imported = Imported(task, attached=self._attacher.counts)
 
-    def __init__(self, imported: Imported, staged: Import) -> None:
-        self._imported, self._staged, self._task = imported, staged, imported.task
-        self._last_document = Document.objects.aggregate(last=Max("pk", default=0))["last"]
-
-    def begin(self, source: Source) -> None:
-        """Start a new file. A document in it is never merged with one of the same name from another file."""
-        self._source, self._last_of_other_files = source, self._last_document
-        self._renamed: dict[str, int] = {}
-        self._made_up: set[str] = set()
-
-    def write(self, digested: list[tuple[spans.Sentence, int]]) -> list[int]:
-        """Store sentences, each given with its document's digest, and return their ids."""
-        document_ids = self._documents({sentence.doc: digest for sentence, digest in digested})
-        self._imported.sentences += len(digested)
-        return insert(
-            Sentence,
-            [
-                _sentence_row(s, document_ids[s.doc])
-                | {"source": self._staged.pk, "state": "current", "digest": 0}
-                for s, _ in digested
-            ],
-        )
-
-    def _documents(self, digests: dict[str, int]) -> dict[str, int]:
-        """Create the documents that are new, and return each name's id."""
-        in_corpus = Document.objects.filter(corpus=self._task.corpus_id)
-        taken = dict(in_corpus.filter(name__in=digests).values_list("name", "pk"))
-        ours = {n: pk for n, pk in taken.items() if pk > self._last_of_other_files and n not in self._made_up}
-        ids = ours | {name: self._renamed[name] for name in digests if name in self._renamed}
-        stored_as = {name: name for name in digests if name not in ids}
-        for name in stored_as.keys() & taken.keys():
-            others = (f"{name} ({number})" for number in count(2))
-            stored_as[name] = next(
-                n for n in others if n not in digests and not in_corpus.filter(name=n).exists()
+    def write(self, file: SurveyedFile) -> Iterator[int]:
+        """Yields the number of sentences read at each step."""
+        source, texts, total = file.source, TextWriter(self._task, self._staged, file.source), 0
+        # The survey has already given the reader's notices.
+        for chunk in matching.chunks(
+            read(replace(source, notices=Notices()), file.format, self._task, self._options)
+        ):
+            whole = not self._kind.items_are_sentences
+            found = matching.sort(
+                merging.join_repeats(chunk, source), texts.store, file_name=source.stem, whole_documents=whole
             )
-            self._source.notice("a document's name was taken, so a number was added to it")
-        common = {"corpus": self._task.corpus_id, "source": self._staged.pk, "is_removed": False}
-        rows = [common | {"name": stored, "digest": digests[name]} for name, stored in stored_as.items()]
-        for (name, stored), pk in zip(stored_as.items(), insert(Document, rows), strict=True):
-            ids[name] = self._last_document = pk
-            if stored != name:
-                self._renamed[name] = pk
-                self._made_up.add(stored)
-        self._imported.documents += len(rows)
-        return ids
+            with short_transaction():
+                staging.keep_alive(self._staged)
+                self._store(texts.write(found.new, found.namesakes))
+                self._attacher.add(found.matches, source)
+                self._handle_changed(found.changed, texts, source)
+            self.imported.known += sum(len(match.given) for match in found.matches)
+            for sentence in filter(matching.has_spans, found.ambiguous):
+                self._conflict(f"{merging.AMBIGUOUS}, so its spans are not stored", source, sentence)
+            total += len(chunk)
+            yield len(chunk)
+        if total != file.sentences:
+            raise source.error("the file changed while it was being imported; try again")
+        self.imported.documents += texts.documents_made
 
+    def finish(self, found: Survey) -> None:
+        """Show what was staged. The caller holds a transaction."""
+        task, staged = self._task, self._staged
+        staging.keep_alive(staged)
+        Import.objects.filter(pk=staged.pk).update(finished_at=timezone.now(), summary=str(self.imported))
+        replacements = list(Replacement.objects.filter(source=staged))
+        if replacements:
+            replacing.lock(Item.objects.filter(task=task))
+        attaching.attached_items(staged).lock()
+        attaching.apply(task, staged)
+        Task.objects.filter(pk=task.pk, state=Task.State.IMPORTING).update(state=Task.State.OPEN)
+        self.imported.follow_up = uuid.uuid4().hex
+        self._items.finish(self.imported.follow_up)
+        replacing.carry_out(task, replacements, found.files[0].source.notices)
+        if found.detectors and not task.best_detector:
+            managing.change_settings(task, best_detector=next(iter(found.detectors)))
 
-def _sentence_row(sentence: spans.Sentence, document_id: int) -> dict[str, Any]:
-    return {
-        "document": document_id,
-        "number": sentence.number,
-        "text": sentence.text,
-        "tokens": sentence.tokens,
-        "offsets": sentence.offsets,
-        "parse": sentence.parse and parse_to_record(sentence.parse),
-        "extra": to_json(sentence.extra),
-    }
+    def _store(self, new: list[kinds.NewSentence]) -> None:
+        self._items.write(new)
+        self.imported.sentences += len(new)
+        self.imported.gold += sum(len(each.sentence.gold or ()) for each in new)
+        self.imported.judgements += sum(len(each.sentence.annotations) for each in new)
+
+    def _handle_changed(
+        self, changed: list[tuple[Sentence, matching.Known]], texts: TextWriter, source: Source
+    ) -> None:
+        outcome = "which it replaces" if self._options.replace else "so it is not stored; see --replace"
+        for sentence, _ in changed:
+            self._conflict(f"{merging.CHANGED_TEXT}, {outcome}", source, sentence)
+        if changed and self._options.replace:
+            self._store(new := texts.write_in_place_of(changed))
+            pairs = [(known.id, each.id) for (_, known), each in zip(changed, new, strict=True)]
+            items = dict(
+                Item.objects.filter(sentence__in=[pk for pair in pairs for pk in pair]).values_list(
+                    "sentence", "pk"
+                )
+            )
+            common = {"task": self._task, "source": self._staged, "user_id": self._options.owner_id}
+            Replacement.objects.bulk_create(
+                Replacement(old=[items[old]], new=[items[pk]], **common) for old, pk in pairs
+            )
+
+    def _conflict(self, message: str, source: Source, sentence: Sentence) -> None:
+        self.imported.attached["conflicts"] += 1
+        source.notices.add(message, merging.location(source, sentence))

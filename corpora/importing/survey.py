@@ -2,20 +2,21 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from corpora import kinds
+from corpora.importing.copies import notice_copies
 from corpora.importing.options import TaskOptions
-from corpora.importing.repeats import Repeats
-from corpora.models import Import, Task
+from corpora.models import Task
 from spans import InputError, Sentence, formats
 from spans.formats import Source, mmax2
 from spans.formats.gathering import gather
 from spans.language import UNKNOWN, cannot_be_english
+from spans.matching import chunks, has_spans
+from spans.sentence import MAX_TOKENS
 
-MAX_TOKENS = 2000
 MAX_NAME = 500
 _SAMPLE_TOKENS = 5000
 _SENTENCES_SHOWN = 3
@@ -24,13 +25,15 @@ _SENTENCES_SHOWN = 3
 class SurveyedFile(NamedTuple):
     source: Source
     format: str
-    repeats: Repeats
+    digest: str  # SHA-256.
+    sentences: int
 
 
 @dataclass
 class Survey:
     language: str
-    files: dict[str, SurveyedFile] = field(default_factory=dict)  # By SHA-256.
+    files: list[SurveyedFile] = field(default_factory=list)
+    has_spans: bool = False
     documents: int = 0
     gold: int = 0
     judgements: int = 0
@@ -43,6 +46,7 @@ class Survey:
 
     def add(self, sentence: Sentence, labels: set[str]) -> None:
         self.sentences += 1
+        self.has_spans = self.has_spans or has_spans(sentence)
         self.gold += len(sentence.gold or ())
         self.judgements += len(sentence.annotations)
         self.lengths[len(sentence.tokens)] += 1
@@ -54,29 +58,39 @@ class Survey:
             self.first_sentences.append(sentence)
 
 
+def read(source: Source, format: str, task: Task | None, options: TaskOptions) -> Iterator[Sentence]:
+    """A file's sentences, with the layers that the task will store."""
+    kind = kinds.named(task.kind if task else options.kind)
+    for sentence in formats.FORMATS[format].read(source):
+        if options.as_detector:
+            _as_detection(sentence, options.as_detector.strip(), source)
+        if options.role and sentence.role == "evaluation" and sentence.gold is not None:
+            sentence.role = options.role
+        yield kind.check_sentence(sentence, source)
+
+
 def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -> Survey:
-    """Read every file to its end. One that the task already holds is skipped, with a notice."""
+    """Read every file to its end. A second copy of one of them is skipped, with a notice."""
     options.check(task)
     language = task.corpus.language if task else options.language or "en"
-    stored = stored_files(task) if task else set()
-    found, empty = Survey(language), []
-    kind = kinds.named(task.kind if task else options.kind)
+    found, empty, seen = Survey(language), [], set()
+    allowed = [*task.labels, *task.former_labels] if task else options.labels
     files = gather(replace(source, language=language) for source in sources)
     for source in files:
         format = formats.format_of(source)
-        digest = _digest(source, format)
-        if digest in stored or digest in found.files:
-            source.notice("the task already has a file with this very content, so this one is skipped")
+        if (digest := _digest(source, format)) in seen:
+            source.notice("the import already has a file with this very content, so this one is skipped")
             continue
-        file, before = SurveyedFile(source, format, Repeats(source, task, options.owner_id)), found.sentences
-        for sentence in file.repeats.watch(formats.FORMATS[format].read(source)):
-            sentence = kind.check_sentence(sentence, source)
-            found.add(sentence, _checked_labels(sentence, task.labels if task else options.labels, source))
+        before, doc = found.sentences, None
+        for chunk in chunks(read(source, format, task, options)):
+            notice_copies(chunk, source, options)
+            for sentence in chunk:
+                found.add(sentence, _checked_labels(sentence, allowed, source))
+                found.documents, doc = found.documents + (sentence.doc != doc), sentence.doc
         if found.sentences == before:
             empty.append(source)
-        found.documents += len(file.repeats.digests)
-        found.sentences -= file.repeats.skipped_sentences
-        found.files[digest] = file
+        seen.add(digest)
+        found.files.append(SurveyedFile(source, format, digest, found.sentences - before))
     if len(empty) == len(files):
         raise (
             empty[0].error("the file holds no sentences")
@@ -86,7 +100,7 @@ def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -
     for source in empty:
         source.notice("a file without sentences is passed over")
     if task is None and options.language is None and cannot_be_english(found.sample):
-        kind.check_options(UNKNOWN, options.labels)
+        kinds.named(options.kind).check_options(UNKNOWN, options.labels)
         found.language = UNKNOWN
         files[0].notices.add(
             "the text is not English, so it gets no parser unless you name its language (--lang)"
@@ -110,9 +124,25 @@ def _digest(source: Source, format: str) -> str:
     return digest.hexdigest()
 
 
-def stored_files(task: Task) -> set[str]:
-    finished = Import.objects.filter(corpus=task.corpus_id).exclude(finished_at=None)
-    return {digest for files in finished.values_list("files", flat=True) for digest in files}
+def _as_detection(sentence: Sentence, name: str, source: Source) -> None:
+    """Make the sentence's spans the named detector's, and drop its other layers."""
+    answers = [sentence.gold] if sentence.gold is not None else list(sentence.annotations.values())
+    layers = [dict.fromkeys(spans, 1.0) for spans in answers] or list(sentence.detectors.values())
+    if sentence.spans is not None:
+        layers = [sentence.spans]
+    if len(layers) > 1:
+        raise source.error(
+            "this has the spans of several annotators or detectors, so it is not one detector's",
+            sentence.line,
+        )
+    if (sentence.gold is not None) + (sentence.spans is not None) + len(sentence.annotations) + len(
+        sentence.detectors
+    ) > 1:
+        source.notice(
+            "only one layer of spans is the detector's, and the others are not stored", sentence.line
+        )
+    sentence.gold, sentence.spans, sentence.role, sentence.annotations = None, None, "evaluation", {}
+    sentence.detectors = {name: layers[0]} if layers else {}
 
 
 def _checked_labels(sentence: Sentence, allowed: list[str] | None, source: Source) -> set[str]:
@@ -130,5 +160,7 @@ def _checked_labels(sentence: Sentence, allowed: list[str] | None, source: Sourc
             f'a judgement has the label "{min(unknown)}", but the task has {has}', sentence.line
         )
     if sentence.spans is not None:
-        source.notice('"spans" is not stored, as silver is worked out from the judgements', sentence.line)
+        source.notice(
+            '"spans" is not stored, as silver comes from the judgements; see --as-detector', sentence.line
+        )
     return labels

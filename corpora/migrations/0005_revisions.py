@@ -31,7 +31,6 @@ class Migration(migrations.Migration):
                 ("name", models.TextField(help_text="A detector's name, or the role of gold.")),
                 ("spans", models.JSONField()),
                 ("hint", models.TextField(blank=True)),
-                ("left_out", models.BooleanField(default=False)),
                 (
                     "replaces",
                     models.BooleanField(

@@ -11,6 +11,9 @@ from spans.span import Span, spans_from_rows
 
 # An item's known answer is an expert's decision if there is one, and otherwise its gold. It may be null.
 KNOWN_ANSWER = Coalesce("decision__spans", "gold")
+# Where items are sentences, `Item.position` is section * SECTION + sentence number. A section is a stretch of one document
+# with rising numbers, so the corpus keeps its files' order, and a later sentence can be put between others.
+SECTION = 2**32
 
 
 class Items(models.QuerySet["Item"]):

@@ -26,7 +26,6 @@ class Attachment(models.Model):
     name = models.TextField(help_text="A detector's name, or the role of gold.")
     spans = models.JSONField()
     hint = models.TextField(blank=True)
-    left_out = models.BooleanField(default=False)
     replaces = models.BooleanField(default=False, help_text="The item has another version of this layer.")
 
     class Meta:

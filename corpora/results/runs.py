@@ -45,6 +45,8 @@ def react(event: Event) -> None:
     match event:
         case JudgementStored(judgement=judgement):
             is_outdated = not judgement.left_out
+        case VotesChanged(lost=True) | AnswerChanged(changes_corpus=True):
+            is_outdated = True
         case (
             ItemsAdded(items=items)
             | VotesChanged(items=items)
@@ -61,15 +63,15 @@ def react(event: Event) -> None:
 
 def outdated() -> QuerySet[Task]:
     """The tasks that have changed since their published run began, or that have judgements but no run."""
-    is_behind = Q(published_run=None) | Q(revision__gt=F("published_run__revision"))
-    return Task.objects.filter(is_behind, judgements_stored__gt=0)
+    has_no_run = Q(published_run=None, judgements_stored__gt=0)
+    return Task.objects.filter(has_no_run | Q(revision__gt=F("published_run__revision")))
 
 
 def aggregate(task: Task, progress: jobs.Progress = jobs.no_progress) -> Run | None:
-    """Make a run and publish it. A task without judgements gets none."""
+    """Make a run and publish it. A task that has never had a judgement gets none."""
     started, kind = timezone.now(), kinds.of(task)
     task.refresh_from_db()
-    if not task.judgements_stored:
+    if not task.judgements_stored and task.published_run_id is None:
         return None
     judged = Item.objects.live().filter(task=task, judged__gt=0)
     loaded = [each for each in load_items(task, among=judged) if each.judgement_ids]

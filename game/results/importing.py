@@ -5,18 +5,16 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Q
 from django.utils import timezone
 
 import detectors
+from corpora.crowd.players import ImportedAnnotators
 from corpora.db.bulk import insert
 from corpora.items import editing
-from corpora.kinds import ItemWriter
-from corpora.models import Detection, Detector, Import, Item, Judgement, Player, Task, Trust
+from corpora.kinds import ItemWriter, NewSentence
+from corpora.models import Detection, Detector, Import, Item, Judgement, Task, Trust
 from corpora.models.items import status_of
 from corpora.voters.detection import PendingItems
-from spans import Sentence
-from spans.batches import batched
 from spans.span import scored_to_rows
 
 
@@ -33,25 +31,32 @@ class SentenceItems(ItemWriter):
     def __init__(self, task: Task, source: Import, role: str | None, lengths: Counter[int]) -> None:
         super().__init__(task, source, role, lengths)
         self._detectors = set(task.detectors.filter(active=True).values_list("name", flat=True))
-        self._player_ids: dict[str, int] = {}
+        self._annotators = ImportedAnnotators(task)
         self._undetected = PendingItems()
 
-    def write(self, sentences: Sequence[Sentence], sentence_ids: Sequence[int]) -> None:
-        self._add_players({name for sentence in sentences for name in sentence.annotations})
+    def write(self, new: Sequence[NewSentence]) -> None:
+        sentences = [each.sentence for each in new]
+        player_ids = self._annotators.ids({name for sentence in sentences for name in sentence.annotations})
         # Read for each chunk, as an owner may exclude someone during a long import.
         stopped = set(
-            self.task.trusts.filter(state=Trust.State.STOPPED).values_list("player__pseudonym", flat=True)
+            self.task.trusts.exclude(state=Trust.State.TRUSTED).values_list("player__pseudonym", flat=True)
         )
-        rows = [self._item_row(*pair, stopped) for pair in zip(sentences, sentence_ids, strict=True)]
-        items, now = list(zip(insert(Item, rows), sentences, strict=True)), timezone.now()
+        item_ids = insert(Item, [self._item_row(each, stopped) for each in new])
+        items, now = list(zip(item_ids, sentences, strict=True)), timezone.now()
         judgements = [
-            {"item": item, "player": self._player_ids[name], "spans": marks}
-            | {"left_out": name in stopped, "created_at": now, "source": None, "original_id": None}
+            {"item": item, "player": player_ids[name], "spans": marks}
+            | {"left_out": name in stopped, "created_at": now, "source": self.source.pk, "original_id": None}
             for item, sentence in items
             for name, marks in sentence.annotations.items()
         ]
         detections = [
-            {"item": item, "detector": name, "spans": scored_to_rows(found), "votes": True, "source": None}
+            {
+                "item": item,
+                "detector": name,
+                "spans": scored_to_rows(found),
+                "votes": True,
+                "source": self.source.pk,
+            }
             for item, sentence in items
             for name, found in sentence.detectors.items()
         ]
@@ -74,42 +79,26 @@ class SentenceItems(ItemWriter):
             shorter += count
         return difficulties
 
-    def _item_row(self, sentence: Sentence, sentence_id: int, stopped: set[str]) -> dict[str, Any]:
-        role = (
-            self.role
-            if self.role and sentence.role == "evaluation" and sentence.gold is not None
-            else sentence.role
-        )
+    def _item_row(self, new: NewSentence, stopped: set[str]) -> dict[str, Any]:
+        sentence = new.sentence
         counted = len(sentence.annotations.keys() - stopped)
         needs_more = counted < self.task.judgements_wanted
         return {
             "task": self.task.pk,
-            "sentence": sentence_id,
+            "sentence": new.id,
             "pool": self._difficulties.get(len(sentence.tokens), 0),
             "gold": sentence.gold,
-            "position": 0,
-            "gold_source": None,
+            "position": new.position,
+            "gold_source": None if sentence.gold is None else self.source.pk,
             "hint": "",
             "replacement": None,
-            "role": role,
+            "role": sentence.role,
             "decision": None,
             "retired": False,
-            "status": status_of(role, sentence.gold).value,
+            "status": status_of(sentence.role, sentence.gold).value,
             "judged": len(sentence.annotations),
             "counted": counted,
             "claims": counted,
             "priority": (Item.UNRANKED if counted else Item.UNJUDGED) if needs_more else 0,
             "confident": False,
         }
-
-    def _add_players(self, names: set[str]) -> None:
-        # A pseudonym from one of this site's own exports is the same person again.
-        ours = Player.objects.filter(Q(imported_into=self.task) | Q(imported_into=None))
-        for chunk in batched(sorted(names - self._player_ids.keys())):
-            self._player_ids |= dict(ours.filter(pseudonym__in=chunk).values_list("pseudonym", "pk"))
-            players = Player.objects.bulk_create(
-                Player(pseudonym=name, imported_into=self.task)
-                for name in chunk
-                if name not in self._player_ids
-            )
-            self._player_ids |= {player.pseudonym: player.pk for player in players}

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from spans import formats, language
+from spans import formats, language, merging
 from spans.formats import read_all
 from tileattack.cli import terminal
 from tileattack.cli.terminal import AsJson, Encoding, Files, From, Language, Output
@@ -21,6 +21,9 @@ def aggregate(
         str | None,
         typer.Option(help="The task's rule: flat, nested or crossing. By default the judgements suggest it."),
     ] = None,
+    merge: Annotated[
+        bool, typer.Option("--merge", help="Join the lines that are the same sentence.")
+    ] = False,
     annotators: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Also write each annotator's rates here, as JSON Lines."),
@@ -35,7 +38,9 @@ def aggregate(
 
     needs_parse = aggregation.method_named(method).needs_parse
     with terminal.noticed() as notices:
-        given = list(read_all(terminal.sources(files, notices, from_, encoding, lang)))
+        sources = terminal.sources(files, notices, from_, encoding, lang)
+        given = merging.merge((each, formats.read_file(each)) for each in sources) if merge else []
+        given = given or list(read_all(sources))  # Which also refuses files that hold no sentences.
         if not any(sentence.annotations or sentence.detectors for sentence in given):
             notices.add('no sentence has "annotations" or "detectors", so there is nothing to aggregate')
         inputs = list(map(replace, given))

@@ -1,0 +1,123 @@
+"""Undo an import, remove documents, or delete a task.
+
+One transaction takes the sentences out of the corpus, and queues the job that then deletes their rows in steps.
+Each operation has a `plan_` function, which says what would be lost and changes nothing.
+"""
+
+import shutil
+from collections.abc import Collection
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from corpora import jobs, kinds
+from corpora.crowd import batches
+from corpora.db.bulk import delete_in_steps, pages, short_transaction
+from corpora.items import editing
+from corpora.models import Batch, Corpus, Document, Item, Job, Judgement, Sentence, Task
+from corpora.results import runs
+from corpora.revising import replacing
+from corpora.voters import detection
+from spans import InputError
+from spans.wording import amounts
+
+
+class Loss(NamedTuple):
+    sentences: int
+    judgements: int
+    kept: int = 0  # Sentences of an undone import that stay, as people have worked on them since.
+
+    def __str__(self) -> str:
+        kept = (
+            f" It keeps {amounts({'sentence': self.kept})} that people have judged since."
+            if self.kept
+            else ""
+        )
+        return f"This removes {amounts({'sentence': self.sentences, 'judgement': self.judgements}, even_zero=True)}.{kept}"
+
+    def check_agreed(self, judgements: int | None) -> None:
+        """`judgements` is how many the user agreed to lose, if they were told."""
+        if judgements is not None and self.judgements > judgements:
+            raise InputError(f"people have played since you were asked, so nothing was changed. {self}")
+
+
+def plan_removal(task: Task, names: Collection[str] | None) -> Loss:
+    """For the named documents, or with `None` for the whole task."""
+    sentences = _sentences_of(task, names).filter(
+        state=Sentence.State.CURRENT, source__finished_at__isnull=False
+    )
+    return Loss(sentences.count(), Judgement.objects.filter(item__sentence__in=sentences).count())
+
+
+def remove_documents(task: Task, names: Collection[str], agreed: int | None = None) -> Loss:
+    with editing.exclusive_edit(task):
+        return _remove(task, names, agreed)
+
+
+def delete_task(task: Task, agreed: int | None = None) -> Loss:
+    """Its slug is free at once. If it has snapshots or paid work, it remains as a page that holds only those."""
+    with editing.exclusive_edit(task):
+        now = timezone.now()
+        for batch in task.batches.filter(state=Batch.State.WORKING):
+            batches.end(batch, now)  # So that the worker is paid.
+        loss = _remove(task, None, agreed)
+        task.jobs.filter(snapshot=None).exclude(state=Job.State.RUNNING).exclude(kind=PURGE.name).delete()
+        hidden = {"state": Task.State.ARCHIVED, "audience": Task.Audience.NOBODY, "published_run": None}
+        Task.objects.filter(pk=task.pk).update(
+            slug=f"{task.slug[:20]}-deleted-{task.pk}", deleted_at=now, **hidden
+        )
+        return loss
+
+
+def take_out(task: Task, sentences: QuerySet[Sentence]) -> None:
+    """The caller holds `exclusive_edit`, and has called `replacing.lock` on the sentences' items."""
+    sentences.update(state=Sentence.State.REMOVED)
+    replacing.hide_empty_documents(task)
+    replacing.announce_new_state(task, Item.objects.filter(task=task, sentence__state=Sentence.State.REMOVED))
+    PURGE.enqueue(task)
+
+
+def _remove(task: Task, names: Collection[str] | None, agreed: int | None) -> Loss:
+    sentences = _sentences_of(task, names)
+    replacing.lock(Item.objects.filter(sentence__in=sentences))
+    (loss := plan_removal(task, names)).check_agreed(agreed)
+    take_out(task, sentences)
+    return loss
+
+
+def _sentences_of(task: Task, names: Collection[str] | None) -> QuerySet[Sentence]:
+    documents = Document.objects.filter(corpus=task.corpus_id)
+    if names is not None:
+        documents = documents.filter(name__in=names, is_removed=False, source__finished_at__isnull=False)
+        if missing := set(names) - set(documents.values_list("name", flat=True)):
+            raise InputError(f'the task "{task.slug}" has no document "{min(missing)}"')
+        if not names:
+            raise InputError("choose at least one document")
+    return Sentence.objects.filter(document__in=documents)
+
+
+def _purge(job: Job, progress: jobs.Progress) -> None:
+    """Delete the rows of the removed sentences, and all that is left of a deleted task."""
+    task, writers = job.its_task, [name for name, each in jobs.types.items() if each.changes_votes]
+    if task.jobs.filter(kind__in=[*writers, runs.AGGREGATE.name], state=Job.State.RUNNING).exists():
+        raise jobs.Postponed("Waiting for a job that may still use the removed sentences")
+    removed = Sentence.objects.filter(document__corpus=task.corpus_id, state=Sentence.State.REMOVED)
+    for page in pages(removed.only("pk")):
+        with short_transaction():
+            kinds.of(task).before_deleting(Item.objects.filter(sentence__in=page))
+            Sentence.objects.filter(pk__in=[each.pk for each in page]).only("pk").delete()
+    delete_in_steps(Document.objects.filter(corpus=task.corpus_id, is_removed=True, sentences=None))
+    if task.deleted_at:
+        for detector in task.detectors.exclude(folder=""):
+            shutil.rmtree(detection.folder_of(detector), ignore_errors=True)
+        with transaction.atomic():
+            for rows in (task.detectors, task.reports, task.annotators, task.imported_players):
+                rows.all().delete()
+            if not (task.snapshots.exists() or task.batches.exclude(state=Batch.State.OFFERED).exists()):
+                task.delete()
+                Corpus.objects.filter(pk=task.corpus_id).delete()
+
+
+PURGE = jobs.JobType("purge", "Deleting removed sentences", _purge, "files", read_only=True)

@@ -1,0 +1,143 @@
+"""Undo an import: take back its sentences and its layers, and restore what it replaced."""
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from corpora import kinds
+from corpora.events import AnswerChanged, VotesChanged, announce
+from corpora.items import editing
+from corpora.models import (
+    Decision,
+    Detection,
+    Import,
+    Item,
+    Judgement,
+    Replacement,
+    Sentence,
+    Superseded,
+    Task,
+    Trust,
+)
+from corpora.models.revisions import Layer
+from corpora.revising import removing, replacing
+from corpora.revising.removing import Loss
+from spans import InputError
+from spans.batches import batched
+
+
+def imports_of(task: Task) -> QuerySet[Import]:
+    """The task's finished imports, the latest first."""
+    return Import.objects.filter(corpus=task.corpus_id, finished_at__isnull=False).order_by("-pk")
+
+
+def undoable(task: Task, import_id: int | None) -> Import:
+    """The import with this id, or by default the latest that has not been undone."""
+    left = imports_of(task).filter(undone_at=None)
+    if found := (left if import_id is None else left.filter(pk=import_id)).first():
+        return found
+    raise InputError(
+        f'the task "{task.slug}" has no import{"" if import_id is None else f" {import_id}"} to undo'
+    )
+
+
+def plan_undo(task: Task, source: Import) -> Loss:
+    own = _own_sentences(task, source).filter(state=Sentence.State.CURRENT)
+    going = _without_later_work(task, source).filter(state=Sentence.State.CURRENT).count()
+    judgements = Judgement.objects.filter(item__in=Item.objects.live().filter(task=task), source=source)
+    return Loss(going, judgements.count(), own.count() - going)
+
+
+def undo(task: Task, import_id: int | None, agreed: int | None = None) -> Loss:
+    with editing.exclusive_edit(task):
+        source, items = undoable(task, import_id), Item.objects.filter(task=task)
+        replacing.lock(items)
+        (loss := plan_undo(task, source)).check_agreed(agreed)
+        going = _without_later_work(task, source)
+        _restore_texts(task, source, going)
+        removing.take_out(task, going)
+
+        staying = items.exclude(status=Item.Status.REMOVED)
+        votes = [model.objects.filter(item__in=staying, source=source) for model in (Judgement, Detection)]
+        gold = staying.filter(gold_source=source)
+        voted = {pk for rows in votes for pk in rows.values_list("item", flat=True)}
+        answered, had_checks = set(gold.values_list("pk", flat=True)), gold.filter(role="check").exists()
+        for rows in votes:
+            rows.delete()
+        gold.update(gold=None, role="evaluation", hint="", gold_source=None)
+        _restore_layers(task, source)
+        for chunk in batched(sorted(answered)):
+            changed = Item.objects.filter(pk__in=chunk)
+            announce(AnswerChanged(task, changed, had_checks or changed.filter(role="check").exists()))
+        for chunk in batched(sorted(voted)):
+            announce(VotesChanged(task, Item.objects.filter(pk__in=chunk), lost=True))
+        Import.objects.filter(pk=source.pk).update(undone_at=timezone.now())
+        return loss
+
+
+def _own_sentences(task: Task, source: Import) -> QuerySet[Sentence]:
+    return Sentence.objects.filter(document__corpus=task.corpus_id, source=source).exclude(
+        state=Sentence.State.REMOVED
+    )
+
+
+def _without_later_work(task: Task, source: Import) -> QuerySet[Sentence]:
+    """The import's sentences that have no judgement, decision or gold from anywhere else."""
+    judgements = Judgement.objects.filter(item=OuterRef("pk")).exclude(source=source)
+    has_work = Exists(judgements) | Exists(Decision.objects.filter(item=OuterRef("pk")))
+    items = Item.objects.filter(task=task)
+    if not kinds.of(task).items_are_sentences:
+        # Its questions need the text around them, so whole documents are kept.
+        return _own_sentences(task, source).exclude(
+            document__in=items.filter(has_work).values("sentence__document")
+        )
+    # A sentence that replaced another got that one's work, which returns with it. Only new work counts.
+    successors = [
+        pk for new in Replacement.objects.filter(source=source).values_list("new", flat=True) for pk in new
+    ]
+    is_new = Exists(judgements.filter(original_id=None)) | Q(decisions__created_at__gt=source.finished_at)
+    has_work |= Q(gold__isnull=False) & ~Q(gold_source=source)
+    kept = items.filter(
+        (has_work & ~Q(pk__in=successors))
+        | (Q(pk__in=successors) & (is_new | Q(status=Item.Status.REPLACED)))
+    )
+    return _own_sentences(task, source).exclude(pk__in=kept.values("sentence"))
+
+
+def _restore_texts(task: Task, source: Import, going: QuerySet[Sentence]) -> None:
+    """Bring back each sentence whose text the import replaced, if the new text is going."""
+    for chunk in batched(Replacement.objects.filter(source=source)):
+        leaving = Item.objects.filter(pk__in=[each.new[0] for each in chunk], sentence__in=going)
+        positions = {pk: rest for pk, *rest in leaving.values_list("pk", "position", "sentence__number")}
+        back = {each.old[0]: positions[each.new[0]] for each in chunk if each.new[0] in positions}
+        for pk, (position, number) in back.items():  # A split may have renumbered the document since.
+            Item.objects.filter(pk=pk).update(position=position, replacement=None)
+            Sentence.objects.filter(items=pk, state=Sentence.State.REPLACED).update(
+                number=number, state=Sentence.State.CURRENT
+            )
+        replacing.announce_new_state(task, Item.objects.filter(pk__in=back))
+
+
+def _restore_layers(task: Task, source: Import) -> None:
+    """Put back what the import replaced, unless something else has taken its place since."""
+    Superseded.objects.filter(source=source).delete()
+    stopped = set(task.trusts.exclude(state=Trust.State.TRUSTED).values_list("player", flat=True))
+    for row in Superseded.objects.filter(replaced_by=source):
+        values = {"spans": row.spans, "source_id": row.source_id}
+        if row.layer == Layer.GOLD:
+            item = Item.objects.filter(pk=row.item_id)
+            item.filter(gold__isnull=True).update(gold=row.spans, role=row.name, gold_source=row.source_id)
+            holder = item.get().gold_source_id
+        elif row.layer == Layer.JUDGEMENT:
+            values["left_out"] = row.player_id in stopped
+            holder = Judgement.objects.get_or_create(
+                item_id=row.item_id, player_id=row.player_id, defaults=values
+            )[0].source_id
+        else:
+            holder = Detection.objects.get_or_create(item_id=row.item_id, detector=row.name, defaults=values)[
+                0
+            ].source_id
+        # If a later import holds the place, undoing that one restores this.
+        if holder in (row.source_id, None):
+            row.delete()
+        else:
+            Superseded.objects.filter(pk=row.pk).update(replaced_by=holder)
