@@ -32,6 +32,11 @@ _STANDALONE_TOKEN = re.compile(rf"[{_HAN_AND_KANA}]|[^\s{_HAN_AND_KANA}]{{300,}}
 # A tokeniser caches every word it sees, so it is replaced at this size to bound memory.
 _MAX_VOCABULARY = 200_000
 _MODEL_SIZES = ("lg", "md", "sm", "trf")
+# The languages for which spaCy 3.8 publishes a pipeline with a parser. Its two for "xx" have none.
+_PUBLISHED = frozenset(
+    {"ca", "da", "de", "el", "en", "es", "fi", "fr", "hr", "it", "ja", "ko"}
+    | {"lt", "mk", "nb", "nl", "pl", "pt", "ro", "ru", "sl", "sv", "uk", "zh"}
+)
 # A spaCy pipeline changes its vocabulary as it runs, so only one thread may use it at a time.
 _spacy_lock = threading.Lock()
 
@@ -71,11 +76,26 @@ def with_fitting_parses(sentences: list[Sentence], language: str) -> list[Senten
 def installed_model(language: str) -> str | None:
     """The name of an installed spaCy pipeline that parses the language."""
     installed = entry_points(group="spacy_models").names
-    wanted = (f"{language}_core_{genre}_{size}" for size in _MODEL_SIZES for genre in ("web", "news"))
+    wanted = (
+        f"{parser_prefix(language)}{genre}_{size}" for size in _MODEL_SIZES for genre in ("web", "news")
+    )
     return next((name for name in wanted if name in installed), None)
 
 
+def parser_prefix(language: str) -> str:
+    """How `Parse.parser` begins when one of the language's spaCy pipelines made the parse."""
+    return f"{language}_core_"
+
+
 def how_to_install(language: str) -> str:
+    """Why there is no parser for the language, and what to do about it."""
+    if language == UNKNOWN:
+        return f'no spaCy model parses text of an unknown language ("{UNKNOWN}"); set the real language'
+    if language not in _PUBLISHED:
+        return (
+            f'spaCy publishes no model for the language "{language}"; '
+            "the only parses are those that come in files, such as CoNLL-U"
+        )
     genre = "web" if language in ("en", "zh") else "news"
     return (
         f'no spaCy model for the language "{language}" is installed; '
