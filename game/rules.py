@@ -39,6 +39,11 @@ class Board(NamedTuple):
     length: int
     labels: Collection[str] = ()
     overlap: Overlap = Overlap.NESTED
+    former_labels: Mapping[str, str] = {}  # The present name of each renamed or merged label.
+
+    def relabelled(self, span: Span) -> Span:
+        present = self.former_labels.get(span.label)
+        return span if present is None else span._replace(label=present)
 
     def playable(self, spans: Iterable[Span]) -> list[Span]:
         """As much of an answer as one player could mark, outer spans first."""
@@ -81,8 +86,8 @@ class Hand:
 
 
 def check(board: Board, hand: Hand, move: Move) -> None:
-    """Raise `Refusal` unless the move is legal."""
-    span = move.span
+    """Raise `Refusal` unless the move is legal. It may name a label by a former name."""
+    span = move.span and board.relabelled(move.span)
     if hand.done:
         raise Refusal("late", "You have finished this round.")
     if span is None:

@@ -71,7 +71,7 @@ def steps(task: Task) -> list[dict[str, Any]]:
 
 def explain(task: Task, item: Item, mark: Span) -> dict[str, Any]:
     """What is wrong with the mark, and the span that was meant."""
-    sentence = _lesson(task, item)
+    sentence, mark = _lesson(task, item), board_of(task, item).relabelled(mark)
     mistake = diagnose(sentence, mark, sentence.gold or ())
     if mistake is None:
         return {"kind": None, "message": "", "meant": mark}

@@ -11,6 +11,7 @@ from corpora.crowd import assignments
 from corpora.db import sql
 from corpora.db.bulk import pages, short_transaction
 from corpora.events import AnswerChanged, Event, SettingsChanged, VotesChanged, announce
+from corpora.items.loading import relabelled
 from corpora.models import (
     Assignment,
     Batch,
@@ -29,15 +30,16 @@ from spans.span import spans_from_rows
 # an honest player.
 FEWEST_CHECKS, FEWEST_POSSIBLE = 5, 10
 
+_SETTINGS_READ = frozenset({"trust_bar", "labels", "former_labels"})
 _TRUST = sql.Columns(Trust, "t")
 
 
 def react(event: Event) -> None:
-    """A corrected check or a new bar can change any player's trust, so a worker scores them all again."""
+    """A corrected check, a new bar or new labels can change anyone's trust, so a worker scores all again."""
     match event:
         case AnswerChanged(task, involves_checks=True) if task.trusts.exists():
             RESCORE.enqueue(task)
-        case SettingsChanged(task, names) if "trust_bar" in names and task.trusts.exists():
+        case SettingsChanged(task, names) if names & _SETTINGS_READ and task.trusts.exists():
             RESCORE.enqueue(task)
 
 
@@ -141,7 +143,10 @@ def _rescore(task: Task, record: Trust) -> None:
 
 def _update_score(task: Task, record: Trust) -> bool:
     """Set the record's score, unsaved, and return whether the player is failing."""
-    answered = answered_checks(record)
+    answered = [
+        each._replace(answer=relabelled(task, each.answer), known_answer=relabelled(task, each.known_answer))
+        for each in answered_checks(record)
+    ]
     record.checks = len(answered)
     record.right, record.possible, fails = kinds.of(task).score_checks(task, answered)
     return fails or (is_known(record) and is_low(task, record))

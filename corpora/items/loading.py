@@ -1,7 +1,7 @@
 """Read a task back out of the database as the libraries' sentences."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Any
@@ -12,7 +12,7 @@ import spans
 from corpora.db.bulk import SIZE
 from corpora.models import Detection, Item, Judgement, Sentence, Silver, Task
 from corpora.models.items import KNOWN_ANSWER, Items
-from spans.span import in_order, scored_from_rows, spans_from_rows
+from spans.span import ScoredSpans, in_order, scored_from_rows, spans_from_rows
 
 _SENTENCE_COLUMNS = ("document__name", "number", "text", "tokens", "offsets", "parse", "extra")
 _COLUMNS = ("gold", "role", *(f"sentence__{column}" for column in _SENTENCE_COLUMNS))
@@ -38,7 +38,10 @@ class LoadedItem:
 
 
 def load_items(task: Task, *, run_id: int | None = None, among: Items | None = None) -> Iterator[LoadedItem]:
-    """The items in corpus order, with gold, judgements, detectors' votes and the given run's silver."""
+    """The items in corpus order, with gold, judgements, detectors' votes and the given run's silver.
+
+    Every span has its label's present name.
+    """
     for loaded in item_pages(Item.objects.live().filter(task=task) if among is None else among, run_id):
         judgements = Judgement.objects.filter(item__in=loaded).order_by("pk")
         columns = judgements.values_list("pk", "item", "player__pseudonym", "spans", "left_out")
@@ -51,11 +54,17 @@ def load_items(task: Task, *, run_id: int | None = None, among: Items | None = N
         detections = Detection.objects.filter(item__in=loaded, votes=True).order_by("pk")
         for item_id, name, rows in detections.values_list("item", "detector", "spans"):
             loaded[item_id].sentence.detectors[name] = scored_from_rows(rows)
-        yield from loaded.values()
+        for each in loaded.values():
+            if task.former_labels:
+                _relabel_layers(task, each)
+            yield each
 
 
 def item_pages(items: Items, run_id: int | None = None) -> Iterator[dict[int, LoadedItem]]:
-    """Pages of items by id, without their votes. Reading model objects would double an export's time."""
+    """Pages of items by id, without their votes, and with the labels' names as they were stored.
+
+    Reading model objects would double an export's time.
+    """
     columns = items.order_by("position", "pk").values_list(
         "pk", "position", "status", "hint", KNOWN_ANSWER, *_COLUMNS
     )
@@ -90,16 +99,37 @@ def stored_sentences(task: Task) -> QuerySet[Sentence]:
 
 def relabelled(task: Task, marks: Iterable[spans.Span]) -> list[spans.Span]:
     """The spans under their labels' present names. A stored span keeps the name that it was marked with."""
-    return in_order(span._replace(label=task.former_labels.get(span.label, span.label)) for span in marks)
+    return in_order(span._replace(label=task.present_label(span.label)) for span in marks)
+
+
+def relabelled_scores(scored: ScoredSpans, name_of: Callable[[str], str]) -> ScoredSpans:
+    """Give each span the label `name_of(label)`. Two spans that become one keep the higher score."""
+    merged: ScoredSpans = {}
+    for (start, end, label), score in scored.items():
+        span = spans.Span(start, end, name_of(label))
+        merged[span] = max(score, merged.get(span, score))
+    return merged
 
 
 def as_played(task: Task, rows: Iterable[Sequence[Any]]) -> list[spans.Span]:
-    """The spans as this task compares them. Gold may have labels, which a task without labels ignores."""
-    return in_order(span if task.labels else span.unlabelled() for span in spans_from_rows(rows))
+    """The spans as this task compares them; see `Task.played_label`."""
+    return in_order(spans.Span(row[0], row[1], task.played_label(row[2])) for row in rows)
 
 
 def sentence_of(item: Item) -> spans.Sentence:
     return _sentence(*attrgetter(*(column.replace("__", ".") for column in _COLUMNS))(item))
+
+
+def _relabel_layers(task: Task, item: LoadedItem) -> None:
+    sentence = item.sentence
+    item.known_answer = item.known_answer and relabelled(task, item.known_answer)
+    sentence.gold = sentence.gold and relabelled(task, sentence.gold)
+    sentence.spans = sentence.spans and relabelled_scores(sentence.spans, task.present_label)
+    for judgements in (sentence.annotations, item.excluded):
+        for name, marks in judgements.items():
+            judgements[name] = relabelled(task, marks)
+    for name, scored in sentence.detectors.items():
+        sentence.detectors[name] = relabelled_scores(scored, task.present_label)
 
 
 def _sentence(*columns: Any) -> spans.Sentence:

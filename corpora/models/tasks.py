@@ -1,11 +1,15 @@
 """Tasks and their teams."""
 
+import json
+import re
 import secrets
+from typing import Any
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from corpora.db import sql
 from corpora.models.texts import Corpus
 
 
@@ -106,6 +110,36 @@ class Task(models.Model):
     @property
     def playing_detector(self) -> str:
         return self.opponent_detector or self.best_detector
+
+    def reload_labels(self) -> None:
+        """Every move does this, so it is plain SQL."""
+        for row in sql.rows("SELECT labels, former_labels FROM corpora_task WHERE id = %s", self.pk):
+            self.labels, self.former_labels = map(json.loads, row)
+
+    def present_label(self, name: str) -> str:
+        """What a label is called now. A stored span keeps the name that it was marked with."""
+        return str(self.former_labels.get(name, name))
+
+    def played_label(self, name: str) -> str:
+        """The label that a player must choose to match a span of gold or of a detector.
+
+        A task without labels ignores theirs. Once it has some, it still ignores those that it lacks.
+        """
+        present = self.present_label(name)
+        ignores_others = not self.labels or "" in self.former_labels
+        return self.present_label("") if ignores_others and present not in self.labels else present
+
+    def guide_for_players(self) -> list[dict[str, Any]]:
+        """Each label's definition and examples. An example is split so that every second piece is marked."""
+        return [
+            {
+                "name": name,
+                "definition": entry.get("definition", ""),
+                "examples": [re.split(r"\[([^][]+)\]", example) for example in entry.get("examples", ())],
+            }
+            for name in self.labels
+            for entry in [self.label_guide.get(name, {})]
+        ]
 
 
 class Membership(models.Model):

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from corpora.db import sql
 from corpora.items import lookups
-from corpora.items.loading import as_played
+from corpora.items.loading import as_played, relabelled_scores
 from corpora.models import Item, Task
 from game.models import Round
 from game.rounds.table import rules_of
-from spans.span import Span, in_order, scored_from_rows, spans_from_rows
+from spans.span import Span, in_order, scored_from_rows
 
 # Silver from one judgement only repeats that player, which is the Replay bot's job.
 SILVER_FLOOR = 2
@@ -59,7 +59,7 @@ def choose_for_check(task: Task, check: Item, replaced: Item | None, rng: random
 def _silver(task: Task, item: Item, rng: random.Random) -> Bot | None:
     if (rows := lookups.silver(task, item, SILVER_FLOOR)) is None:
         return None
-    marks = rules_of(task).playable(spans_from_rows(rows))
+    marks = rules_of(task).playable(as_played(task, rows))
     return Bot(Round.Opponent.SILVER, _paced(marks, rng), f"run {task.published_run_id}")
 
 
@@ -71,7 +71,7 @@ def _replay(task: Task, item: Item, rng: random.Random) -> Bot | None:
     if not games:
         return None
     seat_id, player_id, rows = rng.choice(games)
-    recorded = scored_from_rows(json.loads(rows))
+    recorded = relabelled_scores(scored_from_rows(json.loads(rows)), task.present_label)
     script = _replayed({span: recorded[span] for span in rules_of(task).playable(recorded)})
     return Bot(Round.Opponent.REPLAY, script, f"seat {seat_id}", player_id)
 

@@ -79,7 +79,8 @@ def _record_marks(table: Table, now: datetime) -> dict[Span, float]:
     if (not theirs.done or theirs.skipped or not opposing) and (best := _best_detection(table)):
         opposing = dict.fromkeys(best[1], table.seconds(now)) | opposing
         seat.detector_stood_in = len(opposing) > len(theirs.marks)
-    seat.marks, seat.opposing = scored_to_rows(hand.marks), scored_to_rows(opposing)
+    seat.marks = scored_to_rows({table.me.as_marked(span): at for span, at in hand.marks.items()})
+    seat.opposing = scored_to_rows(opposing)
     seat.opposing_points = rules.points(rules.Hand(opposing, theirs.withdrawn - opposing.keys()), hand.marks)
     return opposing
 

@@ -36,11 +36,14 @@ def make_move(
         table = finishing.locked_table(task, player, setup)
         me = table.me
         if earlier := me.moves.get(request.client_id):
-            if (earlier.action, earlier.span) != (request.action, request.span):
+            if _meaning(earlier) != _meaning(request):
                 raise Refusal("repeated", "That move id was used for another move.")
             return table
 
-        move = rules.Move(request.action, request.span, table.seconds(now))
+        span = request.span
+        if span and request.action == Action.WITHDRAW:
+            span = me.as_marked(span)  # The player's page may show its label under another name by now.
+        move = rules.Move(request.action, span, table.seconds(now))
         rules.check(table.board, me.hand, move)
         if batch and move.action == Action.SKIP and not batches.use_skip(batch):
             raise Refusal(
@@ -50,7 +53,7 @@ def make_move(
         sql.create(
             Move(seat_id=me.seat.pk, client_id=request.client_id, action=move.action, at=move.at, **columns)
         )
-        me.add(request.client_id, move)
+        me.add(request.client_id, move, table.board)
 
         if move.span is None:
             finishing.finish_due(table, now)
@@ -63,9 +66,15 @@ def make_move(
         return table
 
 
+def _meaning(move: rules.Move | MoveRequest) -> tuple[Action, Span | None]:
+    """A withdrawal is identified by its tokens alone."""
+    return move.action, move.span.unlabelled() if move.span and move.action == Action.WITHDRAW else move.span
+
+
 def _vote(table: Table, batch: Batch | None, now: datetime) -> bool:
     """Store the seat's marks as a judgement, and return whether that happened."""
     seat, hand = table.me.seat, table.me.hand
+    marks = [table.me.as_marked(span) for span in hand.marks]
     return not hand.skipped and judging.submit(
-        table.task, seat.item, seat.player, hand.marks, now, batch=batch, withdrawn=len(hand.withdrawn)
+        table.task, seat.item, seat.player, marks, now, batch=batch, withdrawn=len(hand.withdrawn)
     )

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
+from corpora.items.loading import relabelled_scores
 from corpora.models import Batch
 from game import rules
 from game.models import Round
@@ -19,7 +20,7 @@ def seat_view(table: Table, now: datetime, batch: Batch | None = None) -> dict[s
     seat, mine, theirs = table.me.seat, table.me.hand, table.opposing_hand(now)
     sentence, partner = seat.item.sentence, table.partner
     if seat.finished_at:
-        opposing = scored_from_rows(seat.opposing)
+        opposing = relabelled_scores(scored_from_rows(seat.opposing), table.task.present_label)
         my_points, their_points = seat.points, seat.opposing_points
     else:
         # Before Done, the opponent's marks exist for this seat only where they match its own.
@@ -39,6 +40,8 @@ def seat_view(table: Table, now: datetime, batch: Batch | None = None) -> dict[s
         "batch": batch and {name: getattr(batch, name) for name in _BATCH_FIELDS},
         "tokens": sentence.tokens,
         "spaces": spaces_after(sentence.text, sentence.offsets),
+        "labels": table.task.labels,
+        "former_labels": table.task.former_labels,
         "marks": _marks(mine.marks, opposing),
         "you": {
             "name": seat.player.nickname,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from corpora.db import sql
 from corpora.items import lookups
+from corpora.items.loading import relabelled_scores
 from corpora.models import Item, Player, Task
 from game import rules
 from game.models import Round, Seat
@@ -27,12 +28,12 @@ _MOVES = 'SELECT seat_id, client_id, action, start, "end", label, at FROM game_m
 
 
 def board_of(task: Task, item: Item) -> rules.Board:
-    return rules.Board(len(item.sentence.tokens), task.labels, Overlap(task.overlap))
+    return rules.Board(len(item.sentence.tokens), task.labels, Overlap(task.overlap), task.former_labels)
 
 
 def rules_of(task: Task) -> rules.Board:
     """A board without a length, for spans that are known to fit their sentence."""
-    return rules.Board(0, task.labels, Overlap(task.overlap))
+    return rules.Board(0, task.labels, Overlap(task.overlap), task.former_labels)
 
 
 class RoundSetup(NamedTuple):
@@ -52,16 +53,21 @@ class RoundSetup(NamedTuple):
 
 @dataclass
 class Side:
-    """One seat, with its moves."""
+    """One seat. Its moves name the labels as the player did, and its hand has their present names."""
 
     seat: Seat
     gone_since: datetime | None
     moves: dict[str, rules.Move] = field(default_factory=dict)  # By client id, in order.
     hand: Hand = field(default_factory=Hand)
 
-    def add(self, client_id: str, move: rules.Move) -> None:
+    def add(self, client_id: str, move: rules.Move, board: rules.Board) -> None:
         self.moves[client_id] = move
-        self.hand.play(move)
+        self.hand.play(rules.Move(move.action, move.span and board.relabelled(move.span), move.at))
+
+    def as_marked(self, span: Span) -> Span:
+        """The latest mark on these tokens, as the player named it. Storing that lets a merge be undone."""
+        latest_first = (move.span for move in reversed(self.moves.values()))
+        return next((mark for mark in latest_first if mark and mark[:2] == span[:2]), span)
 
 
 @dataclass
@@ -83,9 +89,10 @@ class Table:
         if me is None:
             raise _no_seat()
         moves = sql.rows(f"{_MOVES} ORDER BY id", min(sides), max(sides))
+        board = rules_of(task)
         for seat_id, client_id, action, start, end, label, at in moves:
             span = None if start is None else Span(start, end, label)
-            sides[seat_id].add(client_id, rules.Move(Action(action), span, at))
+            sides[seat_id].add(client_id, rules.Move(Action(action), span, at), board)
         return cls(task, me, next((side for side in sides.values() if side is not me), None))
 
     @property
@@ -94,7 +101,7 @@ class Table:
 
     @property
     def script(self) -> dict[Span, float]:
-        return scored_from_rows(self.me.seat.round.script)
+        return relabelled_scores(scored_from_rows(self.me.seat.round.script), self.task.present_label)
 
     def seconds(self, moment: datetime) -> float:
         return round((moment - self.me.seat.round.started_at).total_seconds(), 3)

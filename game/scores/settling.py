@@ -16,7 +16,7 @@ from corpora.db import sql
 from corpora.db.bulk import pages
 from corpora.db.locks import exclusive
 from corpora.events import AnswerChanged, Event, JudgementStored, RunPublished, SettingsChanged, VotesChanged
-from corpora.items.loading import as_played
+from corpora.items.loading import as_played, relabelled, relabelled_scores
 from corpora.models import Detection, Item, Job, Judgement, Run, Task
 from corpora.models.items import KNOWN_ANSWER
 from game import rules
@@ -28,6 +28,7 @@ from spans.batches import batched
 from spans.scoring import score
 from spans.span import Span, scored_from_rows, spans_from_rows
 
+_SETTINGS_READ = frozenset({"overlap", "best_detector", "labels", "former_labels", "language"})
 _STORE = """
 UPDATE game_seat SET settled_points = %s, accuracy = %s, confirmed = %s, has_news = %s OR (has_news AND %s)
 WHERE id = %s AND settled_points = %s
@@ -42,7 +43,7 @@ def react(event: Event) -> None:
         case VotesChanged(items=items) | AnswerChanged(items=items):
             played = Seat.objects.filter(item__in=items).values_list("item", flat=True).distinct()
             Unsettled.objects.bulk_create(Unsettled(item_id=pk) for pk in played)
-        case SettingsChanged(names=names) if names.isdisjoint({"overlap", "best_detector"}):
+        case SettingsChanged(names=names) if names.isdisjoint(_SETTINGS_READ):
             pass
         case RunPublished(task) | SettingsChanged(task) if task.seats.exists():
             SETTLE_ALL.enqueue(task)
@@ -74,7 +75,7 @@ def _settle(chosen: QuerySet[Seat]) -> None:
         evidence = _Evidence(seats)
         for seat in seats:
             if seat.outcome != rules.Outcome.SKIPPED:
-                _store(seat, evidence.answer_for(seat))
+                _store(evidence.tasks[seat.task_id], seat, evidence.answer_for(seat))
         Seat.objects.filter(pk__in=[seat.pk for seat in seats if seat.needs_settling]).update(
             needs_settling=False
         )
@@ -87,7 +88,7 @@ class _Evidence:
         from aggregation import AnnotatorRates  # SciPy would add half a second to every command.
 
         item_ids = {seat.item_id for seat in seats}
-        self._tasks = Task.objects.defer("guidelines").in_bulk({seat.task_id for seat in seats})
+        self.tasks = Task.objects.defer("guidelines", "label_guide").in_bulk({seat.task_id for seat in seats})
         self._known = dict(Item.objects.filter(pk__in=item_ids).values_list("pk", KNOWN_ANSWER))
         unknown = [pk for pk, answer in self._known.items() if answer is None]
         counted = Judgement.objects.filter(item__in=unknown, left_out=False)
@@ -98,18 +99,18 @@ class _Evidence:
         self._seated = _grouped(
             Seat.objects.filter(round__in={seat.round_id for seat in seats}), "round", "player"
         )
-        published = Run.objects.filter(published_by__in=self._tasks).values_list("task", "annotators")
+        published = Run.objects.filter(published_by__in=self.tasks).values_list("task", "annotators")
         self._rates = {
             (pk, name): AnnotatorRates(**each) for pk, stored in published for name, each in stored.items()
         }
 
     def answer_for(self, seat: Seat) -> list[Span] | None:
-        task = self._tasks[seat.task_id]
+        task = self.tasks[seat.task_id]
         if (known := self._known[seat.item_id]) is not None:
             return rules_of(task).playable(as_played(task, known))
         in_round = {seat.round.replayed_player_id, *(pk for (pk,) in self._seated[seat.round_id])}
         others = [
-            Voter(set(spans_from_rows(rows)), self._rates.get((task.pk, name)))
+            Voter(set(relabelled(task, spans_from_rows(rows))), self._rates.get((task.pk, name)))
             for pk, name, rows in self._judgements[seat.item_id]
             if pk not in in_round
         ]
@@ -117,7 +118,7 @@ class _Evidence:
         if detections := dict(self._detections[seat.item_id]):
             # Detectors make similar errors, so the best one that may vote stands for them all.
             scored = scored_from_rows(detections.get(task.best_detector, next(iter(detections.values()))))
-            best = scored if task.labels else {span.unlabelled(): value for span, value in scored.items()}
+            best = relabelled_scores(scored, task.played_label)
         return consensus(rules_of(task), others, best)
 
 
@@ -128,17 +129,17 @@ def _grouped(rows: QuerySet[Any], key: str, *columns: str) -> dict[int, list[Any
     return groups
 
 
-def _store(seat: Seat, answer: list[Span] | None) -> None:
+def _store(task: Task, seat: Seat, answer: list[Span] | None) -> None:
     """Without an answer, the round's own points apply."""
     points, accuracy, confirmed = seat.points, None, []
     if answer is not None:
-        marks, opposing = spans_from_rows(seat.marks), spans_from_rows(seat.opposing)
+        marks, opposing = (relabelled(task, spans_from_rows(rows)) for rows in (seat.marks, seat.opposing))
         points = rules.points_against(answer, marks, seat.withdrawn)
         accuracy = score([(marks, answer)]).f1 if marks or answer else 100
         confirmed = [span for span in marks if span in answer and span not in opposing]
     before = spans_from_rows(seat.confirmed)
     if (points, accuracy, confirmed) != (seat.settled_points, seat.accuracy, before):
-        is_news = not set(confirmed) <= set(before)
+        is_news = not {span[:2] for span in confirmed} <= {span[:2] for span in before}
         with transaction.atomic():
             if sql.change(
                 _STORE, points, accuracy, confirmed, is_news, bool(confirmed), seat.pk, seat.settled_points

@@ -107,6 +107,7 @@ class Visit:
         return self._show(finishing.look(self.task, self.player, self._load(round_id), now), now)
 
     def _load(self, round_id: int) -> RoundSetup:
+        self.task.reload_labels()  # Otherwise two partners could know one label by different names.
         if self._setup is None or self._setup.round.pk != round_id:
             self._setup = RoundSetup.load(self.task, round_id)
         return self._setup
