@@ -1,7 +1,8 @@
 """Parse a task's sentences and let its detectors vote on them, in jobs that any worker can take."""
 
 import uuid
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,12 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 import detectors
-from corpora import jobs
+from corpora import jobs, managing
+from corpora.db import sql
 from corpora.db.bulk import pages, short_transaction
 from corpora.events import VotesChanged, announce
 from corpora.items.loading import sentence_of
-from corpora.models import Detection, Detector, Item, Job, Sentence, Task
+from corpora.models import Corpus, Detection, Detector, Item, Job, Sentence, Task
 from detectors.detector import HIGH_RECALL
 from spans import InputError, language
 from spans.errors import Notices
@@ -45,12 +47,46 @@ class PendingItems:
         )
 
 
-def queue_pending(task: Task) -> None:
+def queue_pending(task: Task) -> str:
+    """Queue the items that lack a parse or a detection, and return the jobs' group."""
     pending, group = PendingItems(), uuid.uuid4().hex
     for item_id in _pending(task).order_by("pk").values_list("pk", flat=True).iterator():
         pending.add(item_id)
     pending.store_jobs(task, group)
     jobs.start_group(group)
+    return group
+
+
+def suitable_shipped(task: Task) -> list[str]:
+    """The shipped detectors know nested English noun phrases. On other tasks their votes are noise."""
+    suit_it = task.corpus.language == "en" and task.seeks_noun_phrases and task.overlap != Task.Overlap.FLAT
+    return list(detectors.SHIPPED) if suit_it else []
+
+
+def shipped_of(task: Task) -> list[str]:
+    return list(task.detectors.filter(source="").order_by("pk").values_list("name", flat=True))
+
+
+def add_shipped(task: Task, names: list[str]) -> None:
+    """The first becomes the best detector, unless one that was trained here is. The caller queues them."""
+    Detector.objects.bulk_create(Detector(task=task, name=name, kind=name, active=True) for name in names)
+    if names and not task.detectors.filter(name=task.best_detector).exclude(source="").exists():
+        managing.change_settings(task, best_detector=names[0])
+
+
+def remove_shipped(task: Task) -> None:
+    """Delete the shipped detectors and their votes. The caller holds `editing.exclusive_edit`."""
+    if not (names := shipped_of(task)):
+        return
+    task.detectors.filter(name__in=names).delete()
+    detections = Detection.objects.filter(item__task=task)
+    detections.filter(detector__in=names).delete()
+    next_best = detections.values_list("detector", flat=True).first() or ""
+    managing.change_settings(
+        task,
+        best_detector=next_best if task.best_detector in names else task.best_detector,
+        opponent_detector="" if task.opponent_detector in names else task.opponent_detector,
+    )
 
 
 def catch_up() -> None:
@@ -109,16 +145,21 @@ def _pending(task: Task) -> QuerySet[Item]:
 
 def _detect_page(task: Task, page: list[Item], models: dict[str, detectors.Detector]) -> None:
     code = task.corpus.language
-    can_parse = language.installed_model(code) is not None
     sentences = {item.pk: sentence_of(item) for item in page}
     made = set(Detection.objects.filter(item__in=page).values_list("item", "detector"))
     detections: list[Detection] = []
     for name, model in models.items():
+        # One that was trained before the language changed parses in its own, which must not be stored.
+        given = sentences
+        if model.language != code:
+            given = {pk: replace(sentence, parse=None) for pk, sentence in sentences.items()}
+        lacks_parser = detectors.KINDS[model.kind].needs_parse and not language.installed_model(
+            model.language
+        )
         undetected = {
             pk: sentence
-            for pk, sentence in sentences.items()
-            if (pk, name) not in made
-            and (not detectors.KINDS[model.kind].needs_parse or can_parse or sentence.parse)
+            for pk, sentence in given.items()
+            if (pk, name) not in made and (sentence.parse or not lacks_parser)
         }
         # Less likely spans are kept too, as aggregation reads the scores and the opponent may use them.
         for (pk, sentence), found in zip(
@@ -133,10 +174,19 @@ def _detect_page(task: Task, page: list[Item], models: dict[str, detectors.Detec
         if item.sentence.parse is None and sentence.parse
     ]
     with short_transaction():
+        _postpone_if_changed(task, models.keys())
         Sentence.objects.bulk_update(parsed, ["parse"])
         Detection.objects.bulk_create(detections, ignore_conflicts=True)
         if parsed or detections:  # Aggregation reads the parses too.
             announce(VotesChanged(task, Item.objects.filter(pk__in=sentences)))
+
+
+def _postpone_if_changed(task: Task, names: Collection[str]) -> None:
+    """Begin the job again if an owner has changed the language, or removed a detector, since it began."""
+    sql.lock(Corpus, task.corpus_id)
+    has_language = Corpus.objects.filter(pk=task.corpus_id, language=task.corpus.language).exists()
+    if not has_language or task.detectors.filter(name__in=names).count() < len(names):
+        raise jobs.Postponed("Starting again, as the task has changed")
 
 
 def _await_model(task: Task, notice: str, notices: Notices) -> None:
