@@ -6,6 +6,7 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -71,6 +72,15 @@ def explain(request: PlayerRequest, task: Task, item_id: int) -> HttpResponse:
     if not 0 <= mark.start < mark.end <= len(item.sentence.tokens):
         return HttpResponseBadRequest("that span is not in this sentence")
     return JsonResponse(tutorial.explain(task, item, mark))
+
+
+@game_page
+@require_safe
+def labels(request: PlayerRequest, task: Task) -> HttpResponse:
+    """All that an open page shows of the labels, so that it can follow a change to them."""
+    guide = render_to_string("game/_label_guide.html", {"task": task})
+    names = {"labels": task.labels, "former_labels": task.former_labels}
+    return JsonResponse(names | {"guide": guide, "steps": tutorial.steps(task)})
 
 
 @game_page

@@ -1,7 +1,7 @@
 /** Draws a sentence as tiles, with marks in rows beneath them. It knows nothing of the rules. */
 
 import { element } from "./dom.js";
-import { directionOf, isMine, keyOf, rowsOf } from "./spans.js";
+import { directionOf, isMine, keyOf, rowsOf, sameBounds } from "./spans.js";
 
 /** @import { Mark, Span } from "./spans.js" */
 
@@ -17,11 +17,15 @@ const SLIM_ABOVE_TOKENS = 16;
 const LABEL_COLOURS = 9;
 const CLOSING_PUNCTUATION = /^[\p{Pe}\p{Pf}.,;:!?…。、，！？،؟]{1,3}$/u;
 
+/** @param {number} index A label's position among the task's labels. */
+export const colourOf = (index) => String((Math.max(index, 0) % LABEL_COLOURS) + 1);
+
 export class Board {
   /** @type {HTMLElement[]} */ #cells;
   /** @type {Map<string, {look: string, mark: Mark, pieces: HTMLElement[]}>} */ #drawn = new Map();
+  /** @type {string[]} */ #labels = [];
+  #root;
   #tokens;
-  #labels;
   #handlers;
 
   /**
@@ -30,20 +34,26 @@ export class Board {
    * @param {{labels?: string[], handlers?: Handlers}} [options] Without handlers the board is read-only.
    */
   constructor(root, tokens, { labels = [], handlers } = {}) {
+    this.#root = root;
     this.#tokens = tokens;
-    this.#labels = labels;
     this.#handlers = handlers;
     this.tiles = tokens.map((token, index) => this.#tile(token, index));
     this.#cells = this.tiles.map((tile) => element("div", "cell", tile));
     this.direction = root.dir = directionOf(tokens);
     root.classList.add("board");
-    root.classList.toggle("slim", tokens.length > SLIM_ABOVE_TOKENS && !labels.length);
+    this.setLabels(labels);
     root.replaceChildren(...this.#unbreakableGroups());
     const observer = new ResizeObserver(() => {
       if (this.#cells[0].isConnected) requestAnimationFrame(() => this.#assignRows());
       else observer.disconnect();
     });
     observer.observe(root);
+  }
+
+  /** @param {string[]} labels They colour the marks, from the next `showMarks` on. */
+  setLabels(labels) {
+    this.#labels = labels;
+    this.#root.classList.toggle("slim", this.#tokens.length > SLIM_ABOVE_TOKENS && !labels.length);
   }
 
   /**
@@ -55,10 +65,12 @@ export class Board {
   showMarks(marks, stagger = 0) {
     const before = this.#drawn;
     this.#drawn = new Map();
-    const justMatched = marks.filter((mark) => mark.matched && !before.get(keyOf(mark.span))?.mark.matched);
+    const wereMatched = [...before.values()].filter(({ mark }) => mark.matched);
+    // Compare the tokens alone, because a match whose label was renamed is not a new match.
+    const justMatched = marks.filter(({ span, matched }) => matched && !wereMatched.some(({ mark }) => sameBounds(mark.span, span)));
     marks.forEach((mark, order) => {
       const key = keyOf(mark.span);
-      const look = JSON.stringify([mark.by, mark.matched, Boolean(mark.pending)]);
+      const look = JSON.stringify([mark.by, mark.matched, Boolean(mark.pending), this.#labels.indexOf(mark.span[2])]);
       const old = before.get(key);
       if (old?.look === look) {
         this.#drawn.set(key, old);
@@ -214,7 +226,7 @@ export class Board {
       const { matched, pending } = mark;
       const states = { first: step === 0, last: start + step === end - 1, matched, pending, fresh, own };
       for (const [name, on] of Object.entries(states)) piece.classList.toggle(name, Boolean(on));
-      if (label) piece.dataset.colour = String((Math.max(this.#labels.indexOf(label), 0) % LABEL_COLOURS) + 1);
+      if (label) piece.dataset.colour = colourOf(this.#labels.indexOf(label));
       piece.title = label;
       piece.dataset.span = `${start}-${end}`;
       piece.ariaHidden = "true"; // The page describes the marks in words.

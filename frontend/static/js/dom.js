@@ -23,6 +23,14 @@ export function announce(text) {
   byId("announcer").textContent = text;
 }
 
+/** @param {string} text A message that shows briefly at the top of the game. */
+export function toast(text) {
+  const banner = element("p", "banner", text);
+  byId("game").append(banner);
+  announce(text);
+  setTimeout(() => banner.remove(), 2500);
+}
+
 /**
  * Show one `data-screen` section and hide the others.
  * @param {string} name

@@ -2,8 +2,9 @@
 
 import { showBetweenRounds } from "./between.js";
 import { Connection } from "./connection.js";
-import { announce, byId, showScreen } from "./dom.js";
+import { announce, byId, showScreen, toast } from "./dom.js";
 import { offerInvitation } from "./invitation.js";
+import { reloadLabels } from "./label-guide.js";
 import { describeMark, RoundScreen } from "./round.js";
 import { opponentName, promptFor, showScores } from "./scores.js";
 import { Seat } from "./seat.js";
@@ -61,8 +62,13 @@ function receiveView(view) {
   if (screen === "leaderboard") return;
   if (view.result?.outcome === "skipped") return nextGame();
   if (roundId !== view.id) remember(view.id);
+  const hasNewLabels = round.offerLabels(view);
   draw();
   announceChanges(before?.id === view.id ? before : null, view);
+  if (hasNewLabels) {
+    toast(gettext("The labels have changed."));
+    reloadLabels();
+  }
 }
 
 /** @param {{code: string, message: string, id?: string}} error */

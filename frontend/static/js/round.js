@@ -2,9 +2,11 @@
 
 import { Board } from "./board.js";
 import { announce, byId, element } from "./dom.js";
+import { LabelPicker } from "./label-picker.js";
 import { clash, describe, isMine, sameBounds, textOf } from "./spans.js";
 import { fill, gettext } from "./strings.js";
 
+/** @import { LabelNames } from "./label-picker.js" */
 /** @import { Mark, Span } from "./spans.js" */
 /** @typedef {{id: number, phase: string, tokens: string[], spaces: boolean[], marks: Mark[]}} Position */
 /** @typedef {"mark" | "withdraw" | "done"} Action */
@@ -21,11 +23,10 @@ export class RoundScreen {
   #usesKeyboard = false;
   #root = byId("board");
   #overlap = this.#root.dataset.overlap ?? "nested";
-  #radios = /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll("#labels input")]);
+  #picker = new LabelPicker(() => this.#draw());
   #send;
   #scored;
   #canWithdraw;
-  labels = this.#radios.map((radio) => radio.value);
 
   /**
    * @param {(type: Action, span?: Span) => void} send
@@ -36,12 +37,25 @@ export class RoundScreen {
     this.#send = send;
     this.#scored = scored;
     for (const id of ["annotate", "preview"]) byId(id).addEventListener("click", () => this.#annotate());
-    for (const radio of this.#radios) radio.addEventListener("change", () => this.#draw());
     byId("withdraw").addEventListener("click", () => this.#commit("withdraw", this.#marked?.span));
     byId("done").addEventListener("click", () => this.#commit("done"));
     byId("unpick").addEventListener("click", () => this.#unpick());
     document.addEventListener("keydown", (event) => this.#shortcut(event));
     document.addEventListener("pointerdown", () => (this.#usesKeyboard = false));
+  }
+
+  get labels() {
+    return this.#picker.labels;
+  }
+
+  /**
+   * Offer the task's present labels. Call `show` next.
+   * @param {LabelNames} names
+   * @returns {boolean} Whether they have changed.
+   */
+  offerLabels(names) {
+    this.#board?.setLabels(names.labels);
+    return this.#picker.offer(names);
   }
 
   /** @param {Position} view */
@@ -125,8 +139,7 @@ export class RoundScreen {
    * @returns {Span | null}
    */
   #spanBetween(a, b) {
-    const label = this.#radios.find((input) => input.checked)?.value ?? "";
-    return a === null || b === null ? null : [Math.min(a, b), Math.max(a, b) + 1, label];
+    return a === null || b === null ? null : [Math.min(a, b), Math.max(a, b) + 1, this.#picker.chosen];
   }
 
   /**
@@ -182,7 +195,7 @@ export class RoundScreen {
     if (!this.#playing || event.ctrlKey || event.metaKey || event.altKey) return;
     if (document.querySelector("dialog[open]")) return;
     // Match the physical key too: some layouts need Shift for digits, and others have non-Latin digits.
-    const radio = this.#radios[Number(event.code.match(/^Digit(\d)$/)?.[1] ?? event.key) - 1];
+    const radio = this.#picker.radios[Number(event.code.match(/^Digit(\d)$/)?.[1] ?? event.key) - 1];
     if (event.key === "Escape") this.#unpick();
     else if (event.target === this.#root && event.key.startsWith("Arrow")) this.focus();
     else if (radio) {

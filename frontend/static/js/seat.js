@@ -16,6 +16,8 @@ import { keyOf } from "./spans.js";
  * @property {{qualifying: number, qualified: number, size: number, done: number, skips_left: number} | null} batch
  * @property {string[]} tokens
  * @property {boolean[]} spaces
+ * @property {string[]} labels
+ * @property {Record<string, string>} former_labels
  * @property {Mark[]} marks
  * @property {{name: string, points: number, withdrawn: number, streak: number}} you
  * @property {{kind: string, name: string, points: number, done: boolean, skipped: boolean, gone: boolean}} opponent

@@ -1,6 +1,6 @@
 /** The dialogs that let a player read a sentence's context, report it or skip it. */
 
-import { announce, byId, dialog, element } from "./dom.js";
+import { byId, dialog, element, toast } from "./dom.js";
 import { getJson, post } from "./requests.js";
 import { isMine } from "./spans.js";
 import { fill, gettext, ngettext } from "./strings.js";
@@ -39,12 +39,4 @@ export function offerSentenceTools(current, skip) {
     const sent = (await post(`rounds/${id}/flag/`, { reason })) !== null;
     toast(sent ? gettext("Reported. Thank you!") : gettext("Your report could not be sent."));
   });
-}
-
-/** @param {string} text */
-function toast(text) {
-  const banner = element("p", "banner", text);
-  byId("game").append(banner);
-  announce(text);
-  setTimeout(() => banner.remove(), 2500);
 }

@@ -1,9 +1,10 @@
 /** The tutorial: a few sentences on the real board, with a coach instead of an opponent. */
 
 import { announce, byId, element, showScreen } from "./dom.js";
+import { onLabelsLoaded, reloadLabels } from "./label-guide.js";
 import { getJson } from "./requests.js";
 import { RoundScreen } from "./round.js";
-import { describe, keyOf, textOf } from "./spans.js";
+import { describe, keyOf, sameBounds, textOf } from "./spans.js";
 import { fill, gettext, ngettext } from "./strings.js";
 
 /** @import { Mark, Span } from "./spans.js" */
@@ -68,7 +69,7 @@ async function mark(span) {
     return coach("right", count ? more : gettext("That is everything. Press Done."));
   }
   const [asked, query] = [++latestMessage, new URLSearchParams({ start: `${span[0]}`, end: `${span[1]}`, label: span[2] })];
-  const advice = await getJson(`${byId("game").dataset.tutorial}${step().id}/?${query}`);
+  const [advice] = await Promise.all([getJson(`${byId("game").dataset.tutorial}${step().id}/?${query}`), reloadLabels()]);
   if (asked === latestMessage) coach("wrong", advice?.message || gettext("Not quite. Try again."), advice?.meant ?? null);
 }
 
@@ -93,5 +94,12 @@ function advance() {
   byId("ready-title").focus();
 }
 
+onLabelsLoaded((fresh) => {
+  if (current >= steps.length || !screen.offerLabels(fresh)) return;
+  for (const each of steps) each.gold = fresh.steps.find(({ id }) => id === each.id)?.gold ?? each.gold;
+  found = step().gold.filter((span) => found.some((other) => sameBounds(other, span)));
+  draw(!byId("onward").hidden);
+  coach("hint", gettext("The labels have changed."));
+});
 byId("next-step").addEventListener("click", advance);
 begin();
