@@ -52,7 +52,7 @@ class AnswerChanged(Event):
 
 @dataclass(frozen=True)
 class SettingsChanged(Event):
-    names: frozenset[str]  # The task's fields that have new values.
+    names: frozenset[str]  # The task's fields that have new values, or its corpus's "language".
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,9 @@ RETRY_AFTER = timedelta(minutes=5)
 # After a run, a task waits this many times as long as the run took. So a large one is aggregated less often.
 REST_FACTOR = 4
 # A run reads these settings, for its silver or for what it then decides to deal.
-_SETTINGS_READ = frozenset({"overlap", "trust_bar", "judgements_wanted", "policy", "confidence"})
+_SETTINGS_READ = frozenset(
+    {"overlap", "trust_bar", "judgements_wanted", "policy", "confidence", "former_labels", "language"}
+)
 # Judgement ids are stored as the differences between them, which compress well.
 _STEP = Struct("<q")
 

@@ -64,14 +64,17 @@ def replay(request: HttpRequest, task: Task, round_id: int) -> HttpResponse:
         {
             "side": int(m.seat_id != seats[0].pk),
             "action": m.action,
-            "span": m.end and [m.start, m.end, m.label],
+            "span": m.end and [m.start, m.end, task.present_label(m.label)],
             "at": m.at,
         }
         for m in Move.objects.filter(seat__round=round).order_by("pk")
     ]
     # A bot makes what is left of its marks as soon as the player has finished.
     end = next((move["at"] for move in moves if not move["span"]), float("inf"))
-    moves += [{"side": 1, "action": "mark", "span": row[:3], "at": min(row[3], end)} for row in round.script]
+    moves += [
+        {"side": 1, "action": "mark", "span": [*extent, task.present_label(label)], "at": min(at, end)}
+        for *extent, label, at in round.script
+    ]
     names = [*(seat.player.pseudonym for seat in seats), round.get_opponent_display()][:2]
     record = {"tokens": round.item.sentence.tokens, "labels": task.labels, "names": names}
     record["moves"] = sorted(moves, key=lambda move: move["at"])

@@ -29,7 +29,8 @@ def evaluation(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[
 
     known = Item.objects.live().filter(task=task, gold__isnull=False, role__in=["evaluation", "check"])
     loaded = load_items(task, run_id=run_id, among=known)
-    sentences = (each.for_aggregation() for each in loaded)
+    answered = (each.for_aggregation() for each in loaded)
+    sentences = (replace(each, gold=as_played(task, each.gold or ())) for each in answered)
     return evaluate(sentences, labelled=bool(task.labels), overlap=task.overlap, progress=progress)
 
 

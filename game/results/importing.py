@@ -8,22 +8,19 @@ from typing import Any
 from django.db.models import Q
 from django.utils import timezone
 
-import detectors
 from corpora.db.bulk import insert
 from corpora.items import editing
 from corpora.kinds import ItemWriter
 from corpora.models import Detection, Detector, Import, Item, Judgement, Player, Task, Trust
 from corpora.models.items import status_of
-from corpora.voters.detection import PendingItems
+from corpora.voters.detection import PendingItems, suitable_shipped
 from spans import Sentence
 from spans.batches import batched
 from spans.span import scored_to_rows
 
 
 def add_shipped_detectors(task: Task, imported_detectors: Collection[str]) -> None:
-    """The shipped detectors know nested English noun phrases. On other tasks their votes are noise."""
-    suit_it = task.corpus.language == "en" and task.seeks_noun_phrases and task.overlap != Task.Overlap.FLAT
-    shipped = list(detectors.SHIPPED) if suit_it else []
+    shipped = suitable_shipped(task)
     Detector.objects.bulk_create(Detector(task=task, name=name, kind=name, active=True) for name in shipped)
     task.best_detector = next(iter([*shipped, *imported_detectors]), "")
     task.save(update_fields=["best_detector"])

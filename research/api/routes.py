@@ -15,6 +15,7 @@ from ninja.security import HttpBearer, django_auth
 from corpora.crowd.access import tasks_of
 from corpora.importing import uploads
 from corpora.importing.options import TaskOptions, existing_task
+from corpora.items.loading import relabelled
 from corpora.models import Job, Judgement, Task
 from corpora.results import exports, runs
 from research.api import gold_routes, label_routes
@@ -24,6 +25,7 @@ from research.console import export_views
 from research.console.access import jobs_of, uses_console
 from research.models import Token
 from spans import InputError
+from spans.span import spans_from_rows
 
 _READING = {"format", "encoding", "text_column", "level", "offsets"}
 
@@ -138,7 +140,10 @@ def list_judgements(request: HttpRequest, slug: str, paging: Query[Paging]) -> d
         annotator=F("player__pseudonym"),
         excluded=F("left_out"),
     )
-    return as_page(list(rows.order_by("item", "pk")), paging)
+    found = list(rows.order_by("item", "pk"))
+    for judgement in found:
+        judgement.spans = relabelled(task, spans_from_rows(judgement.spans))
+    return as_page(found, paging)
 
 
 @api.post("/tasks/{slug}/exports", response={202: JobOut})

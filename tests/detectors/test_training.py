@@ -112,7 +112,7 @@ def test_saving_never_replaces_other_files(saved, tmp_path):
 def test_what_cannot_be_trained(tmp_path):
     with pytest.raises(InputError, match='no "gold"'):
         detectors.train("bilstm", [Sentence(["a"])], toy_sentences(3))
-    with pytest.raises(InputError, match="spacy download zu_core"):
+    with pytest.raises(InputError, match='publishes no model for the language "zu"'):
         train("compact", language="zu")
     with pytest.raises(InputError, match="could not be loaded"):
         train("transformer", encoder=str(tmp_path))

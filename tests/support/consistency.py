@@ -16,7 +16,7 @@ from game.scores import leaderboard, settling
 from game.scores.consensus import Voter, consensus
 from spans import Parse, Sentence
 from spans.overlap import Overlap
-from spans.span import in_order, scored_from_rows, scored_to_rows, spans_from_rows
+from spans.span import in_order, scored_to_rows, spans_from_rows
 from tests.support.corpus import work
 
 
@@ -32,12 +32,19 @@ def let_workers_finish():
     raise AssertionError("the jobs never end")
 
 
+def marks_of(task, rows):
+    """Stored spans under their labels' present names."""
+    return in_order(s._replace(label=task.former_labels.get(s.label, s.label)) for s in spans_from_rows(rows))
+
+
+def scores_of(task, rows):
+    return {marks_of(task, [row])[0]: row[3] for row in sorted(rows, key=lambda row: row[3])}
+
+
 def known_answer(task, item):
     rows = item.decision.spans if item.decision else item.gold
     return (
-        None
-        if rows is None
-        else in_order(s if task.labels else s.unlabelled() for s in spans_from_rows(rows))
+        None if rows is None else in_order(s if task.labels else s.unlabelled() for s in marks_of(task, rows))
     )
 
 
@@ -97,11 +104,11 @@ def check_trust(task):
     for record in task.trusts.all():
         right = possible = checks = 0
         for judgement in Judgement.objects.filter(checkanswer__trust=record, item__retired=False):
-            marks, known = spans_from_rows(judgement.spans), known_answer(task, judgement.item)
+            marks, known = marks_of(task, judgement.spans), known_answer(task, judgement.item)
             moves = Seat.objects.get(item=judgement.item, player=record.player).moves.filter(
                 action="withdraw"
             )
-            withdrawn = set(moves.values_list("start", "end", "label")) - set(marks)
+            withdrawn = set(marks_of(task, moves.values_list("start", "end", "label"))) - set(marks)
             right += 2 * len(set(marks) & set(known))
             possible, checks = possible + len(marks) + len(withdrawn) + len(known), checks + 1
         assert (record.right, record.possible, record.checks) == (right, possible, checks)
@@ -124,9 +131,9 @@ def check_silver_and_priorities(task):
             role=item.role,
             gold=known_answer(task, item) if is_check(item) else None,
             annotations={
-                j.player.pseudonym: spans_from_rows(j.spans) for j in item.judgements.filter(left_out=False)
+                j.player.pseudonym: marks_of(task, j.spans) for j in item.judgements.filter(left_out=False)
             },
-            detectors={d.detector: scored_from_rows(d.spans) for d in item.detections.filter(votes=True)},
+            detectors={d.detector: scores_of(task, d.spans) for d in item.detections.filter(votes=True)},
         )
     silver = aggregation.aggregate(sentences.values(), overlap=task.overlap)
     stored = {row.item_id: row for row in task.published_run.silver.all()} if task.published_run else {}
@@ -155,13 +162,13 @@ def check_scores(task, rates):
                 for j in seat.item.judgements.filter(left_out=False).order_by("pk")
                 if j.player_id not in in_round
             ]
-            voters = [Voter(spans_from_rows(j.spans), rates[j.player.pseudonym]) for j in others]
-            found = {d.detector: scored_from_rows(d.spans) for d in seat.item.detections.filter(votes=True)}
+            voters = [Voter(marks_of(task, j.spans), rates[j.player.pseudonym]) for j in others]
+            found = {d.detector: scores_of(task, d.spans) for d in seat.item.detections.filter(votes=True)}
             answer = consensus(board, voters, found.get(task.best_detector, next(iter(found.values()), None)))
         expected = seat.points
         if answer is not None and seat.outcome != "skipped":
             expected = rules.points_against(
-                board.playable(answer), spans_from_rows(seat.marks), seat.withdrawn
+                board.playable(answer), marks_of(task, seat.marks), seat.withdrawn
             )
         assert seat.settled_points == expected
         if not (seat.round.friendly or seat.round.preview or seat.round.paid):

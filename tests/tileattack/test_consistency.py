@@ -43,6 +43,7 @@ answers = st.sampled_from(
     [RIGHT, WRONG, "[a fox] met the goat", "[a [fox]] met [the goat]", "a fox met the goat"]
 )
 guests, indexes = st.integers(0, 3), st.integers(0, 99)
+LABELS = st.sampled_from("ABC")
 SETTINGS = {
     "judgements_wanted": [1, 2, 4],
     "policy": ["fixed", "adaptive"],
@@ -154,9 +155,9 @@ class Site(RuleBasedStateMachine):
         lines = [self.line(players=players, gold=bool(role), role=role or "evaluation")]
         if self.task.state == "archived":
             with pytest.raises(InputError, match="archived"):
-                store(lines)
+                store(lines, language=None)
         else:
-            store(lines)
+            store(lines, language=None)
 
     @rule(index=indexes, change=st.sampled_from([trust.exclude, trust.include]))
     def exclude_or_include(self, index, change):
@@ -192,6 +193,16 @@ class Site(RuleBasedStateMachine):
         self.post("settings", **before | dict([change]) | {"countries": "", "save": ""})
         expected = before if self.task.state == "archived" else before | dict([change])
         assert model_to_dict(self.task, TaskForm.Meta.fields) == expected
+
+    @rule(change=st.sampled_from(["add", "rename", "merge", "unmerge"]), name=LABELS, to=LABELS)
+    def change_the_labels(self, change, name, to):
+        page = self.owner.post(f"{CONSOLE}/labels/", {"change": change, "name": name, "to": to})
+        assert page.status_code in (200, 302, 403)
+        assert {*self.task.former_labels.values()} <= {*self.task.labels} - {*self.task.former_labels}
+
+    @rule(code=st.sampled_from(["xx", "tr"]))
+    def change_the_language(self, code):
+        self.post("labels", change="language", to=code)
 
     @rule()
     def refresh(self):
