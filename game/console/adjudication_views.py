@@ -1,81 +1,183 @@
-"""The adjudication editor, in which an expert decides a sentence's spans."""
+"""The adjudication editor, in which an expert decides a sentence's spans or saves them as gold."""
 
 import json
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from corpora.models import Item, Task
-from corpora.results import adjudication
-from game import KIND, rules
+from corpora.items.loading import sentence_of
+from corpora.models import Decision, Item, Task
+from corpora.results import adjudication, queues
+from game import KIND
 from game.console.proposals import proposals
 from game.console.sentence_views import item_or_404, loaded_item
 from game.rounds.table import board_of
 from research.console.access import task_page, task_path
 from research.console.paging import number_in
+from spans import InputError
 from spans.span import Span
+
+_QUEUE_TITLES = {
+    "": "Doubtful",
+    "tutorial": "Tutorial",
+    "check": "Checks",
+    "evaluation": "Evaluation",
+    "training": "Training",
+}
+_SAVE_AS = {"": "Decision", "check": "Check", "tutorial": "Tutorial step", "training": "Training gold"}
+
+
+class Queue(NamedTuple):
+    """Where the expert is: in the queue for this role, after skipping so many sentences."""
+
+    role: str
+    skipped: int
+
+    @classmethod
+    def named_in(cls, fields: QueryDict) -> "Queue":
+        role = fields.get("queue", "")
+        return cls(role if role in _QUEUE_TITLES else "", number_in(fields.get("skipped")))
+
+    def address(self, task: Task, **more: int) -> str:
+        query: dict[str, Any] = {"queue": self.role} if self.role else {}
+        return reverse("adjudicate", args=[task.slug], query=query | {"skipped": self.skipped} | more)
+
+    def item(self, task: Task) -> Item | None:
+        return adjudication.waiting(task, self.skipped, self.role)
 
 
 @task_page(kind=KIND, owners_only=True)
 def adjudicate(request: HttpRequest, task: Task, item_id: int | None = None) -> HttpResponse:
-    """Gold is not shown, so that it cannot steer the expert."""
-    skipped = number_in(request.GET.get("skipped"))
-    item = item_or_404(task, item_id) if item_id else adjudication.waiting(task, skipped)
-    context: dict[str, Any] = {"task": task, "item": item, "skipped": skipped, "alone": bool(item_id)}
-    context["decided"] = number_in(request.GET.get("decided"))
-    if item:
-        loaded = loaded_item(task, item)
-        standing = list((loaded.known_answer if item.decision else loaded.sentence.spans) or ())
-        allowed = [p for p in proposals(loaded, standing) if p.span.label in (task.labels or [""])]
-        context["proposals"] = sorted(allowed, key=lambda proposal: -proposal.doubt)
-        context["flags"] = item.flags.open()
-        context["position"] = {
-            "tokens": loaded.sentence.tokens,
-            "spaces": loaded.sentence.spaces,
-            "accepted": board_of(task, item).playable(p.span for p in allowed if p.span in standing),
-            "proposals": [proposal.span for proposal in context["proposals"]],
-        }
-    return render(request, "game/console/adjudicate.html", context)
+    if item_id:
+        return _editor(request, task, item_or_404(task, item_id), None)
+    queue = Queue.named_in(request.GET)
+    return _editor(request, task, queue.item(task), queue)
 
 
 @task_page(kind=KIND, owners_only=True)
 @require_POST
 def decide(request: HttpRequest, task: Task, item_id: int) -> HttpResponse:
-    item, query = item_or_404(task, item_id), {"skipped": number_in(request.POST.get("skipped"))}
-    if "retire" in request.POST:
-        adjudication.set_retired(task, item, request.POST["retire"] == "yes")
-    elif "undo" in request.POST:
-        adjudication.undo(task, item)
-    else:
-        try:
-            adjudication.decide(
-                task, item, _checked_spans(task, item, request.POST.get("spans", "")), request.user
-            )
-        except rules.Refusal as refusal:
-            return HttpResponseBadRequest(str(refusal), content_type="text/plain; charset=utf-8")
-        query["decided"] = item.pk
-    if "skipped" in request.POST:
-        return redirect(reverse("adjudicate", args=[task.slug], query=query))
-    return redirect("sentence", task.slug, item.pk)
-
-
-def _checked_spans(task: Task, item: Item, text: str) -> list[Span]:
-    """An expert's answer must follow the same rules as the players."""
+    """A post from a queue has the field `skipped`, and leads back there."""
+    item, posted, saved = item_or_404(task, item_id), request.POST, {}
+    queue = Queue.named_in(posted) if "skipped" in posted else None
     try:
-        spans = [Span(*row) for row in json.loads(text)]
-        is_shaped = all(tuple(map(type, span)) == (int, int, str) for span in spans)
-    except (TypeError, ValueError, RecursionError):
-        is_shaped = False
-    if not is_shaped:
-        raise rules.Refusal("malformed", "The spans must be a JSON list of [start, end, label].")
-    hand = rules.Hand()
-    for span in spans:
-        rules.check(board_of(task, item), hand, rules.Move(rules.Action.MARK, span, 0))
-        hand.marks[span] = 0
-    return spans
+        if "retire" in posted:
+            adjudication.set_retired(task, item, posted["retire"] == "yes")
+        elif "undo" in posted:
+            adjudication.undo(task, item, number_in(posted["decision"]) if "decision" in posted else None)
+        else:
+            saved = {"decided": item.pk, "decision": _save(request, task, item, queue).pk}
+    except InputError as error:
+        if queue and ("undo" in posted or _has_left_sample(task, item, queue)):
+            return _editor(request, task, queue.item(task), queue, problem=str(error))
+        return _editor(request, task, item, queue, problem=str(error), unsaved=posted)
+    return redirect(queue.address(task, **saved)) if queue else redirect("sentence", task.slug, item.pk)
+
+
+def _save(request: HttpRequest, task: Task, item: Item, queue: Queue | None) -> Decision:
+    role = request.POST.get("role", "")
+    if role == "evaluation" and not (queue and queue.role == role):
+        raise InputError("evaluation gold is marked blind, so it is saved only from its own queue")
+    hint = request.POST.get("hint", "") if role == "tutorial" else ""
+    return adjudication.decide(task, item, _spans_in(request.POST), request.user, role, hint)
+
+
+def _has_left_sample(task: Task, item: Item, queue: Queue) -> bool:
+    return queue.role == "evaluation" and item.pk not in queues.upcoming(task, queue.role, queues.SAMPLE_HEAD)
+
+
+def _spans_in(posted: QueryDict) -> list[Span]:
+    with suppress(TypeError, ValueError, RecursionError):
+        if isinstance(rows := json.loads(posted.get("spans", "")), list):
+            spans = [Span(*row) for row in rows]
+            if all(tuple(map(type, span)) == (int, int, str) for span in spans):
+                return spans
+    raise InputError("the spans must be a JSON list of [start, end, label]")
+
+
+def _editor(
+    request: HttpRequest,
+    task: Task,
+    item: Item | None,
+    queue: Queue | None,
+    problem: str = "",
+    unsaved: QueryDict | None = None,
+) -> HttpResponse:
+    """After a refused save, the page shows the `problem` and keeps what was `unsaved`."""
+    context: dict[str, Any] = {"task": task, "item": item, "queue": queue, "problem": problem}
+    if queue:
+        context |= {
+            "queues": _QUEUE_TITLES,
+            "count": queues.count_gold(task, queue.role) if queue.role else None,
+            "saved": _just_saved(request, task),
+            "skip": queue._replace(skipped=queue.skipped + 1).address(task),
+        }
+    if item:
+        is_blind = bool(queue and queue.role == "evaluation")
+        context |= {"blind": is_blind, "flags": item.flags.open(), "accepted": [], "proposals": []}
+        if not is_blind:
+            context |= _evidence(task, item) | _ways_to_save(item, queue)
+        if unsaved:
+            context |= _kept(task, item, unsaved)
+        sentence = sentence_of(item)
+        context["position"] = {
+            "tokens": sentence.tokens,
+            "spaces": sentence.spaces,
+            "accepted": context["accepted"],
+            "proposals": [proposal.span for proposal in context["proposals"]],
+        }
+    return render(request, "game/console/adjudicate.html", context, status=400 if problem else 200)
+
+
+def _just_saved(request: HttpRequest, task: Task) -> Decision | None:
+    saves = Decision.objects.filter(item__task=task, item=number_in(request.GET.get("decided")))
+    return (
+        saves.filter(pk=number_in(request.GET["decision"])) if "decision" in request.GET else saves
+    ).last()
+
+
+def _evidence(task: Task, item: Item) -> dict[str, Any]:
+    """All that the blind page lacks. Evaluation gold is never shown, as it could steer the expert."""
+    loaded = loaded_item(task, item)
+    draft = adjudication.draft(task, item, loaded)
+    known = draft.spans + draft.unfit if draft.source in ("decision", "gold") else []
+    offered = proposals(loaded, draft.spans + draft.unfit)
+    allowed = [each for each in offered if each.span.label in (task.labels or [""])]
+    return {
+        "source": draft.source,
+        "accepted": draft.spans,
+        "known": known,
+        "dropped": [each for each in offered if known and each.span in draft.unfit],
+        "proposals": sorted(allowed, key=lambda proposal: -proposal.doubt),
+        "hint": loaded.sentence.extra.get("hint") or "",
+    }
+
+
+def _ways_to_save(item: Item, queue: Queue | None) -> dict[str, Any]:
+    """A check or a tutorial step stays one unless the expert says otherwise."""
+    present = "" if item.gold is None else item.role
+    choices, role = dict(_SAVE_AS), queue.role if queue else ""
+    if present in ("check", "tutorial"):
+        del choices[""]
+        role = present
+    elif present == "training" and not (queue or item.decision_id):
+        role = present
+    return {"present": present, "choices": choices, "role": role, "longest_hint": adjudication.LONGEST_HINT}
+
+
+def _kept(task: Task, item: Item, unsaved: QueryDict) -> dict[str, Any]:
+    """As much of a refused save as the editor can show."""
+    kept: dict[str, Any] = {name: unsaved[name] for name in ("role", "hint") if name in unsaved}
+    with suppress(InputError):
+        board = board_of(task, item)
+        spans = _spans_in(unsaved)[: adjudication.MOST_SPANS]
+        inside = (span for span in spans if 0 <= span.start < span.end <= board.length)
+        kept["accepted"] = board.playable(span for span in inside if span.label in (task.labels or [""]))
+    return kept
 
 
 urlpatterns = [

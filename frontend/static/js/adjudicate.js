@@ -5,76 +5,89 @@ import { RoundScreen } from "./round.js";
 import { clash, describe, keyOf, sameBounds } from "./spans.js";
 
 /** @import { Span } from "./spans.js" */
+/** @typedef {{tokens: string[], spaces: boolean[], accepted: Span[], proposals: Span[]}} Position */
+/** @typedef {Record<string, () => void>} Keys */
 
-/** @type {{tokens: string[], spaces: boolean[], accepted: Span[], proposals: Span[]}} */
-const position = JSON.parse(byId("position").textContent ?? "");
-const boxes = [...byId("proposals").querySelectorAll("input")];
-const overlap = byId("board").dataset.overlap ?? "nested";
-const screen = new RoundScreen((type, span) => (span ? decide(span, type === "mark") : save()), { scored: false, canWithdraw: true });
-let { accepted } = position;
-let current = 0;
 let leaving = false;
 
-function draw() {
-  screen.show({ ...position, id: 0, phase: "playing", marks: accepted.map((span) => ({ span, by: "you", matched: false })) });
-  screen.highlight(position.proposals[current] ?? null);
-  boxes.forEach((box, index) => {
-    box.checked = accepted.some((span) => keyOf(span) === keyOf(position.proposals[index]));
-    box.closest("li")?.classList.toggle("current", index === current);
-  });
-}
-
 /**
- * Accept or reject a span. An accepted span replaces any that it conflicts with.
- * @param {Span} span
- * @param {boolean} accept
+ * Show the sentence, and return the keys that edit it.
+ * @param {Position} position
+ * @returns {Keys}
  */
-function decide(span, accept) {
-  if (accept) accepted = [...accepted.filter((other) => !sameBounds(span, other) && !clash(span, other, overlap)), span];
-  else accepted = accepted.filter((other) => keyOf(other) !== keyOf(span));
-  announce(`${accept ? "Accepted" : "Rejected"}: ${describe(position, span)}`);
+function edit(position) {
+  const boxes = /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll("#proposals input")]);
+  const overlap = byId("board").dataset.overlap ?? "nested";
+  const screen = new RoundScreen((type, span) => (span ? decide(span, type === "mark") : save()), { scored: false, canWithdraw: true });
+  let { accepted } = position;
+  let current = 0;
+
+  function draw() {
+    screen.show({ ...position, id: 0, phase: "playing", marks: accepted.map((span) => ({ span, by: "you", matched: false })) });
+    screen.highlight(position.proposals[current] ?? null);
+    boxes.forEach((box, index) => {
+      box.checked = accepted.some((span) => keyOf(span) === keyOf(position.proposals[index]));
+      box.closest("li")?.classList.toggle("current", index === current);
+    });
+    /** @type {HTMLInputElement} */ (byId("spans")).value = JSON.stringify(accepted);
+  }
+
+  /**
+   * Accept or reject a span. An accepted span replaces any that it conflicts with.
+   * @param {Span} span
+   * @param {boolean} accept
+   */
+  function decide(span, accept) {
+    if (accept) accepted = [...accepted.filter((other) => !sameBounds(span, other) && !clash(span, other, overlap)), span];
+    else accepted = accepted.filter((other) => keyOf(other) !== keyOf(span));
+    announce(`${accept ? "Accepted" : "Rejected"}: ${describe(position, span)}`);
+    draw();
+  }
+
+  /** @param {number} step */
+  function move(step) {
+    boxes[Math.min(Math.max(current + step, 0), boxes.length - 1)]?.focus();
+  }
+
+  /** @param {boolean} accept */
+  function judge(accept) {
+    if (!boxes.length) return;
+    decide(position.proposals[current], accept);
+    move(1);
+  }
+
+  boxes.forEach((box, index) => {
+    box.addEventListener("change", () => decide(position.proposals[index], box.checked));
+    box.addEventListener("focus", () => {
+      current = index;
+      draw();
+    });
+  });
+  // Typing a hint must trigger no shortcut. Enter leads on to the tiles, and saves nothing yet.
+  byId("decision").addEventListener("keydown", (event) => {
+    if (event.target === document.getElementById("hint")) event.stopPropagation();
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    screen.focus();
+  });
   draw();
-}
-
-/** @param {number} step */
-function move(step) {
-  boxes[Math.min(Math.max(current + step, 0), boxes.length - 1)]?.focus();
-}
-
-/** @param {boolean} accept */
-function judge(accept) {
-  if (!boxes.length) return;
-  decide(position.proposals[current], accept);
-  move(1);
+  return { j: () => move(1), k: () => move(-1), a: () => judge(true), r: () => judge(false), s: save };
 }
 
 function save() {
-  if (leaving) return;
-  leaving = true;
-  /** @type {HTMLInputElement} */ (byId("spans")).value = JSON.stringify(accepted);
-  /** @type {HTMLFormElement} */ (byId("decision")).submit();
+  /** @type {HTMLFormElement} */ (byId("decision")).requestSubmit();
 }
 
-/** @type {Record<string, () => void>} */
-const KEYS = {
-  j: () => move(1),
-  k: () => move(-1),
-  a: () => judge(true),
-  r: () => judge(false),
-  s: save,
+// At the end of a queue there is no sentence, but the last save can still be undone.
+const stored = document.getElementById("position")?.textContent;
+/** @type {Keys} */
+const keys = {
   n: () => document.getElementById("skip")?.click(),
   u: () => document.getElementById("undo")?.click(),
+  ...(stored ? edit(JSON.parse(stored)) : {}),
 };
-
-boxes.forEach((box, index) => {
-  box.addEventListener("change", () => decide(position.proposals[index], box.checked));
-  box.addEventListener("focus", () => {
-    current = index;
-    draw();
-  });
-});
 document.addEventListener("keydown", (event) => {
-  if (!event.ctrlKey && !event.metaKey && !event.altKey) KEYS[event.key.toLowerCase()]?.();
+  if (!event.ctrlKey && !event.metaKey && !event.altKey) keys[event.key.toLowerCase()]?.();
 });
+document.addEventListener("submit", (event) => (leaving ? event.preventDefault() : (leaving = true)));
 addEventListener("pageshow", () => (leaving = false));
-draw();
