@@ -18,6 +18,7 @@ from corpora.results import freshness, reports
 from corpora.voters import detection, training
 from game import KIND, demo, personal_data, tutorial, views
 from game.console import evaluation_page
+from game.console.first_steps import first_steps
 from game.console.outlook import outlook
 from game.models import Seat
 from game.results import exporting, figures, importing
@@ -45,7 +46,7 @@ class SpanKind(TaskKind):
     tabs = (
         Tab("Evaluation", ["evaluation"]),
         Tab("Sentences", ["sentences", "sentence", "replay"]),
-        Tab("Adjudicate", ["adjudicate"], to_change=True),
+        Tab("Adjudicate", ["adjudicate", "decide"], to_change=True),
         Tab("Detectors", ["detectors"]),
     )
 
@@ -102,9 +103,12 @@ class SpanKind(TaskKind):
     def console_context(
         self, request: HttpRequest, task: Task, page: str, context: dict[str, Any]
     ) -> dict[str, Any]:
-        if page == "dashboard" and (report := context["report"]):
+        if page == "dashboard":
+            steps = {"first_steps": first_steps(task) if vars(request)["may_change"] else []}
+            if not (report := context["report"]):
+                return steps
             last_week = report.data["last_week"]
-            return {
+            return steps | {
                 "days_left": -(-7 * task.judgements_remaining // last_week) if last_week else None,
                 "outlook": outlook(task, report.data, request.GET.get("goal", "")),
             }

@@ -23,6 +23,10 @@ _FILTERS = {
     ),
     "doubtful": ("Doubtful", Q(doubt__gte=DOUBTFUL, decision=None)),
     "gold": ("With gold", Q(gold__isnull=False)),
+    "checks": ("Checks", Q(role="check", gold__isnull=False)),
+    "tutorial": ("Tutorial steps", Q(role="tutorial", gold__isnull=False)),
+    "evaluation": ("With evaluation gold", Q(role="evaluation", gold__isnull=False)),
+    "training": ("With training gold", Q(role="training", gold__isnull=False)),
     "flagged": ("Flagged", Q(Exists(Flag.objects.filter(item=OuterRef("pk"))))),
     "adjudicated": ("Adjudicated", Q(decision__isnull=False) | Q(status=Item.Status.ADJUDICATED)),
     "retired": ("Out of play", Q(retired=True)),
@@ -48,7 +52,7 @@ def search(task: Task, asked: dict[str, Any]) -> Found:
     last = rest.values_list("pk", flat=True)[WINDOW - 1 : WINDOW].first()
     doubt = Silver.objects.filter(run=task.published_run_id or 0, item=OuterRef("pk")).values("doubt")
     items: QuerySet[Any] = (rest.filter(pk__lte=last) if last else rest).annotate(doubt=Subquery(doubt))
-    items = items.filter(_FILTERS[asked.get("show", "")][1])
+    items = items.exclude(status__in=Item.GONE).filter(_FILTERS[asked.get("show", "")][1])
     if words := asked.get("q"):
         items = items.filter(Q(sentence__text__icontains=words) | Q(sentence__document__name=words))
     if name := asked.get("annotator"):
