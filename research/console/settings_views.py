@@ -15,7 +15,7 @@ from corpora.importing.options import MAX_JUDGEMENTS
 from corpora.models import Membership, Task
 from corpora.models.tasks import new_key
 from research.console.access import ARCHIVED, render_for_kind, task_page
-from research.console.site_views import AccountForm
+from research.console.site_views import AccountForm, start_page
 from spans import InputError
 
 
@@ -88,7 +88,9 @@ def task_settings(request: HttpRequest, task: Task) -> HttpResponse:
         user = member.cleaned_data["username"]
         try:
             managing.set_role(task, user, member.cleaned_data["role"])
-            return redirect("console") if user == request.user else redirect("task-settings", task.slug)
+            return (
+                redirect(start_page(user)) if user == request.user else redirect("task-settings", task.slug)
+            )
         except InputError as error:
             member.add_error(None, str(error))
     if "new_key" in request.POST:

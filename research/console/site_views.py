@@ -1,5 +1,7 @@
 """The console's own pages: the list of tasks, tokens, and the site's people."""
 
+from typing import Any
+
 from django import forms
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
@@ -9,8 +11,10 @@ from accounts import recovery
 from corpora import kinds, managing
 from corpora.crowd.access import tasks_of
 from corpora.models import Task
-from research.console.access import console_page, site_owners_page
+from research.console.access import console_page, only_for, site_owners_page, uses_console
 from research.models import Token
+
+_NEW_TOKEN = "new_token"  # A cookie.
 
 
 class AccountForm(forms.Form):
@@ -33,16 +37,45 @@ def console(request: HttpRequest) -> HttpResponse:
     return render(request, "research/console.html", {"tasks": [(task, kinds.of(task)) for task in tasks]})
 
 
-@console_page
+def start_page(user: Any) -> str:
+    """The name of the URL for someone who has just left a team, and so may have lost the console."""
+    return "console" if uses_console(user) else "tokens" if user.tokens.exists() else "home"
+
+
+def _may_see_tokens(user: Any) -> bool:
+    return uses_console(user) or user.tokens.exists()
+
+
+@only_for(_may_see_tokens)
 def tokens(request: HttpRequest) -> HttpResponse:
-    own = Token.objects.filter(user=request.user.pk)
+    """Making a token redirects, so that a reload makes no second one."""
     if request.POST.get("revoke", "").isdecimal():
         Token.revoke(request.user, int(request.POST["revoke"]))
-        return redirect("tokens")
-    form = TokenForm(request.POST or None)
-    secret = Token.issue(request.user, form.cleaned_data["name"]) if form.is_valid() else None
-    context = {"form": TokenForm() if secret else form, "secret": secret, "tokens": own.order_by("pk")}
-    return render(request, "research/tokens.html", context)
+        return redirect("tokens" if _may_see_tokens(request.user) else "home")
+    form, may_make = TokenForm(request.POST or None), uses_console(request.user)
+    if may_make and form.is_valid():
+        secret, onward = Token.issue(request.user, form.cleaned_data["name"]), redirect("tokens")
+        # The secret travels in a cookie, as the session would write it to the database.
+        onward.set_cookie(
+            _NEW_TOKEN,
+            secret,
+            60,
+            path=request.path,
+            secure=request.is_secure(),
+            httponly=True,
+            samesite="Lax",
+        )
+        return onward
+    secret = request.COOKIES.get(_NEW_TOKEN, "")
+    context = {
+        "form": form,
+        "may_make": may_make,
+        "secret": secret if secret and Token.holder_of(secret) == request.user else None,
+        "tokens": Token.objects.filter(user=request.user.pk).order_by("pk"),
+    }
+    page = render(request, "research/tokens.html", context)
+    page.delete_cookie(_NEW_TOKEN, path=request.path)
+    return page
 
 
 @site_owners_page
