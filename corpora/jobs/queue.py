@@ -32,6 +32,8 @@ class JobType:
     changes_votes: bool = False
     # A job that changes nothing but derived data may be retried on an archived task.
     read_only: bool = False
+    # Deletes what a failed job has left behind, when that job is dismissed.
+    clean_up: Callable[[Job], None] | None = None
 
     def enqueue(self, task: Task | None, *, user_id: int | None = None, **arguments: Any) -> Job:
         job = Job.objects.create(kind=self.name, task=task, user_id=user_id, arguments=arguments)
@@ -81,8 +83,12 @@ def retry(failed: QuerySet[Job]) -> None:
         wake_workers(kind)
 
 
+@transaction.atomic
 def dismiss(failed: QuerySet[Job]) -> None:
-    failed.filter(state=Job.State.FAILED).delete()
+    for job in failed.filter(state=Job.State.FAILED).select_for_update(of=["self"]).order_by("pk"):
+        if job.kind in types and (clean_up := types[job.kind].clean_up):
+            clean_up(job)
+        job.delete()
 
 
 def requeue_stalled(now: datetime) -> None:

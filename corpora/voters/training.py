@@ -99,6 +99,10 @@ def _train(job: Job, progress: jobs.Progress) -> None:
         raise
 
 
+def _delete_untrained(job: Job) -> None:
+    Detector.objects.filter(job=job, folder="").delete()
+
+
 @transaction.atomic
 def choose_opponent(task: Task, name: str, setting: str) -> None:
     """Set the detector that plays as the Pipeline AI. An empty name means whichever is best."""
@@ -168,7 +172,7 @@ def _compare(task: Task, new: detectors.Detector, split: Split) -> dict[str, Any
 def _check_enough(sentences: int, source: str) -> None:
     if sentences < FEWEST_SENTENCES:
         what, remedy = (
-            ("training gold", 'add files, giving their gold the role "training"')
+            ("training gold", 'make more under Adjudicate, or import gold with the role "training"')
             if source == Detector.Source.GOLD
             else ("confident silver", "more people need to play")
         )
@@ -177,4 +181,4 @@ def _check_enough(sentences: int, source: str) -> None:
         )
 
 
-TRAIN = jobs.JobType("train", "Training", _train, queue="training")
+TRAIN = jobs.JobType("train", "Training", _train, queue="training", clean_up=_delete_untrained)

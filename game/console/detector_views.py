@@ -64,7 +64,8 @@ def detectors(request: HttpRequest, task: Task) -> HttpResponse:
         training.choose_opponent(task, opponent.cleaned_data["detector"], opponent.cleaned_data["setting"])
         return redirect("detectors", task.slug)
 
-    rows = task.detectors.select_related("job").order_by("-pk")
+    # An older release kept the detector of a dismissed training, with neither a model nor a job.
+    rows = [row for row in task.detectors.select_related("job").order_by("-pk") if row.is_ready or row.job]
     working = task.jobs.filter(kind__in=[detection.DETECT.name, training.TRAIN.name], state__in=Job.ACTIVE)
     context = {
         "task": task,
