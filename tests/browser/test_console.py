@@ -39,6 +39,10 @@ def test_from_a_crowd_to_an_adjudicated_snapshot(site, visitor):
     tab("Dashboard", "Expected calibration error")
     tab("Evaluation", "Errors by kind")
     tab("Annotators", "Exclude")
+    table = page.get_by_role("region", name="Annotators").bounding_box()
+    for needed in (page.get_by_role("link", name="Exact"), button(page, "Exclude").first):
+        box = needed.bounding_box()
+        assert box["x"] + box["width"] <= table["x"] + table["width"]
     tab("Sentences", "toy0")
     page.get_by_role("searchbox").fill("ZEBRA")
     page.keyboard.press("Enter")
