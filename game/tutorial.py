@@ -10,12 +10,13 @@ from django.utils.translation import gettext_lazy as _
 from corpora.crowd import trust
 from corpora.items.loading import as_played, sentence_of
 from corpora.models import Enrolment, Item, Player, Task
+from corpora.results.adjudication import MOST_TUTORIAL_STEPS
 from game.rounds.table import board_of
 from spans import Sentence, Span
 from spans.mistakes import Kind, diagnose
 
 # A tutorial is short, even if a whole corpus was given its role.
-MOST_STEPS = 12
+MOST_STEPS = MOST_TUTORIAL_STEPS
 
 _EXPLANATIONS = {
     Kind.STRAY: _("“%(marked)s” is not a noun phrase: it does not name someone or something."),

@@ -180,7 +180,7 @@ class TestTraining:
     def test_confident_silver_teaches_and_evaluation_gold_never_does(self):
         crowd = judged(toy_sentences(120), 6)
         task = store([to_record(s) | ({"gold": None} if s.number >= 25 else {}) for s in crowd])
-        with pytest.raises(InputError, match='there are 0; add files, giving their gold the role "training"'):
+        with pytest.raises(InputError, match="there are 0; make more under Adjudicate"):
             training.queue(task, "bilstm", "gold")
         runs.aggregate(task)
         task.refresh_from_db()

@@ -1,6 +1,7 @@
 """What follows when the votes that count, an item's answer or a setting changes."""
 
 import json
+from operator import call
 
 import pytest
 from django.db import transaction
@@ -166,7 +167,7 @@ def test_a_flag_opens_again_when_what_closed_it_is_undone():
         lambda: adjudication.decide(task, item, [], None),
         lambda: judging.flag(item, player.pk, "language", Clock().now),
     ]
-    assert [change() or Flag.objects.open().count() for change in changes] == [0, 0, 0, 1, 0, 1, 0, 1]
+    assert [Flag.objects.open().count() for _ in map(call, changes)] == [0, 0, 0, 1, 0, 1, 0, 1]
     assert adjudication.waiting(task) == item
 
 

@@ -96,7 +96,7 @@ def check_everything(task):
 def check_trust(task):
     for record in task.trusts.all():
         right = possible = checks = 0
-        for judgement in Judgement.objects.filter(checkanswer__trust=record, item__retired=False):
+        for judgement in Judgement.objects.filter(checkanswer__trust=record, item__status="check"):
             marks, known = spans_from_rows(judgement.spans), known_answer(task, judgement.item)
             moves = Seat.objects.get(item=judgement.item, player=record.player).moves.filter(
                 action="withdraw"

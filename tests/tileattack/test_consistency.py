@@ -29,6 +29,7 @@ from hypothesis.stateful import (
 from corpora.crowd import assignments, trust
 from corpora.jobs import running
 from corpora.models import Player, Task, Trust
+from corpora.results import adjudication
 from game import tutorial
 from game.rules import Refusal
 from research.console.settings_views import TaskForm
@@ -167,15 +168,22 @@ class Site(RuleBasedStateMachine):
     def adjudicate(self, index, answer):
         self.post(f"sentences/{self.item(index).pk}/decide", spans=json.dumps(marks(answer)))
 
+    @rule(index=indexes, answer=answers, role=st.sampled_from(adjudication.GOLD_ROLES))
+    def save_gold(self, index, answer, role):
+        item = adjudication.waiting(self.task, role=role) if role == "evaluation" else self.item(index)
+        if item:
+            fields = {"spans": json.dumps(marks(answer)), "role": role, "queue": role, "skipped": 0}
+            self.post(f"sentences/{item.pk}/decide", **fields)
+
     @rule(answer=st.sampled_from([RIGHT, WRONG]))
     def correct_every_check(self, answer):
         for index in range(5):
             self.adjudicate(index, answer)
 
-    @precondition(lambda self: self.task.items.exclude(decision=None).exists())
+    @precondition(lambda self: self.task.items.exclude(decisions=None).exists())
     @rule(index=indexes)
     def undo(self, index):
-        decided = list(self.task.items.exclude(decision=None).order_by("pk"))
+        decided = list(self.task.items.exclude(decisions=None).order_by("pk"))
         self.post(f"sentences/{decided[index % len(decided)].pk}/decide", undo="")
 
     @rule(index=indexes, retire=st.sampled_from(["yes", "no"]))
@@ -213,5 +221,10 @@ def test_everything_derived_matches_a_recomputation(monkeypatch):
     few = settings(
         max_examples=int(os.environ.get("EXAMPLES", 8)), stateful_step_count=30, phases=[Phase.generate]
     )
+    # Few random sequences make a worker stop one player and reinstate another, so this one is scripted.
+    scripted = Site()
+    scripted.make_the_task("fixed")
+    scripted.correct_every_check(WRONG)
+    scripted.teardown()
     run_state_machine_as_test(Site, settings=few)
     assert min(reached["lapse"], reached["reinstatement"]) > 0
