@@ -36,7 +36,7 @@ class JudgementStored(Event):
 
 @dataclass(frozen=True)
 class VotesChanged(Event):
-    """On these items, judgements or detections came, went or stopped counting, or their players' trust changed."""
+    """On these items, votes came, went or stopped counting, or their players' trust changed."""
 
     items: Items
     lost: bool = False  # Whether they now have fewer votes.

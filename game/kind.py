@@ -1,19 +1,17 @@
 """The span game as a kind of task. `corpora.kinds.TaskKind` says what each member is for."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from corpora import jobs
 from corpora.events import Event
-from corpora.items.loading import LoadedItem, as_played, stored_sentences
+from corpora.items.loading import LoadedItem, as_played, item_pages
 from corpora.kinds import Aggregated, AnsweredCheck, CheckScore, Export, Preset, Tab, TaskKind
 from corpora.models import Item, Player, Report, Task
-from corpora.models import Sentence as StoredSentence
 from corpora.results import freshness, reports
 from corpora.voters import detection, training
 from game import KIND, demo, personal_data, tutorial, views
@@ -56,8 +54,10 @@ class SpanKind(TaskKind):
     def set_up(self, task: Task, imported_detectors: Collection[str]) -> None:
         importing.add_shipped_detectors(task, imported_detectors)
 
-    def reusable_sentences(self, task: Task) -> QuerySet[StoredSentence]:
-        return stored_sentences(task).exclude(items__status=Item.Status.TUTORIAL)
+    def reusable_texts(self, task: Task) -> Iterator[Sentence]:
+        items = Item.objects.live().filter(task=task).exclude(status=Item.Status.TUTORIAL)
+        texts = (each.sentence for page in item_pages(items) for each in page.values())
+        return (replace(sentence, gold=None, role="evaluation") for sentence in texts)
 
     def load_demo(self) -> None:
         demo.load()

@@ -14,7 +14,7 @@ DOES_NOT_FIT = "has a span that does not fit the tokens or the sentence's ends, 
 
 
 def squeezed(text: str) -> str:
-    """The text without white space. Two versions of a text are compared, and offsets counted, in this form."""
+    """The text without white space, in which two versions are compared and offsets counted."""
     return "".join(text.split())
 
 
@@ -34,7 +34,7 @@ class SpanMap:
             self._starts, self._ends = _edges_by_difference(before, after)
 
     def answer(self, given: Sequence[Collection[Span] | None]) -> list[list[Span]] | None:
-        """One person's answer for each new sentence. `None` unless they answered each old one and all fits."""
+        """One person's answer for each new sentence. `None` if one is missing or does not fit."""
         carried: list[list[Span]] = [[] for _ in self._new_firsts[1:]]
         for index, spans in enumerate(given):
             moved = [self._move(index, span) for span in spans or ()]
@@ -70,7 +70,7 @@ class SpanMap:
 def carry_layers(
     old: Sequence[Sentence], new: Sequence[Sentence], notices: Notices, where: str
 ) -> list[Sentence]:
-    """Copies of the new sentences, with the old ones' gold, judgements and detections as their only layers."""
+    """Copies of the new sentences, with the old ones' gold, judgements and detections."""
     if len(old) == len(new) == 1 and old[0].tokens == new[0].tokens:
         return [old[0]]
     moves = SpanMap(old, new)
@@ -124,7 +124,7 @@ def _matching(old: dict[Hashable, int], new: dict[Hashable, int]) -> dict[int, i
 
 def _edges_by_difference(before: list[str], after: list[str]) -> tuple[dict[int, int], dict[int, int]]:
     """Where the words differ, only the outer edges are known, unless they were replaced one for one."""
-    starts, ends = {}, {}
+    starts, ends = dict[int, int](), dict[int, int]()
     for _, first, last, new_first, new_last in SequenceMatcher(
         None, before, after, autojunk=False
     ).get_opcodes():

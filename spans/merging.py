@@ -39,7 +39,7 @@ def merge(files: Iterable[tuple[Source, Iterable[Sentence]]]) -> list[Sentence]:
 def join_repeats(sentences: Iterable[Sentence], source: Source, *, by_text: bool = False) -> list[Sentence]:
     """Join one file's lines that have the same document, number and tokens.
 
-    With `by_text`, lines without a document also join if their tokens are the same and their annotators differ.
+    With `by_text`, lines without a document also join if they have the same tokens and other annotators.
     """
     joined: list[Sentence] = []
     seen: dict[Hashable, Sentence] = {}

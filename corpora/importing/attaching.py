@@ -31,14 +31,17 @@ _CONFLICTS: dict[str, str] = {
 _ADD_JUDGEMENTS = f"""
 INSERT INTO corpora_judgement (item_id, player_id, spans, source_id, created_at, left_out)
 SELECT item_id, player_id, spans, source_id, %s, EXISTS (
-    SELECT 1 FROM corpora_trust t WHERE task_id = %s AND t.player_id = a.player_id AND state <> '{Trust.State.TRUSTED}'
+    SELECT 1 FROM corpora_trust t
+    WHERE task_id = %s AND t.player_id = a.player_id AND state <> '{Trust.State.TRUSTED}'
 )
-FROM corpora_attachment a WHERE source_id = %s AND layer = '{Layer.JUDGEMENT}' ORDER BY id ON CONFLICT DO NOTHING
+FROM corpora_attachment a WHERE source_id = %s AND layer = '{Layer.JUDGEMENT}'
+ORDER BY id ON CONFLICT DO NOTHING
 """
 _ADD_DETECTIONS = f"""
 INSERT INTO corpora_detection (item_id, detector, spans, source_id, votes)
 SELECT item_id, name, spans, source_id, true
-FROM corpora_attachment WHERE source_id = %s AND layer = '{Layer.DETECTION}' ORDER BY id ON CONFLICT DO NOTHING
+FROM corpora_attachment WHERE source_id = %s AND layer = '{Layer.DETECTION}'
+ORDER BY id ON CONFLICT DO NOTHING
 """
 
 # One layer of one item: the item's id, the layer, and a judgement's player or a detection's detector.
@@ -113,7 +116,7 @@ class Attacher:
         return offered
 
     def _stored(self, slots: Sequence[Slot]) -> dict[Slot, Version]:
-        """What these slots' items have, this import's own attachments included. "known" is the known answer."""
+        """What the slots' items have, with this import's attachments. "known" is the known answer."""
         found: dict[Slot, Version] = {}
         item_ids = {layer: {pk for pk, other, _ in slots if other == layer} for layer in Layer}
         items = Item.objects.filter(pk__in=item_ids[Layer.GOLD])

@@ -1,4 +1,4 @@
-"""The second pass: match the files' sentences with the task's, store the new ones and attach to the others."""
+"""The second pass: store the files' new sentences, and attach to those that the task already has."""
 
 import uuid
 from collections import Counter
@@ -48,9 +48,8 @@ class Imported:
                 "judgement": attached["judgement"],
                 "detection": attached["detection"],
             }
-            parts.append(
-                f"Attached {amounts(layers) or 'empty gold'} to {amounts({'sentence': attached['sentences']})}."
-            )
+            sentences = amounts({"sentence": attached["sentences"]})
+            parts.append(f"Attached {amounts(layers) or 'empty gold'} to {sentences}.")
         parts = parts or ["Nothing was stored, as the files add nothing to what the task already has."]
         if attached["conflicts"]:
             parts.append(f"See the notices about {amounts({'conflict': attached['conflicts']})}.")

@@ -17,7 +17,6 @@ from corpora import jobs, kinds
 from corpora.importing.options import TaskOptions, existing_task
 from corpora.importing.store import Imported, import_files
 from corpora.importing.survey import survey
-from corpora.items.loading import texts_of
 from corpora.jobs.queue import wake_workers
 from corpora.models import Job, Task
 from spans import InputError, Sentence, formats
@@ -95,7 +94,7 @@ def _preview(job: Job, progress: jobs.Progress) -> dict[str, Any]:
     source, options = _source(job), TaskOptions(**job.arguments["options"])
     found = survey([source], existing_task(options), options)
     return {
-        "formats": list(Counter(formats.FORMATS[file.format].title for file in found.files.values()).items()),
+        "formats": list(Counter(formats.FORMATS[file.format].title for file in found.files).items()),
         "counts": {name: getattr(found, name) for name in ("documents", "sentences", "gold", "judgements")},
         "sentences": [_shown(sentence) for sentence in found.first_sentences],
         "language": found.language,
@@ -145,10 +144,9 @@ def discard_forgotten(now: datetime) -> None:
 
 def _copy_texts(task: Task, folder: Path) -> None:
     """Write a task's texts and parses as an upload, without its gold or judgements."""
-    bare = (sentence for _, sentence in texts_of(kinds.of(task).reusable_sentences(task)))
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / f"{task.slug}.jsonl").open("wb") as file:
-        file.writelines(formats.write(bare, "jsonl"))
+        file.writelines(formats.write(kinds.of(task).reusable_texts(task), "jsonl"))
 
 
 def _source(job: Job) -> Source:

@@ -1,4 +1,4 @@
-"""Find a corpus's stored sentences for `spans.matching`: by document and number, by text, or as neighbours."""
+"""Find stored sentences for `spans.matching`: by document and number, by text, or as neighbours."""
 
 import hashlib
 import json
@@ -50,7 +50,7 @@ def sentence_row(
 
 
 class StoredSentences:
-    """The sentences with ids up to `last_earlier` are the earlier ones. Those in `ignored` are never found."""
+    """Sentences with ids up to `last_earlier` count as earlier. Those in `ignored` are never found."""
 
     def __init__(self, corpus_id: int, last_earlier: int, ignored: Collection[int] = ()) -> None:
         self._corpus_id, self.last_earlier, self._ignored = corpus_id, last_earlier, ignored
@@ -103,7 +103,7 @@ class StoredSentences:
         return found | common
 
     def opening_with(self, texts: Collection[str]) -> dict[str, list[Known]]:
-        digests, found = {digest_of(text): text for text in texts}, defaultdict(list)
+        digests, found = {digest_of(text): text for text in texts}, defaultdict[str, list[Known]](list)
         for chunk in batched(digests if self.last_earlier else ()):
             for pk, digest in self._documents.filter(digest__in=chunk).values_list("pk", "digest"):
                 if len(found[digests[digest]]) < 2:  # Two already make it ambiguous.
@@ -114,7 +114,8 @@ class StoredSentences:
 
     def beside(self, known: Known, step: int) -> Known | None:
         compare, order = (">", "ASC") if step == 1 else ("<", "DESC")
-        rule = f"s.document_id = (SELECT document_id FROM corpora_sentence WHERE id = %s) AND s.number {compare} %s"
+        document = "(SELECT document_id FROM corpora_sentence WHERE id = %s)"
+        rule = f"s.document_id = {document} AND s.number {compare} %s"
         found = self._read(
             _FROM, rule, [known.id, known.sentence.number], f"ORDER BY s.number {order} LIMIT 1"
         )
@@ -132,11 +133,9 @@ class StoredSentences:
         self, tables: str, rule: str, values: Iterable[Any], ending: str = ""
     ) -> list[tuple[int, Known]]:
         """Each sentence found, after its document's id. The ORM cannot join a list of pairs."""
+        rule += f" AND {_CURRENT} AND d.id + 0 < {self._before}"  # "+ 0" keeps SQLite off the wrong index.
         with connection.cursor() as cursor:
-            cursor.execute(
-                f"SELECT {_COLUMNS} FROM {tables} WHERE {rule} AND {_CURRENT} AND d.id + 0 < {self._before} {ending}",
-                list(values),
-            )
+            cursor.execute(f"SELECT {_COLUMNS} FROM {tables} WHERE {rule} {ending}", list(values))
             rows = [row for row in cursor.fetchall() if row[0] not in self._ignored]
         found = []
         for pk, document_id, doc, number, text, tokens, offsets, extra in rows:

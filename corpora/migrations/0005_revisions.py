@@ -366,4 +366,10 @@ class Migration(migrations.Migration):
             model_name="attachment",
             index=models.Index(fields=["source", "item"], name="attachments_by_item"),
         ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("gold__isnull", False)), fields=["task", "role"], name="items_with_gold"
+            ),
+        ),
     ]

@@ -11,8 +11,8 @@ from spans.span import Span, spans_from_rows
 
 # An item's known answer is an expert's decision if there is one, and otherwise its gold. It may be null.
 KNOWN_ANSWER = Coalesce("decision__spans", "gold")
-# Where items are sentences, `Item.position` is section * SECTION + sentence number. A section is a stretch of one document
-# with rising numbers, so the corpus keeps its files' order, and a later sentence can be put between others.
+# Where items are sentences, `Item.position` is section * SECTION + sentence number. A section is a stretch of
+# one document with rising numbers. So the corpus keeps its files' order, and has room between its sentences.
 SECTION = 2**32
 
 
@@ -85,6 +85,7 @@ class Item(models.Model):
             models.Index(fields=["task", "status", "-priority", "id"], name="next_by_priority"),
             models.Index(fields=["task", "role", "id"], name="items_by_role"),
             models.Index(fields=["task", "position", "id"], name="items_in_order"),
+            models.Index(fields=["task", "role"], condition=Q(gold__isnull=False), name="items_with_gold"),
         ]
         constraints = [models.CheckConstraint(condition=Q(counted__lte=F("claims")), name="vote_is_claimed")]
 

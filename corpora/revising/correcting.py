@@ -33,8 +33,8 @@ def correct(
 ) -> list[int]:
     """Returns the ids of the new items. `token` counts from 0.
 
-    "split" starts a new sentence at the token, and "join-tokens" joins it to the next one. "split-token" takes
-    the token as `text` with a space at each cut. "fix" replaces the token's text, or with no text deletes it.
+    "split" starts a new sentence at the token, and "join-tokens" joins it to the next one. "split-token"
+    takes the token as `text` with a space at each cut. "fix" replaces its text, or with no text deletes it.
     """
     if action not in ACTIONS:
         raise InputError(f'"{action}" is not a correction; choose from {", ".join(ACTIONS)}')

@@ -28,7 +28,9 @@ class Duplicates:
     def __str__(self) -> str:
         if not self.groups:
             return "No document repeats an earlier one."
-        return f"Repeats of earlier text: {amounts({'sentence': self.documents.total()})} in {amounts({'document': len({name for name, _ in self.documents})})}."
+        sentences = amounts({"sentence": self.documents.total()})
+        documents = amounts({"document": len({name for name, _ in self.documents})})
+        return f"Repeats of earlier text: {sentences} in {documents}."
 
     def examples(self) -> list[str]:
         return [

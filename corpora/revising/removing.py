@@ -1,6 +1,6 @@
 """Undo an import, remove documents, or delete a task.
 
-One transaction takes the sentences out of the corpus, and queues the job that then deletes their rows in steps.
+One transaction takes the sentences out of the corpus, and queues a job to delete their rows in steps.
 Each operation has a `plan_` function, which says what would be lost and changes nothing.
 """
 
@@ -30,12 +30,9 @@ class Loss(NamedTuple):
     kept: int = 0  # Sentences of an undone import that stay, as people have worked on them since.
 
     def __str__(self) -> str:
-        kept = (
-            f" It keeps {amounts({'sentence': self.kept})} that people have judged since."
-            if self.kept
-            else ""
-        )
-        return f"This removes {amounts({'sentence': self.sentences, 'judgement': self.judgements}, even_zero=True)}.{kept}"
+        lost = amounts({"sentence": self.sentences, "judgement": self.judgements}, even_zero=True)
+        kept = f" It keeps {amounts({'sentence': self.kept})} that people have worked on since."
+        return f"This removes {lost}.{kept if self.kept else ''}"
 
     def check_agreed(self, judgements: int | None) -> None:
         """`judgements` is how many the user agreed to lose, if they were told."""
@@ -57,7 +54,7 @@ def remove_documents(task: Task, names: Collection[str], agreed: int | None = No
 
 
 def delete_task(task: Task, agreed: int | None = None) -> Loss:
-    """Its slug is free at once. If it has snapshots or paid work, it remains as a page that holds only those."""
+    """Its slug is free at once. Any snapshots and records of pay stay, on a page of their own."""
     with editing.exclusive_edit(task):
         now = timezone.now()
         for batch in task.batches.filter(state=Batch.State.WORKING):

@@ -1,6 +1,6 @@
 """Let other items take some items' place, and carry their answers over by character offsets.
 
-A correction, a changed text in an import and merging duplicates all end here. The old items keep their record.
+Corrections, an import's changed texts and merged duplicates all end here. The old items keep their record.
 """
 
 from collections import defaultdict
@@ -33,7 +33,7 @@ from spans.span import Span, scored_from_rows, scored_to_rows, spans_from_rows
 
 
 def lock(items: Items) -> None:
-    """Lock items that may leave the corpus. Their leases go first, as a move locks its lease before its item."""
+    """Lock items that may leave the corpus. Leases go first, as a move locks its lease before its item."""
     list(
         Assignment.objects.select_for_update(of=["self"])
         .filter(item__in=items)
@@ -59,7 +59,7 @@ def carry_out(task: Task, replacements: Iterable[Replacement], notices: Notices)
 
 
 def carry_late_answer(task: Task, item_id: int, player_id: int) -> None:
-    """Carry over a judgement that has just been given in a round on a sentence that was replaced meanwhile."""
+    """Carry over a judgement just given in a round whose sentence was replaced meanwhile."""
     if replacement := Replacement.objects.filter(
         pk__in=Item.objects.filter(pk=item_id).values("replacement")
     ).first():
@@ -172,7 +172,7 @@ class _Carrier:
                 self._note_conflict("a sentence already has another decision", item.decision.spans, spans)
 
     def _carry_detections(self) -> None:
-        """A detector that the task can run is run again, unless it learned from the sentence and may not vote."""
+        """The task's own detectors run again instead, unless they learned from the sentence."""
         for name, first in self._detections[self._old[0].pk].items():
             given = [self._detections[item.pk].get(name) for item in self._old]
             if None not in given and not (name in self._runs_again and first.votes):

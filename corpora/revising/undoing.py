@@ -127,7 +127,7 @@ def _restore_layers(task: Task, source: Import) -> None:
             item = Item.objects.filter(pk=row.item_id)
             item.filter(gold__isnull=True).update(gold=row.spans, role=row.name, gold_source=row.source_id)
             holder = item.get().gold_source_id
-        elif row.layer == Layer.JUDGEMENT:
+        elif row.player_id:
             values["left_out"] = row.player_id in stopped
             holder = Judgement.objects.get_or_create(
                 item_id=row.item_id, player_id=row.player_id, defaults=values

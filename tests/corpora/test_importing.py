@@ -87,18 +87,18 @@ def test_the_same_file_is_skipped_and_the_same_name_is_not():
     assert [line["doc"] for line in exported(store([record("two")]))] == ["tale", "tale (2)"]
 
 
-def test_a_document_is_noticed_again_in_another_file_and_format(tmp_path):
+def test_a_document_is_recognised_in_another_file_and_format(tmp_path):
     store([record("A fox ran", doc="a"), record("It hid", doc="b")])
     (tmp_path / "more.csv").write_text("id,text\na,A  fox ran\nc,It hid\nd,New\n")
+    imported = import_files([Source(tmp_path / "more.csv")], TaskOptions("tale"))
+    assert [line["doc"] for line in exported(imported.task)] == ["a", "b", "d"]
+    assert (imported.known, imported.sentences) == (2, 1)
+
     source = Source(tmp_path / "more.csv", "more.csv")
-    task = import_files([source], TaskOptions("tale")).task
-    assert [line["doc"] for line in exported(task)] == ["a", "b", "c", "d"]
+    assert import_files([source], TaskOptions("other")).sentences == 3
     assert list(source.notices) == [
-        'more.csv, "a": the task already has this document, so it is skipped',
-        'more.csv, "c": this text is already in the task "tale"',
+        'this text is already in the task "tale" (3 times, first at more.csv, "a")'
     ]
-    with_spans = store([record("[A fox] ran", doc="a", gold=True)])
-    assert exported(with_spans)[-1]["doc"] == "a (2)"
 
 
 def test_documents_stay_whole_and_apart_over_batches_and_files(tmp_path):
