@@ -9,6 +9,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from corpora import jobs
+from corpora.events import Event
 from corpora.items.loading import LoadedItem
 from corpora.kinds import Aggregated, AnsweredCheck, Census, CheckScore, Export, Preset, Tab, TaskKind
 from corpora.models import Player, Run, Task
@@ -57,6 +58,9 @@ class ShellNounKind(TaskKind):
         Tab("Rating", ["ratings"]),
     )
 
+    def react(self, event: Event) -> None:
+        searching.react(event)
+
     def check_options(self, language: str | None, labels: Sequence[str] | None) -> None:
         if language not in (None, "en"):
             raise InputError("a shell-noun task is in English, and this text is not English")
@@ -95,7 +99,9 @@ class ShellNounKind(TaskKind):
         return exporting.articles(task, export)
 
     def adapt_form(self, name: str, form: Any) -> None:
-        unused = {"settings": ("overlap", "glints", "policy", "confidence"), "publish": ("layer",)}[name]
+        unused = {"settings": ("overlap", "glints", "policy", "confidence"), "publish": ("layer", "label")}[
+            name
+        ]
         form.fields = {key: field for key, field in form.fields.items() if key not in unused}
         if name == "settings":
             form.fields["judgements_wanted"].label = "Judgements for each question"

@@ -10,6 +10,7 @@ from django.db import transaction
 
 from corpora import jobs
 from corpora.db.bulk import pages, short_transaction
+from corpora.events import AnswerChanged, Event
 from corpora.items.loading import texts_of
 from corpora.kinds import ItemWriter
 from corpora.models import Document, Item, Job, Task
@@ -39,12 +40,23 @@ def change_scheme(task: Task, **values: Any) -> None:
     FIND.enqueue(task)
 
 
+def react(event: Event) -> None:
+    """Drop the anaphors of removed documents. A search then brings back any that only repeated them."""
+    if isinstance(event, AnswerChanged) and event.changes_corpus:
+        removed = event.task.anaphors.filter(sentence__state=Stored.State.REMOVED)
+        removed.update(dropped=Anaphor.BY_OWNER, reviewed=True)
+        if event.task.anaphors.filter(dropped="duplicate", digest__in=removed.values("digest")).exists():
+            FIND.enqueue(event.task)
+
+
 def _search(job: Job, progress: jobs.Progress) -> dict[str, Any]:
     """Search one import's documents, or all of them."""
     task = job.its_task
     scheme, notices, done = Scheme.of(task), Notices(), 0
     model = ranker_of(scheme)
-    documents = Document.objects.filter(corpus=task.corpus_id, source__finished_at__isnull=False)
+    documents = Document.objects.filter(corpus=task.corpus_id, is_removed=False).exclude(
+        source__finished_at=None
+    )
     if source := job.arguments.get("source"):
         documents = documents.filter(source=source)
     total = documents.count()
@@ -110,6 +122,8 @@ def _store(task: Task, document: Document, found: list[Anaphor], parses: list[St
         return
     with short_transaction():
         questions.lock(task)
+        if Document.objects.filter(pk=document.pk, is_removed=True).exists():
+            return
         Item.objects.filter(question__anaphor__in=before).lock()
         Stored.objects.bulk_update(parses, ["parse"])
         run_id = Task.objects.values_list("published_run", flat=True).get(pk=task.pk)
@@ -117,6 +131,7 @@ def _store(task: Task, document: Document, found: list[Anaphor], parses: list[St
         for new in found:
             anaphor = known.pop((new.sentence_id, new.start, new.end), new)
             earlier = task.anaphors.filter(digest=new.digest, sentence__lt=new.sentence_id)
+            earlier = earlier.filter(sentence__state=Stored.State.CURRENT)
             if not anaphor.reviewed:
                 anaphor.dropped = new.dropped or ("duplicate" if earlier.exists() else "")
             anaphor.task, anaphor.candidates = task, new.candidates

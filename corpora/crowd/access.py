@@ -77,8 +77,9 @@ def opens(task: Task, key: str) -> bool:
     return secrets.compare_digest(key.encode(), task.key.encode())
 
 
-def tasks_of(user: Any) -> QuerySet[Task]:
+def tasks_of(user: Any, *, even_deleted: bool = False) -> QuerySet[Task]:
     ready = Task.objects.exclude(state=Task.State.IMPORTING)
+    ready = ready if even_deleted else ready.filter(deleted_at=None)
     return ready if user.is_superuser else ready.filter(members__user=user.pk or 0)
 
 

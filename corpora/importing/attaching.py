@@ -4,7 +4,7 @@ Each layer is compared with what is stored, and staged as an `Attachment`. `appl
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -23,6 +23,8 @@ from spans.formats import Source
 from spans.matching import Match, has_spans
 from spans.span import scored_to_rows
 
+_GOLD, _JUDGEMENT, _DETECTION = Layer.values
+_KNOWN = "known"  # In place of a layer, for an item's known answer.
 _CONFLICTS: dict[str, str] = {
     Layer.GOLD: merging.OTHER_GOLD,
     Layer.JUDGEMENT: merging.OTHER_ANSWER,
@@ -54,6 +56,7 @@ class Version(NamedTuple):
     rows: list[Any]
     name: str
     source_id: int | None  # `None` if it was made in the site.
+    hint: str = ""
 
 
 class Attacher:
@@ -65,30 +68,24 @@ class Attacher:
         self.counts = Counter[str]()
 
     def add(self, matches: Iterable[Match], source: Source) -> None:
-        offered = self._offered(matches, source)
-        stored, rows = self._stored([slot for slot, _, _, _ in offered]), []
-        for slot, version, hint, where in offered:
+        offered, rows = list(self._offered(matches, source)), []
+        stored, has_gained = self._stored([slot for slot, _, _ in offered])
+        for slot, version, where in offered:
             (item_id, layer, owner), present = slot, stored.get(slot)
-            if self._adds_nothing(layer, version, present, stored.get((item_id, "known", None))):
+            if self._adds_nothing(layer, version, present, stored.get((item_id, _KNOWN, None))):
                 continue
-            player_id = owner if layer == Layer.JUDGEMENT else None
             if present and not self._settle_conflict(slot, present, source, where):
                 continue
             stored[slot] = version
             self.counts[layer] += len(version.rows) if layer == Layer.GOLD else 1
-            row = {
-                "source": self._staged.pk,
-                "item": item_id,
-                "layer": layer,
-                "player_id": player_id,
-                "hint": hint,
-            }
-            rows.append(row | {"name": version.name, "spans": version.rows, "replaces": bool(present)})
-        self.counts["sentences"] += len({row["item"] for row in rows})
+            row = {"source": self._staged.pk, "item": item_id, "layer": layer, "replaces": bool(present)}
+            row |= {"player_id": owner if layer == Layer.JUDGEMENT else None, "name": version.name}
+            rows.append(row | {"spans": version.rows, "hint": version.hint})
+        self.counts["sentences"] += len({row["item"] for row in rows} - has_gained)
         insert(Attachment, rows)
 
-    def _offered(self, matches: Iterable[Match], source: Source) -> list[tuple[Slot, Version, str, str]]:
-        """Each of the file's layers on the stored tokens, with any tutorial hint and its location."""
+    def _offered(self, matches: Iterable[Match], source: Source) -> Iterator[tuple[Slot, Version, str]]:
+        """Each of the file's layers on the stored tokens, with its location in the file."""
         given: list[tuple[int, Sentence, str]] = []
         for sentences, known in matches:
             if any(map(has_spans, sentences)):
@@ -99,52 +96,37 @@ class Attacher:
             Item.objects.filter(sentence__in={pk for pk, _, _ in given}).values_list("sentence", "pk")
         )
         players = self._annotators.ids({name for _, layers, _ in given for name in layers.annotations})
-        offered = []
+        own = self._staged.pk
         for pk, layers, where in given:
-            found: list[tuple[Layer, int | str | None, list[Any], str]]
-            found = [] if layers.gold is None else [(Layer.GOLD, None, layers.gold, layers.role)]
-            found += (
-                (Layer.JUDGEMENT, players[name], spans, "") for name, spans in layers.annotations.items()
-            )
-            found += (
-                (Layer.DETECTION, name, scored_to_rows(each), name) for name, each in layers.detectors.items()
-            )
-            for layer, owner, rows, name in found:
-                hint = str(layers.extra.get("hint") or "") if layer == Layer.GOLD else ""
-                slot: Slot = items[pk], layer.value, owner
-                offered.append((slot, Version(rows, name, self._staged.pk), hint, where))
-        return offered
+            if layers.gold is not None:
+                hint = str(layers.extra.get("hint") or "")
+                yield (items[pk], _GOLD, None), Version(layers.gold, layers.role, own, hint), where
+            for name, spans in layers.annotations.items():
+                yield (items[pk], _JUDGEMENT, players[name]), Version(spans, "", own), where
+            for name, scored in layers.detectors.items():
+                yield (items[pk], _DETECTION, name), Version(scored_to_rows(scored), name, own), where
 
-    def _stored(self, slots: Sequence[Slot]) -> dict[Slot, Version]:
-        """What the slots' items have, with this import's attachments. "known" is the known answer."""
+    def _stored(self, slots: Sequence[Slot]) -> tuple[dict[Slot, Version], set[int]]:
+        """What the slots' items have, with this import's attachments. Also the items that have such."""
         found: dict[Slot, Version] = {}
-        item_ids = {layer: {pk for pk, other, _ in slots if other == layer} for layer in Layer}
-        items = Item.objects.filter(pk__in=item_ids[Layer.GOLD])
-        for pk, gold, role, source_id, known in items.values_list(
-            "pk", "gold", "role", "gold_source", KNOWN_ANSWER
-        ):
-            found |= {} if gold is None else {(pk, Layer.GOLD, None): Version(gold, role, source_id)}
-            found |= {} if known is None else {(pk, "known", None): Version(known, role, None)}
-        players = {owner for _, layer, owner in slots if layer == Layer.JUDGEMENT}
-        judgements = Judgement.objects.filter(item__in=item_ids[Layer.JUDGEMENT]).values_list(
-            "item", "player", "spans", "source"
-        )
-        found |= {
-            (pk, Layer.JUDGEMENT, who): Version(rows, "", source_id)
-            for pk, who, rows, source_id in judgements
-            if who in players
-        }
-        detections = Detection.objects.filter(item__in=item_ids[Layer.DETECTION]).values_list(
-            "item", "detector", "spans", "source"
-        )
-        found |= {
-            (pk, Layer.DETECTION, name): Version(rows, name, source_id)
-            for pk, name, rows, source_id in detections
-        }
+        ids = {layer: {pk for pk, other, _ in slots if other == layer} for layer in Layer.values}
+        columns = ("pk", KNOWN_ANSWER, "gold", "role", "gold_source", "hint")
+        for pk, known, *gold in Item.objects.filter(pk__in=ids[_GOLD]).values_list(*columns):
+            if gold[0] is not None:
+                found[pk, _GOLD, None] = Version(*gold)
+            if known is not None:
+                found[pk, _KNOWN, None] = Version(known, "", None)
+        judgements = Judgement.objects.filter(item__in=ids[_JUDGEMENT])
+        for pk, player, rows, source_id in judgements.values_list("item", "player", "spans", "source"):
+            found[pk, _JUDGEMENT, player] = Version(rows, "", source_id)
+        detections = Detection.objects.filter(item__in=ids[_DETECTION])
+        for pk, name, rows, source_id in detections.values_list("item", "detector", "spans", "source"):
+            found[pk, _DETECTION, name] = Version(rows, name, source_id)
         staged = Attachment.objects.filter(source=self._staged, item__in={pk for pk, _, _ in slots})
-        for pk, layer, who, name, rows in staged.values_list("item", "layer", "player_id", "name", "spans"):
-            found[pk, layer, name if layer == Layer.DETECTION else who] = Version(rows, name, self._staged.pk)
-        return found
+        staged_rows = staged.values_list("item", "layer", "player_id", "name", "spans")
+        for pk, layer, who, name, rows in staged_rows:
+            found[pk, layer, name if layer == _DETECTION else who] = Version(rows, name, self._staged.pk)
+        return found, {row[0] for row in staged_rows}
 
     def _adds_nothing(
         self, layer: str, given: Version, present: Version | None, known: Version | None
@@ -181,6 +163,7 @@ class Attacher:
                 player_id=owner if isinstance(owner, int) else None,
                 name=present.name,
                 spans=present.rows,
+                hint=present.hint,
                 source_id=present.source_id,
             )
             return True

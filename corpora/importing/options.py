@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
+from django.db.models import Q
 
 from corpora import kinds
 from corpora.crowd.access import role_in
@@ -92,6 +93,13 @@ class TaskOptions:
             raise InputError(f'the name "{task.slug}" is taken; choose another')
         if task.state == Task.State.ARCHIVED:
             raise InputError(f'the task "{task.slug}" is archived')
+
+
+def has_existed(slug: str) -> bool:
+    """Whether there is or was such a task. A deleted one's corpus still has its slug as its name."""
+    return (
+        Task.objects.filter(Q(slug=slug) | Q(corpus__name=slug)).exclude(state=Task.State.IMPORTING).exists()
+    )
 
 
 def existing_task(options: TaskOptions) -> Task | None:

@@ -62,6 +62,13 @@ def discard_abandoned(now: datetime) -> None:
     discard(Import.objects.filter(Q(heartbeat_at=None) | Q(heartbeat_at__lt=now - ABANDONED_AFTER)))
 
 
+def wait_for_import(task: Task) -> None:
+    """Return once no import into the task is under way. A killed one is discarded."""
+    while Import.objects.filter(corpus=task.corpus_id, finished_at=None).exists():
+        time.sleep(0.5)
+        discard_abandoned(timezone.now())
+
+
 def discard(imports: QuerySet[Import]) -> None:
     """Remove what unfinished imports wrote, and any task that they created."""
     unfinished = imports.filter(finished_at=None)

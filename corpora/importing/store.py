@@ -37,22 +37,21 @@ class Imported:
     # The group of jobs that finish the work, such as detection. The caller runs them, or wakes workers.
     follow_up: str | None = None
 
+    def attached_layers(self) -> str:
+        nouns = {"gold": "gold span", "judgement": "judgement", "detection": "detector answer"}
+        return amounts({noun: self.attached[layer] for layer, noun in nouns.items()}) or "empty gold"
+
     def __str__(self) -> str:
         parts, attached = [], self.attached
         if self.sentences:
             new = {"document": self.documents, "sentence": self.sentences, "gold span": self.gold}
             parts.append(f"Stored {amounts(new | {'judgement': self.judgements})}.")
         if attached["sentences"]:
-            layers = {
-                "gold span": attached["gold"],
-                "judgement": attached["judgement"],
-                "detection": attached["detection"],
-            }
             sentences = amounts({"sentence": attached["sentences"]})
-            parts.append(f"Attached {amounts(layers) or 'empty gold'} to {sentences}.")
+            parts.append(f"Attached {self.attached_layers()} to {sentences}.")
         parts = parts or ["Nothing was stored, as the files add nothing to what the task already has."]
         if attached["conflicts"]:
-            parts.append(f"See the notices about {amounts({'conflict': attached['conflicts']})}.")
+            parts.append(f"The files had {amounts({'conflict': attached['conflicts']})}.")
         return " ".join(parts)
 
 
@@ -118,7 +117,7 @@ class _Writer:
                 self._store(texts.write(found.new, found.namesakes))
                 self._attacher.add(found.matches, source)
                 self._handle_changed(found.changed, texts, source)
-            self.imported.known += sum(len(match.given) for match in found.matches)
+            self.imported.known += sum(len(match.given) for match in found.matches) + len(found.ambiguous)
             for sentence in filter(matching.has_spans, found.ambiguous):
                 self._conflict(f"{merging.AMBIGUOUS}, so its spans are not stored", source, sentence)
             total += len(chunk)

@@ -156,9 +156,8 @@ def _checked_labels(sentence: Sentence, allowed: list[str] | None, source: Sourc
         raise source.error(cause, sentence.line)
     if allowed is not None and (unknown := labels - set(allowed)):
         has = f"only {', '.join(allowed)}" if allowed else "no labels"
-        raise source.error(
-            f'a judgement has the label "{min(unknown)}", but the task has {has}', sentence.line
-        )
+        cause = f'a judgement has the label "{min(unknown)}", but the task has {has}'
+        raise source.error(f"{cause}; add it to the task's labels first", sentence.line)
     if sentence.spans is not None:
         source.notice(
             '"spans" is not stored, as silver comes from the judgements; see --as-detector', sentence.line

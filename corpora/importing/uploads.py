@@ -15,7 +15,7 @@ from django.conf import settings
 
 from corpora import jobs, kinds
 from corpora.importing.options import TaskOptions, existing_task
-from corpora.importing.store import Imported, import_files
+from corpora.importing.store import Imported, import_files, rehearse
 from corpora.importing.survey import survey
 from corpora.jobs.queue import wake_workers
 from corpora.models import Job, Task
@@ -75,12 +75,19 @@ def queue(
     return job_type.enqueue(None, user_id=options.owner_id, copy_of=copy_of and copy_of.pk, **arguments)
 
 
-def confirm(job: Job, options: TaskOptions) -> None:
-    """Turn a finished preview into the import. As it is the same row, a second click finds nothing to do."""
-    previewed = Job.objects.filter(pk=job.pk, kind=PREVIEW.name, state=Job.State.DONE)
-    afresh = {"state": Job.State.QUEUED, "result": {}, "done": 0, "total": 0, "stalls": 0}
-    if previewed.update(kind=IMPORT.name, arguments=job.arguments | {"options": asdict(options)}, **afresh):
-        wake_workers(IMPORT.name)
+def resubmit(
+    job: Job, job_type: jobs.JobType, options: TaskOptions, reading: dict[str, Any], typed: dict[str, str]
+) -> None:
+    """Turn an ended preview into the import or another preview. A second click then finds nothing to do.
+
+    `typed` is what the user had filled in so far, for the next preview's form.
+    """
+    ended = [Job.State.DONE, Job.State.FAILED] if job_type is PREVIEW else [Job.State.DONE]
+    previewed = Job.objects.filter(pk=job.pk, kind=PREVIEW.name, state__in=ended)
+    arguments = job.arguments | {"options": asdict(options), "reading": reading, "typed": typed}
+    afresh = {"state": Job.State.QUEUED, "result": {}, "error": "", "done": 0, "total": 0, "stalls": 0}
+    if previewed.update(kind=job_type.name, arguments=arguments, **afresh):
+        wake_workers(job_type.name)
 
 
 def cancel(job: Job) -> None:
@@ -92,8 +99,14 @@ def _preview(job: Job, progress: jobs.Progress) -> dict[str, Any]:
     if job.arguments["copy_of"]:
         _copy_texts(Task.objects.get(pk=job.arguments["copy_of"]), folder_of(job.arguments["upload"]))
     source, options = _source(job), TaskOptions(**job.arguments["options"])
-    found = survey([source], existing_task(options), options)
+    task, effect = existing_task(options), None
+    found = survey([source], task, options)
+    if task or (len(found.files) > 1 and found.has_spans):  # Otherwise everything is new.
+        rehearsed = rehearse(found, options, progress)
+        effect = {"new": rehearsed.sentences, "known": rehearsed.known, "layers": rehearsed.attached_layers()}
+        effect |= {name: rehearsed.attached[name] for name in ("sentences", "conflicts")}
     return {
+        "effect": effect,
         "formats": list(Counter(formats.FORMATS[file.format].title for file in found.files).items()),
         "counts": {name: getattr(found, name) for name in ("documents", "sentences", "gold", "judgements")},
         "sentences": [_shown(sentence) for sentence in found.first_sentences],

@@ -13,12 +13,14 @@ from spans import InputError
 
 
 @contextmanager
-def exclusive_edit(task: Task) -> Iterator[None]:
+def exclusive_edit(task: Task, *, even_archived: bool = False) -> Iterator[None]:
     """A transaction for changing a task's corpus. Raises `InputError` while an import is under way."""
     with transaction.atomic():
         Corpus.objects.select_for_update(no_key=True).get(pk=task.corpus_id)
         task.refresh_from_db()
-        if task.state == Task.State.ARCHIVED:
+        if task.deleted_at:
+            raise InputError("the task has been deleted")
+        if task.state == Task.State.ARCHIVED and not even_archived:
             raise InputError(f'the task "{task.slug}" is archived; resume it first')
         if Import.objects.filter(corpus=task.corpus_id, finished_at=None).exists():
             raise InputError("files are being imported into this task; try again when that has finished")

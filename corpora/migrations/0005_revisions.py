@@ -71,6 +71,7 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.TextField(help_text="A detector's name, or the role of gold.")),
                 ("spans", models.JSONField()),
+                ("hint", models.TextField(blank=True)),
             ],
         ),
         migrations.RemoveConstraint(

@@ -41,6 +41,7 @@ class Superseded(models.Model):
     player = models.ForeignKey(Player, models.CASCADE, null=True, related_name="+")
     name = models.TextField(help_text="A detector's name, or the role of gold.")
     spans = models.JSONField()
+    hint = models.TextField(blank=True)
     source = imported_by()
 
 

@@ -35,6 +35,10 @@ class Import(models.Model):
             models.UniqueConstraint("corpus", condition=Q(finished_at=None), name="one_import_at_a_time")
         ]
 
+    @property
+    def file_names(self) -> list[str]:
+        return sorted(self.files.values())
+
 
 def imported_by() -> Any:
     """A field for the import that brought a row, so that undoing the import can take the row back."""

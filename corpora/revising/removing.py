@@ -8,7 +8,6 @@ import shutil
 from collections.abc import Collection
 from typing import NamedTuple
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -16,7 +15,7 @@ from corpora import jobs, kinds
 from corpora.crowd import batches
 from corpora.db.bulk import delete_in_steps, pages, short_transaction
 from corpora.items import editing
-from corpora.models import Batch, Corpus, Document, Item, Job, Judgement, Sentence, Task
+from corpora.models import Batch, Document, Item, Job, Judgement, Sentence, Task
 from corpora.results import runs
 from corpora.revising import replacing
 from corpora.voters import detection
@@ -37,7 +36,7 @@ class Loss(NamedTuple):
     def check_agreed(self, judgements: int | None) -> None:
         """`judgements` is how many the user agreed to lose, if they were told."""
         if judgements is not None and self.judgements > judgements:
-            raise InputError(f"people have played since you were asked, so nothing was changed. {self}")
+            raise InputError("more judgements would go than you agreed to, so nothing was changed")
 
 
 def plan_removal(task: Task, names: Collection[str] | None) -> Loss:
@@ -50,12 +49,14 @@ def plan_removal(task: Task, names: Collection[str] | None) -> Loss:
 
 def remove_documents(task: Task, names: Collection[str], agreed: int | None = None) -> Loss:
     with editing.exclusive_edit(task):
-        return _remove(task, names, agreed)
+        loss = _remove(task, names, agreed)
+        detection.forget_absent(task)
+        return loss
 
 
 def delete_task(task: Task, agreed: int | None = None) -> Loss:
     """Its slug is free at once. Any snapshots and records of pay stay, on a page of their own."""
-    with editing.exclusive_edit(task):
+    with editing.exclusive_edit(task, even_archived=True):
         now = timezone.now()
         for batch in task.batches.filter(state=Batch.State.WORKING):
             batches.end(batch, now)  # So that the worker is paid.
@@ -96,7 +97,7 @@ def _sentences_of(task: Task, names: Collection[str] | None) -> QuerySet[Sentenc
 
 
 def _purge(job: Job, progress: jobs.Progress) -> None:
-    """Delete the rows of the removed sentences, and all that is left of a deleted task."""
+    """Delete the rows of the removed sentences, and what a deleted task no longer needs."""
     task, writers = job.its_task, [name for name, each in jobs.types.items() if each.changes_votes]
     if task.jobs.filter(kind__in=[*writers, runs.AGGREGATE.name], state=Job.State.RUNNING).exists():
         raise jobs.Postponed("Waiting for a job that may still use the removed sentences")
@@ -109,12 +110,8 @@ def _purge(job: Job, progress: jobs.Progress) -> None:
     if task.deleted_at:
         for detector in task.detectors.exclude(folder=""):
             shutil.rmtree(detection.folder_of(detector), ignore_errors=True)
-        with transaction.atomic():
-            for rows in (task.detectors, task.reports, task.annotators, task.imported_players):
-                rows.all().delete()
-            if not (task.snapshots.exists() or task.batches.exclude(state=Batch.State.OFFERED).exists()):
-                task.delete()
-                Corpus.objects.filter(pk=task.corpus_id).delete()
+        for rows in (task.detectors, task.reports, task.annotators, task.imported_players):
+            delete_in_steps(rows.all())
 
 
 PURGE = jobs.JobType("purge", "Deleting removed sentences", _purge, "files", read_only=True)

@@ -4,6 +4,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from corpora import kinds
+from corpora.db.bulk import pages
 from corpora.events import AnswerChanged, VotesChanged, announce
 from corpora.items import editing
 from corpora.models import (
@@ -21,6 +22,7 @@ from corpora.models import (
 from corpora.models.revisions import Layer
 from corpora.revising import removing, replacing
 from corpora.revising.removing import Loss
+from corpora.voters import detection
 from spans import InputError
 from spans.batches import batched
 
@@ -49,27 +51,14 @@ def plan_undo(task: Task, source: Import) -> Loss:
 
 def undo(task: Task, import_id: int | None, agreed: int | None = None) -> Loss:
     with editing.exclusive_edit(task):
-        source, items = undoable(task, import_id), Item.objects.filter(task=task)
-        replacing.lock(items)
+        source = undoable(task, import_id)
+        replacing.lock(Item.objects.filter(task=task))
         (loss := plan_undo(task, source)).check_agreed(agreed)
         going = _without_later_work(task, source)
         _restore_texts(task, source, going)
         removing.take_out(task, going)
-
-        staying = items.exclude(status=Item.Status.REMOVED)
-        votes = [model.objects.filter(item__in=staying, source=source) for model in (Judgement, Detection)]
-        gold = staying.filter(gold_source=source)
-        voted = {pk for rows in votes for pk in rows.values_list("item", flat=True)}
-        answered, had_checks = set(gold.values_list("pk", flat=True)), gold.filter(role="check").exists()
-        for rows in votes:
-            rows.delete()
-        gold.update(gold=None, role="evaluation", hint="", gold_source=None)
-        _restore_layers(task, source)
-        for chunk in batched(sorted(answered)):
-            changed = Item.objects.filter(pk__in=chunk)
-            announce(AnswerChanged(task, changed, had_checks or changed.filter(role="check").exists()))
-        for chunk in batched(sorted(voted)):
-            announce(VotesChanged(task, Item.objects.filter(pk__in=chunk), lost=True))
+        _take_back_layers(task, source)
+        detection.forget_absent(task)
         Import.objects.filter(pk=source.pk).update(undone_at=timezone.now())
         return loss
 
@@ -117,27 +106,45 @@ def _restore_texts(task: Task, source: Import, going: QuerySet[Sentence]) -> Non
         replacing.announce_new_state(task, Item.objects.filter(pk__in=back))
 
 
-def _restore_layers(task: Task, source: Import) -> None:
-    """Put back what the import replaced, unless something else has taken its place since."""
+def _take_back_layers(task: Task, source: Import) -> None:
+    """Delete the import's gold and votes from the sentences that stay, and restore what those replaced."""
+    staying = Item.objects.filter(task=task).exclude(status=Item.Status.REMOVED)
+    votes = [model.objects.filter(item__in=staying, source=source) for model in (Judgement, Detection)]
+    gold = staying.filter(gold_source=source)
+    voted = {pk for rows in votes for pk in rows.values_list("item", flat=True)}
+    answered, had_checks = set(gold.values_list("pk", flat=True)), gold.filter(role="check").exists()
+    for rows in votes:
+        rows.only("pk").delete()
+    gold.update(gold=None, role="evaluation", hint="", gold_source=None)
     Superseded.objects.filter(source=source).delete()
     stopped = set(task.trusts.exclude(state=Trust.State.TRUSTED).values_list("player", flat=True))
-    for row in Superseded.objects.filter(replaced_by=source):
-        values = {"spans": row.spans, "source_id": row.source_id}
-        if row.layer == Layer.GOLD:
-            item = Item.objects.filter(pk=row.item_id)
-            item.filter(gold__isnull=True).update(gold=row.spans, role=row.name, gold_source=row.source_id)
-            holder = item.get().gold_source_id
-        elif row.player_id:
-            values["left_out"] = row.player_id in stopped
-            holder = Judgement.objects.get_or_create(
-                item_id=row.item_id, player_id=row.player_id, defaults=values
-            )[0].source_id
-        else:
-            holder = Detection.objects.get_or_create(item_id=row.item_id, detector=row.name, defaults=values)[
-                0
-            ].source_id
-        # If a later import holds the place, undoing that one restores this.
-        if holder in (row.source_id, None):
-            row.delete()
-        else:
-            Superseded.objects.filter(pk=row.pk).update(replaced_by=holder)
+    for row in (each for page in pages(Superseded.objects.filter(replaced_by=source)) for each in page):
+        _restore_layer(row, stopped)
+        (answered if row.layer == Layer.GOLD else voted).add(row.item_id)
+    for chunk in batched(sorted(answered)):
+        changed = Item.objects.filter(pk__in=chunk)
+        announce(AnswerChanged(task, changed, had_checks or changed.filter(role="check").exists()))
+    for chunk in batched(sorted(voted)):
+        announce(VotesChanged(task, Item.objects.filter(pk__in=chunk), lost=True))
+
+
+def _restore_layer(row: Superseded, stopped: set[int]) -> None:
+    """If a later import has taken its place since, then undoing that one will restore it."""
+    values = {"spans": row.spans, "source_id": row.source_id}
+    if row.layer == Layer.GOLD:
+        item = Item.objects.filter(pk=row.item_id)
+        item.filter(gold__isnull=True).update(
+            gold=row.spans, role=row.name, hint=row.hint, gold_source=row.source_id
+        )
+        holder = item.get().gold_source_id
+    elif row.player_id:
+        values["left_out"] = row.player_id in stopped
+        judgement, _ = Judgement.objects.get_or_create(values, item_id=row.item_id, player_id=row.player_id)
+        holder = judgement.source_id
+    else:
+        found, _ = Detection.objects.get_or_create(values, item_id=row.item_id, detector=row.name)
+        holder = found.source_id
+    if holder in (row.source_id, None):
+        row.delete()
+    else:
+        Superseded.objects.filter(pk=row.pk).update(replaced_by=holder)

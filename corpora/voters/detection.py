@@ -79,14 +79,21 @@ def remove_shipped(task: Task) -> None:
     if not (names := shipped_of(task)):
         return
     task.detectors.filter(name__in=names).delete()
-    detections = Detection.objects.filter(item__task=task)
-    detections.filter(detector__in=names).delete()
-    next_best = detections.values_list("detector", flat=True).first() or ""
-    managing.change_settings(
-        task,
-        best_detector=next_best if task.best_detector in names else task.best_detector,
-        opponent_detector="" if task.opponent_detector in names else task.opponent_detector,
-    )
+    Detection.objects.filter(item__task=task, detector__in=names).delete()
+    forget_absent(task)
+
+
+def forget_absent(task: Task) -> None:
+    """Choose another best detector or opponent if the task can neither run it nor has any of its votes."""
+    voters = Detection.objects.filter(item__in=Item.objects.live().filter(task=task))
+
+    def is_absent(name: str) -> bool:
+        return not (task.detectors.filter(name=name).exists() or voters.filter(detector=name).exists())
+
+    if task.best_detector and is_absent(task.best_detector):
+        managing.change_settings(task, best_detector=voters.values_list("detector", flat=True).first() or "")
+    if task.opponent_detector and is_absent(task.opponent_detector):
+        managing.change_settings(task, opponent_detector="")
 
 
 def catch_up() -> None:

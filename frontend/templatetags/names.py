@@ -1,5 +1,7 @@
 """What the console calls things that the libraries know by a code."""
 
+import re
+
 from django import template
 
 register = template.Library()
@@ -22,6 +24,29 @@ _MISTAKES = {
     "too-short": "Too short",
 }
 _METHODS = {"spans": "Span model", "madge": "Madge et al.", "majority": "Majority vote"}
+# The libraries' messages name command-line flags. These are the console's fields for the same choices.
+FIELDS = {
+    "--as-detector": "Store the spans as a detector’s",
+    "--as-judgements": "Read a lone annotator as judgements",
+    "--encoding": "Encoding",
+    "--from text": "Format: Plain text",
+    "--label": "Label for spans without one",
+    "--lang": "Language",
+    "--layer": "In a format with one layer",
+    "--level names": "Level: names",
+    "--level": "Level",
+    "--no-pretokenised": "Already tokenised: No",
+    "--offsets utf-16": "Offsets count: UTF-16 units",
+    "--replace": "Replace what conflicts",
+    "--text-column": "Text column",
+    "--trim-spaces": "Trim white space from spans",
+}
+_FLAG = re.compile(rf"(?<=[ (])({'|'.join(FIELDS)})(?![\w-])")
+
+
+@register.filter
+def without_flags(message: str) -> str:
+    return _FLAG.sub(lambda flag: f"the field “{FIELDS[flag[1]]}”", message)
 
 
 @register.filter

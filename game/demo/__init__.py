@@ -7,7 +7,7 @@ The demo is shipped with its parses and detections, so that it plays at once and
 from pathlib import Path
 
 from corpora.importing import TaskOptions, import_files
-from corpora.importing.options import existing_task
+from corpora.importing.options import has_existed
 from spans.formats import Source
 
 SLUG = "demo"
@@ -15,5 +15,5 @@ FILE = Path(__file__).with_name("demo.jsonl")
 
 
 def load() -> None:
-    if not existing_task(options := TaskOptions(SLUG, title="Short stories and odd news")):
-        import_files([Source(FILE)], options)
+    if not has_existed(SLUG):
+        import_files([Source(FILE)], TaskOptions(SLUG, title="Short stories and odd news"))

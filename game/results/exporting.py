@@ -22,7 +22,9 @@ def sentences(task: Task, export: Export) -> Iterator[Sentence]:
                 if export.judgement_ids is not None and pk not in export.judgement_ids:
                     del sentence.annotations[name]
             if each.excluded:
-                sentence.extra["excluded_annotations"] = each.excluded
+                imported = sentence.extra.get("excluded_annotations")  # From an export of another task.
+                earlier = imported if isinstance(imported, dict) else {}
+                sentence.extra["excluded_annotations"] = earlier | each.excluded
             if decision := decisions.get(each.item_id):
                 _record_decision(sentence, decision)
                 sentence.gold, sentence.role = each.known_answer, "adjudicated"

@@ -12,11 +12,12 @@ from corpora.models import Membership, Task
 from research.api.schemas import Paging
 
 
-def task_or_404(request: HttpRequest, slug: str, *, to_change: bool = False) -> Task:
+def task_or_404(
+    request: HttpRequest, slug: str, *, to_change: bool = False, even_archived: bool = False
+) -> Task:
     task = get_object_or_404(tasks_of(request.user), slug=slug)
-    if to_change and (
-        role_in(task, request.user) != Membership.Role.OWNER or task.state == Task.State.ARCHIVED
-    ):
+    is_locked = task.state == Task.State.ARCHIVED and not even_archived
+    if to_change and (is_locked or role_in(task, request.user) != Membership.Role.OWNER):
         raise HttpError(403, "Only an owner may change a task, and not once it is archived.")
     return task
 

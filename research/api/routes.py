@@ -16,9 +16,9 @@ from corpora.crowd.access import tasks_of
 from corpora.importing import uploads
 from corpora.importing.options import TaskOptions, existing_task
 from corpora.items.loading import relabelled
-from corpora.models import Job, Judgement, Task
+from corpora.models import Item, Job, Judgement, Task
 from corpora.results import exports, runs
-from research.api import gold_routes, label_routes
+from research.api import corpus_routes, gold_routes, label_routes
 from research.api.access import as_page, page_of, task_or_404
 from research.api.schemas import ExportIn, ImportIn, JobOut, JudgementOut, Page, Paging, RunOut, TaskOut
 from research.console import export_views
@@ -41,7 +41,7 @@ class TokenAuth(HttpBearer):
 api = NinjaAPI(
     title="TileAttack", version=version("tileattack"), auth=[TokenAuth(), django_auth], docs_url=None
 )
-for routes in (gold_routes, label_routes):
+for routes in (corpus_routes, gold_routes, label_routes):
     api.add_router("", routes.router)
 
 
@@ -78,16 +78,16 @@ def start_import(
     options = TaskOptions(
         slug, given.title, given.language, labels, given.judgements, given.role, given.overlap
     )
-    options = replace(
-        options, kind=given.kind, audience=given.audience, owner_id=request.user.pk, must_be_new=is_new
-    )
+    chosen = given.dict(include={"kind", "audience", "replace", "as_detector"})
+    options = replace(options, owner_id=request.user.pk, must_be_new=is_new, **chosen)
     options.check(existing_task(options))
     upload = given.upload or uuid.uuid4().hex
     for file in files or ():
         uploads.store_piece(upload, file.name or "", 0, file.chunks())
     if not uploads.names_in(upload):
         raise InputError('send "files", or name an "upload" that was sent in pieces')
-    return Status(202, uploads.queue(uploads.IMPORT, upload, options, given.dict(include=_READING)))
+    job_type = uploads.PREVIEW if given.preview else uploads.IMPORT
+    return Status(202, uploads.queue(job_type, upload, options, given.dict(include=_READING)))
 
 
 @api.put("/uploads/{upload}", response={204: None})
@@ -123,13 +123,14 @@ def start_run(request: HttpRequest, slug: str) -> Any:
 
 @api.get("/tasks/{slug}/judgements", response=Page[JudgementOut])
 def list_judgements(request: HttpRequest, slug: str, paging: Query[Paging]) -> dict[str, Any]:
-    """In corpus order."""
+    """Sentence by sentence, in the order in which those were stored."""
     task = task_or_404(request, slug)
     last = (
         Judgement.objects.filter(pk=paging.after, item__task=task).values_list("item", flat=True).first() or 0
     )
     # The page is found by way of its items, or the database would sort all of the task's judgements.
     judged = task.items.filter(pk__range=(last, task.last_live_item), judged__gt=0).order_by("pk")
+    judged = judged.exclude(status__in=Item.GONE)
     unseen = Judgement.objects.filter(item__in=list(judged.values_list("pk", flat=True)[: paging.limit + 2]))
     unseen = unseen.exclude(item=last, pk__lte=paging.after).order_by("item", "pk")
     rows = Judgement.objects.filter(

@@ -74,6 +74,9 @@ class ImportIn(Schema):
     role: str | None = None
     overlap: str | None = None
     audience: str | None = None
+    replace: bool = False
+    as_detector: str | None = None
+    preview: bool = Field(False, description="Only say what would be new, would attach and would conflict.")
     format: str | None = None
     encoding: str | None = None
     text_column: str | None = None

@@ -47,14 +47,20 @@ site_owners_page = only_for(lambda user: user.is_superuser)
 
 
 def task_page(
-    *, owners_only: bool = False, anyone_posts: bool = False, even_archived: bool = False, kind: str = ""
+    *,
+    owners_only: bool = False,
+    anyone_posts: bool = False,
+    even_archived: bool = False,
+    even_deleted: bool = False,
+    kind: str = "",
 ) -> Callable[[View], View]:
     """Give the view its task. By default the team may read, and owners may post unless it is archived."""
 
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
-            task = get_object_or_404(tasks_of(request.user).select_related("corpus"), slug=slug)
+            tasks = tasks_of(request.user, even_deleted=even_deleted)
+            task = get_object_or_404(tasks.select_related("corpus"), slug=slug)
             if kind and task.kind != kind:
                 raise Http404
             is_owner = role_in(task, request.user) == Membership.Role.OWNER
@@ -85,4 +91,4 @@ def render_for_kind(request: HttpRequest, task: Task, page: str, context: dict[s
 
 def jobs_of(user: Any) -> QuerySet[Job]:
     """An upload has no task until it is stored, so until then only its sender sees it."""
-    return Job.objects.filter(Q(task__in=tasks_of(user)) | Q(task=None, user=user))
+    return Job.objects.filter(Q(task__in=tasks_of(user, even_deleted=True)) | Q(task=None, user=user))

@@ -1,7 +1,7 @@
 """A task's dashboard. A job computes its figures, and the page only shows them."""
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
@@ -15,8 +15,10 @@ from research.console.settings_views import play_link
 _JOBS_SHOWN = 5
 
 
-@task_page()
+@task_page(even_deleted=True)
 def dashboard(request: HttpRequest, task: Task) -> HttpResponse:
+    if task.deleted_at:
+        return render(request, "research/deleted.html", {"task": task})
     report, computing = reports.latest(task, Report.DASHBOARD, timezone.now())
     unfinished = task.jobs.exclude(state=Job.State.DONE)
     grouped = jobs.progress_of(task.jobs.filter(group__in=unfinished.exclude(group="").values("group")))

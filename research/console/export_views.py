@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from django import forms
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
@@ -13,7 +14,7 @@ from django.utils.http import content_disposition_header
 from corpora import kinds
 from corpora.models import Job, Task
 from corpora.results import exports, snapshots
-from research.console.access import task_page
+from research.console.access import console_page, jobs_of, task_page
 
 
 class PublishForm(forms.Form):
@@ -22,6 +23,12 @@ class PublishForm(forms.Form):
         label="In a format with one layer",
         choices=[("", "Silver, if there is any"), ("gold", "Gold")],
         required=False,
+    )
+    label = forms.CharField(
+        label="Label for spans without one",
+        required=False,
+        max_length=100,
+        help_text="Some tools, such as doccano, want a label on every span.",
     )
     threshold = forms.FloatField(
         label="Least probability",
@@ -58,7 +65,7 @@ def publish(request: HttpRequest, task: Task) -> HttpResponse:
     if form.is_valid():
         given = form.cleaned_data
         choices = exports.Choices(
-            given["format"], given.get("layer") or None, threshold=given["threshold"] or 0
+            given["format"], given.get("layer") or None, given.get("label", ""), given["threshold"] or 0
         )
         if "snapshot" in request.POST:
             job = snapshots.queue(task, choices, given["licence"], request.user.pk)
@@ -76,15 +83,17 @@ def page(request: HttpRequest, task: Task, job_id: int) -> HttpResponse:
     return render(request, "research/export.html", context)
 
 
-@task_page()
-def download(request: HttpRequest, task: Task, job_id: int) -> StreamingHttpResponse:
-    return file_of(get_object_or_404(task.jobs, pk=job_id))
+@console_page
+def download(request: HttpRequest, slug: str, job_id: int) -> StreamingHttpResponse:
+    """A snapshot keeps its address when its task is deleted and gives up its slug."""
+    is_named = Q(task__slug=slug) | Q(task__corpus__name=slug)
+    return file_of(get_object_or_404(jobs_of(request.user).filter(is_named), pk=job_id))
 
 
 def file_of(job: Job) -> StreamingHttpResponse:
     path, name = exports.file_of(job), job.result.get("name", "")
     if snapshot := getattr(job, "snapshot", None):
-        path, name = snapshots.file_of(snapshot), f"{snapshot.task.slug}-snapshot-{snapshot.pk}.zip"
+        path, name = snapshots.file_of(snapshot), f"{snapshot.task.corpus.name}-snapshot-{snapshot.pk}.zip"
     if not name or not path.exists():
         raise Http404
     headers = {

@@ -34,7 +34,12 @@ class TokenForm(forms.Form):
 def console(request: HttpRequest) -> HttpResponse:
     tasks = list(tasks_of(request.user).select_related("corpus").order_by("-pk"))
     tasks.sort(key=lambda task: task.state == Task.State.ARCHIVED)
-    return render(request, "research/console.html", {"tasks": [(task, kinds.of(task)) for task in tasks]})
+    deleted = tasks_of(request.user, even_deleted=True).exclude(deleted_at=None).order_by("-pk")
+    context = {
+        "tasks": [(task, kinds.of(task)) for task in tasks],
+        "deleted": [task for task in deleted if task.snapshots.exists() or task.studies.exists()],
+    }
+    return render(request, "research/console.html", context)
 
 
 def start_page(user: Any) -> str:

@@ -12,6 +12,7 @@ from corpora import kinds
 from corpora.crowd.access import tasks_of
 from corpora.importing import uploads
 from corpora.importing.options import MAX_JUDGEMENTS, TaskOptions
+from corpora.importing.survey import MAX_NAME
 from corpora.models import Job, Task
 from spans import InputError
 from spans.formats import FORMATS
@@ -70,50 +71,61 @@ class UploadForm(forms.Form):
 
     language = forms.CharField(required=False, help_text="A code such as fr or zh. Leave empty for English.")
 
-    # Each help text gives the field's command-line flag, which the readers' messages mention.
+    as_detector = forms.CharField(
+        label="Store the spans as a detector’s",
+        required=False,
+        max_length=MAX_NAME,
+        help_text="For a model’s guesses, give the model a name. They then vote, and are not taken as gold.",
+    )
+    replace = forms.BooleanField(
+        label="Replace what conflicts",
+        required=False,
+        help_text="Otherwise what is stored is kept. Undoing the import brings it back.",
+    )
+
     format = forms.ChoiceField(
         choices=[("", "Work it out"), *((name, format.title) for name, format in FORMATS.items())],
         required=False,
-        help_text="--from",
     )
-    encoding = forms.CharField(required=False, help_text="--encoding, such as cp1251")
-    text_column = forms.CharField(required=False, help_text="--text-column, in a table or a JSON record")
-    level = forms.CharField(required=False, help_text="--level: the layer, span group or tag columns to read")
+    encoding = forms.CharField(required=False, help_text="Such as cp1251.")
+    text_column = forms.CharField(required=False, help_text="In a table or a JSON record.")
+    level = forms.CharField(required=False, help_text="The layer, span group or tag columns to read.")
     offsets = forms.ChoiceField(
-        label="Offsets count",
-        choices=[("", "Code points"), ("utf-16", "UTF-16 units")],
-        required=False,
-        help_text="--offsets",
+        label="Offsets count", choices=[("", "Code points"), ("utf-16", "UTF-16 units")], required=False
     )
     pretokenised = forms.NullBooleanField(
-        label="One sentence a line, with spaces between tokens",
+        label="Already tokenised",
         widget=forms.Select(choices=[("", "Work it out"), (True, "Yes"), (False, "No")]),
         required=False,
-        help_text="--pretokenised",
+        help_text="One sentence a line, with spaces between tokens.",
     )
-    trim_spaces = forms.BooleanField(
-        label="Trim white space from the edges of spans", required=False, help_text="--trim-spaces"
-    )
+    trim_spaces = forms.BooleanField(label="Trim white space from spans", required=False)
     as_judgements = forms.BooleanField(
-        label="Read a single named annotator’s work as judgements, not gold",
+        label="Read a lone annotator as judgements",
         required=False,
-        help_text="--as-judgements",
+        help_text="Otherwise a single named annotator’s work is gold.",
     )
 
     def __init__(self, *args: Any, task: Task | None, user: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.task, self.user = task, user
         self.fields["copy_of"] = CorpusField(tasks_of(user).order_by("title"))
-        if task:
-            for name in ("title", "language", "copy_of"):
-                del self.fields[name]
+        for name in ("title", "language", "copy_of") if task else ("replace",):
+            del self.fields[name]
+        if task and not kinds.of(task).items_are_sentences:
+            del self.fields["replace"], self.fields["as_detector"]
 
     @classmethod
-    def as_previewed(cls, job: Job, task: Task | None, user: Any) -> "UploadForm":
+    def after_preview(cls, data: Any, job: Job, task: Task | None, user: Any) -> "UploadForm":
+        """Filled in with `data` if that has this form's fields, and otherwise as it was previewed."""
         given = job.arguments
-        return cls(
-            task=task, user=user, initial=given["options"] | given["reading"] | {"upload": given["upload"]}
-        )
+        previewed = given["options"] | given["reading"]
+        values = data.dict() if "upload" in data else {k: v for k, v in previewed.items() if v is not None}
+        return cls(values | {"upload": given["upload"]}, task=task, user=user)
+
+    @property
+    def layer_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in ("as_detector", "replace") if name in self.fields]
 
     @property
     def reading_fields(self) -> list[forms.BoundField]:
@@ -129,7 +141,7 @@ class UploadForm(forms.Form):
             or given.get("copy_of")
             or (given.get("upload") and uploads.names_in(given["upload"]))
         ):
-            self.add_error("uploads", "Choose at least one file.")
+            self.add_error(None, "Choose at least one file.")
         if not self.errors:
             try:
                 self.options().check(self.task)
@@ -138,13 +150,17 @@ class UploadForm(forms.Form):
 
     def options(self) -> TaskOptions:
         given = self.cleaned_data
+        options = TaskOptions(
+            self.task.slug if self.task else _free_slug(given["title"]),
+            owner_id=self.user.pk,
+            replace=given.get("replace", False),
+            as_detector=given.get("as_detector") or None,
+        )
         if self.task:
-            return TaskOptions(self.task.slug, owner_id=self.user.pk)
+            return options
         copied = given["copy_of"].corpus.language if given["copy_of"] else None
         language = given["language"].lower() or copied
-        return TaskOptions(
-            _free_slug(given["title"]), given["title"], language, owner_id=self.user.pk, must_be_new=True
-        )
+        return replace(options, title=given["title"], language=language, must_be_new=True)
 
 
 class SetUpForm(forms.Form):
@@ -176,12 +192,13 @@ class SetUpForm(forms.Form):
     )
     role = forms.ChoiceField(label="The files’ gold is for", choices=list(ROLE_NAMES.items()))
 
-    def __init__(self, data: Any, job: Job) -> None:
-        self._options, self._found = TaskOptions(**job.arguments["options"]), job.result.get("labels", [])
-        super().__init__(
-            data, initial={"kind": "own" if self._found else "phrases", "labels": ", ".join(self._found)}
-        )
-        self._language = job.result.get("language")
+    def __init__(self, data: Any, job: Job, options: TaskOptions) -> None:
+        """`options` are those of the first step."""
+        self._options, self._found = options, job.result.get("labels", [])
+        initial = {"kind": "own" if self._found else "phrases", "labels": ", ".join(self._found)}
+        self._typed_before: dict[str, str] = job.arguments.get("typed", {})
+        super().__init__(data, initial=initial | self._typed_before)
+        self._language = options.language or job.result.get("language")
         asked = set(self.fields) if self._options.must_be_new else {"role"}
         if not job.result.get("counts", {}).get("gold"):
             asked.discard("role")
@@ -201,6 +218,11 @@ class SetUpForm(forms.Form):
             self.add_error(
                 "labels", f"The files’ judgements use {', '.join(missing)}, so the task needs those too."
             )
+
+    def typed(self) -> dict[str, str]:
+        """What the user has filled in, right or wrong. What they left as it was is not included."""
+        changed = {name: self.data[name] for name in self.changed_data if name in self.data}
+        return self._typed_before | changed
 
     def options(self) -> TaskOptions:
         given = self.cleaned_data

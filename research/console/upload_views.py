@@ -1,17 +1,18 @@
 """Uploading: send the files, look at a preview, and then store them."""
 
 import uuid
+from dataclasses import replace
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
 from corpora.crowd.access import tasks_of
-from corpora.importing import uploads
+from corpora.importing import TaskOptions, uploads
 from corpora.jobs.progress import progress_of
 from corpora.models import Job, Task
 from research.console.access import console_page, jobs_of, only_for, task_page
-from research.console.upload_forms import SetUpForm, UploadForm
+from research.console.upload_forms import ROLE_NAMES, SetUpForm, UploadForm
 from spans import InputError
 from spans.formats import limits
 
@@ -67,16 +68,35 @@ def import_page(request: HttpRequest, job_id: int) -> HttpResponse:
         return redirect("console")
     task = tasks_of(request.user).filter(slug=job.arguments["options"]["slug"]).first()
     if job.kind == uploads.PREVIEW.name:
-        task = None if job.arguments["options"]["must_be_new"] else task
-        set_up = SetUpForm(request.POST if "confirm" in request.POST else None, job)
-        if set_up.is_valid():
-            uploads.confirm(job, set_up.options())
-            return redirect("import", job.pk)
-        form = UploadForm.as_previewed(job, task, request.user)
-        return render(
-            request, "research/preview.html", {"job": job, "task": task, "form": form, "set_up": set_up}
-        )
+        return _preview(request, job, None if job.arguments["options"]["must_be_new"] else task)
     detecting = progress_of(Job.objects.filter(group=job.result.get("detection") or "none"))
     active = job.is_active or bool(detecting and detecting.is_active)
     context = {"storing": job, "detecting": detecting, "active": active, "existing": task}
     return render(request, "research/import_progress.html", context)
+
+
+def _preview(request: HttpRequest, job: Job, task: Task | None) -> HttpResponse:
+    """Both steps' fields are in one form, so neither button loses what was typed."""
+    previewed = TaskOptions(**job.arguments["options"])
+    if task is None and not previewed.must_be_new:
+        raise Http404  # It has been deleted, or the user has left its team.
+    if job.is_active:
+        if request.method == "POST":
+            return redirect("import", job.pk)
+        return render(request, "research/preview.html", {"job": job})
+    form = UploadForm.after_preview(request.POST, job, task, request.user)
+    options = form.options() if form.is_valid() else previewed
+    set_up = SetUpForm(request.POST or None, job, options)
+    if form.is_valid() and "again" in request.POST:
+        typed = set_up.typed()
+        options = replace(options, role=typed.get("role") if typed.get("role") in ROLE_NAMES else None)
+        uploads.resubmit(job, uploads.PREVIEW, options, form.reading(), typed)
+    elif form.is_valid() and "confirm" in request.POST and set_up.is_valid():
+        uploads.resubmit(job, uploads.IMPORT, set_up.options(), form.reading(), {})
+    else:
+        effect = job.result.get("effect")
+        has_effect = not effect or effect["new"] or effect["sentences"] or effect["conflicts"]
+        context = {"job": job, "task": task, "form": form, "set_up": set_up, "effect": effect}
+        context["may_import"] = not job.error and has_effect
+        return render(request, "research/preview.html", context)
+    return redirect("import", job.pk)

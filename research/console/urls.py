@@ -2,6 +2,7 @@ from django.urls import path
 
 from research.console import (
     annotator_views,
+    corpus_views,
     dashboard_views,
     export_views,
     settings_views,
@@ -24,6 +25,10 @@ urlpatterns = [
     task_path("publish/<int:job_id>/", export_views.page, "export"),
     task_path("publish/<int:job_id>/file/", export_views.download, "download"),
     task_path("upload/", upload_views.add_files, "upload"),
+    task_path("imports/", corpus_views.imports, "imports"),
+    task_path("imports/<int:import_id>/undo/", corpus_views.undo_import, "undo-import"),
+    task_path("remove/", corpus_views.remove, "remove"),
+    task_path("delete/", corpus_views.delete_task, "delete-task"),
     task_path("settings/", settings_views.task_settings, "task-settings"),
     task_path("state/", settings_views.set_state, "set-state"),
 ]

@@ -44,13 +44,14 @@ def terms(request: HttpRequest, task: Task, study_id: int | None = None) -> Http
     return render(request, "research/study_terms.html", {"task": task, "study": study, "form": form})
 
 
-@task_page()
+@task_page(even_archived=True, even_deleted=True)
 def study_page(request: HttpRequest, task: Task, study_id: int) -> HttpResponse:
+    """Workers can be paid whatever has become of the task."""
     study = get_object_or_404(task.studies, pk=study_id)
     if request.method == "POST":
         if "lists" in request.POST:
             payouts.make(study)
-        elif "open" in request.POST:
+        elif "open" in request.POST and task.state != Task.State.ARCHIVED:
             reservations.set_open(study, request.POST["open"] == "yes")
         return redirect("study", task.slug, study.pk)
     started = (
@@ -88,7 +89,7 @@ def study_page(request: HttpRequest, task: Task, study_id: int) -> HttpResponse:
     return render(request, "research/study.html", context)
 
 
-@task_page()
+@task_page(even_deleted=True)
 def payout_list(request: HttpRequest, task: Task, study_id: int, number: int, name: str) -> HttpResponse:
     study = get_object_or_404(task.studies, pk=study_id)
     if name not in _LISTS or not study.submissions.filter(payout=number).exists():

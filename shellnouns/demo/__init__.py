@@ -17,11 +17,11 @@ def load() -> None:
     # Imported here, as `python -m shellnouns.demo` runs without Django.
     from corpora import jobs
     from corpora.importing import TaskOptions, import_files
-    from corpora.importing.options import existing_task
+    from corpora.importing.options import has_existed
     from corpora.models import Job
     from shellnouns.models import Scheme
 
-    if not existing_task(options := TaskOptions(SLUG, "What is “this fact”?", kind=KIND)):
-        imported = import_files([Source(FILE)], options)
+    if not has_existed(SLUG):
+        imported = import_files([Source(FILE)], TaskOptions(SLUG, "What is “this fact”?", kind=KIND))
         Scheme.objects.update_or_create(task=imported.task, defaults={"uses_reader": False})
         jobs.drain(Job.objects.filter(group=imported.follow_up))

@@ -48,6 +48,28 @@ def store(records, slug="tale", **options):
         return import_files([Source(file)], TaskOptions(slug, **{"language": "xx"} | options)).task
 
 
+def add(*files, slug="tale", **options):
+    """Import files, each a path or a list of lines. Returns what was imported, and the notices' messages."""
+    from corpora.importing import TaskOptions, import_files
+    from spans.formats import Source
+
+    with tempfile.TemporaryDirectory() as folder:
+        notices, paths = (
+            Notices(),
+            (
+                file if isinstance(file, Path) else write_lines(Path(folder, f"file{number}.jsonl"), file)
+                for number, file in enumerate(files)
+            ),
+        )
+        sources = [Source(path, notices=notices) for path in paths]
+        return import_files(sources, TaskOptions(slug, **options)), notices.messages
+
+
+def lines_of(task):
+    task.refresh_from_db()
+    return [json.loads(line) for line in exported(task).splitlines()]
+
+
 def exported(task, format="jsonl", **choices):
     return written(task, format, **choices).decode()
 

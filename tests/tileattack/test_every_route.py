@@ -71,6 +71,7 @@ def private(settings, tmp_path):
                 "anaphor_id": question.anaphor_id,
                 "name": "bonuses",
                 "number": 1,
+                "import_id": task.corpus.imports.get().pk,
                 "upload": "a" * 32,
                 "uidb64": "MQ",
             }

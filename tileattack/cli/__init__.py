@@ -17,6 +17,7 @@ from tileattack.cli import (
     judgements,
     labels,
     production,
+    removing,
     reporting,
     site,
 )
@@ -30,6 +31,7 @@ SITE_COMMANDS: Commands = {
     "serve": site.serve,
     "import": site.import_,
     "export": site.export,
+    **removing.COMMANDS,
     **labels.COMMANDS,
     "backup": backups.backup,
     "restore": backups.restore,

@@ -8,7 +8,7 @@ import typer
 
 from spans import InputError
 from tileattack.cli import terminal
-from tileattack.cli.site import Slug, database, task_named
+from tileattack.cli.site import Slug, database, follow_up_here, task_named, task_to_edit
 
 if TYPE_CHECKING:
     from corpora.revising.labels import Label
@@ -83,20 +83,12 @@ def set_language(
 ) -> None:
     """Change a task's language, and parse it again. Its tokens and judgements stay."""
     with terminal.noticed() as notices, database():
-        from corpora import jobs
         from corpora.revising import language
 
-        changed = language.set_language(task := task_named(slug), code)
+        changed = language.set_language(task_to_edit(slug), code)
         terminal.say(changed.summary)
         if changed.follow_up and not background:
-            follow_up = task.jobs.filter(group=changed.follow_up)
-            with terminal.progress_bar("Parsing and searching") as bar:
-                jobs.complete(follow_up, bar)
-            if state := jobs.progress_of(follow_up):
-                for notice in state.result["notices"]:
-                    notices.add(notice)
-                if state.error:
-                    notices.add(f"the language is changed, but detection failed: {state.error}")
+            follow_up_here(changed.follow_up, notices)
 
 
 COMMANDS: dict[str, Callable[..., None]] = {"labels": labels_, "set-language": set_language}

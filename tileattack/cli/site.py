@@ -97,6 +97,13 @@ def import_(
         bool | None, typer.Option(help="Show matches at once, or hold them back until Done.")
     ] = None,
     audience: Annotated[str | None, typer.Option(help="Who may play: anyone, link or nobody.")] = None,
+    as_detector: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Store the files' spans as this detector's.")
+    ] = None,
+    replaces: Annotated[
+        bool, typer.Option("--replace", help="Where the files conflict with what is stored, the files win.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be stored.")] = False,
     from_: From = None,
     encoding: Encoding = None,
     background: Annotated[
@@ -109,15 +116,18 @@ def import_(
     trim_spaces: terminal.TrimSpaces = False,
     as_judgements: terminal.AsJudgements = False,
 ) -> None:
-    """Store files, with any gold and judgements, in a task. A new task is open for play."""
+    """Store files in a task. Their gold, judgements and detector output join the sentences that it has."""
     with terminal.noticed() as notices, database():
         from corpora import jobs
         from corpora.importing import TaskOptions, import_files
+        from corpora.importing.options import existing_task
+        from corpora.importing.store import rehearse
+        from corpora.importing.survey import survey
 
         options = TaskOptions(
             slug, title, lang, TaskOptions.split_labels(labels), judgements, role, overlap, glints, audience
         )
-        options = replace(options, kind=kind)
+        options = replace(options, kind=kind, as_detector=as_detector, replace=replaces)
         sources = terminal.sources(
             files,
             notices,
@@ -131,16 +141,20 @@ def import_(
             as_judgements=as_judgements,
         )
         with terminal.progress_bar("Storing") as progress:
+            if dry_run:
+                rehearsed = rehearse(survey(sources, existing_task(options), options), options, progress)
+                say(f"Dry run, so nothing has changed. An import would end with: {rehearsed}")
+                return
             imported = import_files(sources, options, progress)
         key = f"?key={imported.task.key}" if imported.task.audience == "link" else ""
         say(f"{imported} Play at /play/{slug}/{key}")
         if imported.follow_up and background:
             jobs.start_group(imported.follow_up)
         elif imported.follow_up:
-            _follow_up_here(imported.follow_up, notices)
+            follow_up_here(imported.follow_up, notices)
 
 
-def _follow_up_here(group: str, notices: Notices) -> None:
+def follow_up_here(group: str, notices: Notices) -> None:
     from corpora import jobs
     from corpora.models import Job
 
@@ -148,7 +162,7 @@ def _follow_up_here(group: str, notices: Notices) -> None:
         jobs.complete(Job.objects.filter(group=group), bar)
     if state := jobs.progress_of(Job.objects.filter(group=group)):
         if state.error:
-            notices.add(f"the files are stored, but detection failed: {state.error}")
+            notices.add(f"the change is stored, but detection failed: {state.error}")
         if state.result["summary"]:
             say(state.result["summary"])
         for notice in state.result["notices"]:
@@ -183,11 +197,18 @@ def export(
 def task_named(slug: str) -> "Task":
     from corpora.models import Task
 
-    ready = Task.objects.exclude(state=Task.State.IMPORTING).order_by("slug")
+    ready = Task.objects.filter(deleted_at=None).exclude(state=Task.State.IMPORTING).order_by("slug")
     if task := ready.filter(slug=slug).first():
         return task
     others = ", ".join(ready.values_list("slug", flat=True)[:20])
     raise InputError(f'there is no task "{slug}"' + (f"; the tasks are {others}" if others else ""))
+
+
+def task_to_edit(slug: str) -> "Task":
+    from corpora.importing.staging import wait_for_import
+
+    wait_for_import(task := task_named(slug))
+    return task
 
 
 def manage(context: typer.Context) -> None:
