@@ -1,5 +1,6 @@
 """Measure the CPU time and peak memory of import and export as a corpus grows, against bare SQLite.
 
+Attaching one judgement to each stored sentence is set against importing that same file into an empty site.
 Each figure is a whole command in a process of its own, start-up included. Nothing is parsed.
 """
 
@@ -19,6 +20,7 @@ from spans import InputError
 from tileattack.cli.terminal import AsJson
 
 SENTENCES_PER_DOCUMENT = 20
+_SPANS = [[0, 5, ""], [3, 5, ""], [6, 8, ""]]
 
 # The least that any Python program would do: decode each line and store it, and then the reverse.
 _BASELINES = {
@@ -47,7 +49,7 @@ def _measure(size: int) -> dict[str, float]:
     record: dict[str, float] = {"sentences": size}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        _write_corpus(folder / "in.jsonl", size)
+        _write_corpus(folder / "in.jsonl", size, {"gold": _SPANS})
         _run(folder, "-m", "tileattack", "manage", "migrate")
         commands = {
             "import": ["import", "in.jsonl", "--task", "bench", "--lang", "xx"],
@@ -66,24 +68,34 @@ def _measure(size: int) -> dict[str, float]:
         with (folder / "out.jsonl").open("rb") as file:
             if (exported := sum(1 for _ in file)) != size:
                 raise InputError(f"{size:,} sentences went in, but {exported:,} came out")
-    return record
+        return record | _measure_attaching(folder, size)
 
 
-def _write_corpus(path: Path, size: int) -> None:
-    """Write random sentences, with twenty tokens on average and three gold spans, two of them nested."""
+def _measure_attaching(folder: Path, size: int) -> dict[str, float]:
+    _write_corpus(folder / "judged.jsonl", size, {"annotations": {"ann": _SPANS}})
+    command = ["-m", "tileattack", "import", str(folder / "judged.jsonl"), "--task", "bench", "--lang", "xx"]
+    seconds, megabytes = _run(folder, *command)
+    if f"Attached {size:,} judgement" not in (said := (folder / "log").read_text()):
+        raise InputError(f"the judgements did not all attach: {said}")
+    (empty := folder / "empty").mkdir()
+    _run(empty, "-m", "tileattack", "manage", "migrate")
+    fresh, _ = _run(empty, *command)
+    return {
+        "attach_cpu_seconds": seconds,
+        "attach_peak_megabytes": megabytes,
+        "attach_times_fresh_import": seconds / fresh,
+    }
+
+
+def _write_corpus(path: Path, size: int, layer: dict[str, object]) -> None:
+    """Write the same random sentences each time, with twenty tokens on average."""
     rng = random.Random(0)
     words = ["".join(rng.choices("etaoinshrdlu", k=rng.randint(2, 8))) for _ in range(5000)]
     with path.open("w", encoding="utf-8") as file:
         for number in range(size):
             doc, sent = divmod(number, SENTENCES_PER_DOCUMENT)
             tokens = rng.choices(words, k=rng.randint(8, 32))
-            line = {
-                "doc": f"d{doc}",
-                "sent": sent,
-                "tokens": tokens,
-                "gold": [[0, 5, ""], [3, 5, ""], [6, 8, ""]],
-            }
-            file.write(json.dumps(line) + "\n")
+            file.write(json.dumps({"doc": f"d{doc}", "sent": sent, "tokens": tokens} | layer) + "\n")
 
 
 def _run(folder: Path, *arguments: str) -> tuple[float, float]:

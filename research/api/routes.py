@@ -1,33 +1,26 @@
 """The API's routes. They only translate; slow work becomes a job, which the caller polls."""
 
-import uuid
-from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
-from ninja import File, Form, NinjaAPI, Query, Status, UploadedFile
-from ninja.errors import HttpError
+from ninja import NinjaAPI, Query, Status
 from ninja.security import HttpBearer, django_auth
 
 from corpora.crowd.access import tasks_of
-from corpora.importing import uploads
-from corpora.importing.options import TaskOptions, existing_task
 from corpora.items.loading import relabelled
 from corpora.models import Item, Job, Judgement, Task
 from corpora.results import exports, runs
 from research.api import corpus_routes, gold_routes, label_routes
 from research.api.access import as_page, page_of, task_or_404
-from research.api.schemas import ExportIn, ImportIn, JobOut, JudgementOut, Page, Paging, RunOut, TaskOut
+from research.api.schemas import ExportIn, JobOut, JudgementOut, Page, Paging, RunOut, TaskOut
 from research.console import export_views
-from research.console.access import jobs_of, uses_console
+from research.console.access import jobs_of
 from research.models import Token
 from spans import InputError
 from spans.span import spans_from_rows
-
-_READING = {"format", "encoding", "text_column", "level", "offsets"}
 
 
 class TokenAuth(HttpBearer):
@@ -60,43 +53,6 @@ def list_tasks(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
 def get_task(request: HttpRequest, slug: str) -> Task:
     """A task's progress."""
     return task_or_404(request, slug)
-
-
-@api.post("/tasks/{slug}/imports", response={202: JobOut})
-def start_import(
-    request: HttpRequest, slug: str, given: Form[ImportIn], files: File[list[UploadedFile] | None] = None
-) -> Any:
-    """Store files in a task that you own, or in a new one. A request may hold 16 MB."""
-    labels, is_new = (
-        TaskOptions.split_labels(given.labels),
-        not tasks_of(request.user).filter(slug=slug).exists(),
-    )
-    if is_new and not request.user.is_staff:
-        raise HttpError(403, "Your account may not make tasks.")
-    if not is_new:
-        task_or_404(request, slug, to_change=True)
-    options = TaskOptions(
-        slug, given.title, given.language, labels, given.judgements, given.role, given.overlap
-    )
-    chosen = given.dict(include={"kind", "audience", "replace", "as_detector"})
-    options = replace(options, owner_id=request.user.pk, must_be_new=is_new, **chosen)
-    options.check(existing_task(options))
-    upload = given.upload or uuid.uuid4().hex
-    for file in files or ():
-        uploads.store_piece(upload, file.name or "", 0, file.chunks())
-    if not uploads.names_in(upload):
-        raise InputError('send "files", or name an "upload" that was sent in pieces')
-    job_type = uploads.PREVIEW if given.preview else uploads.IMPORT
-    return Status(202, uploads.queue(job_type, upload, options, given.dict(include=_READING)))
-
-
-@api.put("/uploads/{upload}", response={204: None})
-def send_piece(request: HttpRequest, upload: str, name: str, offset: int = 0) -> Any:
-    """Send part of a large file as the body. Choose 32 random hexadecimal digits to name the upload."""
-    if not uses_console(request.user):
-        raise HttpError(403, "Your account may not upload.")
-    uploads.store_piece(upload, name, offset, iter(lambda: request.read(1 << 16), b""))
-    return Status(204, None)
 
 
 @api.get("/tasks/{slug}/jobs", response=Page[JobOut])

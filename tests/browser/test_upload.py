@@ -2,7 +2,7 @@ import http.client
 
 from playwright.sync_api import expect
 
-from tests.support.pages import button, upload_page
+from tests.support.pages import audit, button, upload_page
 
 DROP = """files => {
     const dataTransfer = new DataTransfer();
@@ -24,7 +24,7 @@ def test_dropped_files_are_previewed_mended_and_only_then_stored(site, visitor):
     page.get_by_label("Text column").fill("Words")
     button(page, "Preview again").click()
     expect(page.locator("p .badge")).to_have_text(["brat", "CSV or TSV"])
-    expect(page.locator(".figures dd")).to_have_text(["3", "3", "1"])
+    expect(page.locator(".figures dd")).to_have_text(["3", "3", "1", "3", "0", "0"])
     expect(page.locator(".board").first.locator(".tile")).to_have_text(["A", "fox", "ran", "."])
     expect(page.locator(".piece", has_text="ANIMAL")).to_be_visible()
     assert "no task" in site.run("export", "--task", "fox", status=1).stderr
@@ -36,8 +36,23 @@ def test_dropped_files_are_previewed_mended_and_only_then_stored(site, visitor):
     page.evaluate(DROP, files[:2])
     expect(page.locator("#chosen")).to_have_text("fox.txt, fox.ann")
     button(page, "Upload").click()
-    expect(page.locator(".notice")).to_contain_text("already has a file")
+    expect(page.get_by_text("These files add nothing")).to_be_visible()
     expect(button(page, "Import")).to_have_count(0)
+
+    page.get_by_label("Store the spans as a detector’s").fill("model")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("It attaches 1 detector answer to 1 sentence.")).to_be_visible()
+    audit(page)
+    button(page, "Import").click()
+    page.get_by_role("link", name="Imports and Undo").click()
+    button(page, "Look for duplicates").click()
+    expect(page.get_by_text("No document repeats an earlier one.")).to_be_visible()
+    audit(page)
+    page.get_by_role("link", name="Undo…").first.click()
+    audit(page)
+    button(page, "Undo the import").click()
+    expect(page.locator("#imports .badge")).to_have_text("undone")
+    assert not any("model" in line.get("detectors", ()) for line in site.export("fox"))
 
 
 def test_a_huge_body_is_refused_before_it_is_sent(running_site):

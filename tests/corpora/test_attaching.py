@@ -15,7 +15,7 @@ from corpora.models import Player, Task
 from corpora.results import adjudication
 from corpora.revising import labels, undoing
 from game import demo
-from spans import InputError, Notices, formats, merging
+from spans import InputError, formats, merging
 from spans.formats import Source
 from tests.support.consistency import check_counts, check_everything, let_workers_finish
 from tests.support.corpus import add, exported, lines_of, marks, record, store, write_lines, written
@@ -210,8 +210,8 @@ def test_a_killed_attachment_shows_nothing_and_leaves_nothing(moment, monkeypatc
         raise KeyboardInterrupt
 
     monkeypatch.setattr(attaching, "apply", lambda *given: die(apply(*given)))
+    source = Source(write_lines(tmp_path / "more.jsonl", lines))
     with pytest.raises(KeyboardInterrupt):
-        source = Source(write_lines(tmp_path / "more.jsonl", lines), notices=Notices())
         import_files(
             [source], TaskOptions("tale", replace=True), die if moment == "staging" else lambda *_: None
         )

@@ -167,9 +167,10 @@ def test_an_operation_that_dies_changes_nothing_and_none_runs_during_an_import(
         announce(*given)
         raise KeyboardInterrupt
 
-    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
-        patched.setattr(replacing, "announce_new_state", die)
+    monkeypatch.setattr(replacing, "announce_new_state", die)
+    with pytest.raises(KeyboardInterrupt):
         operation(task)
+    monkeypatch.undo()
     assert settled(task) == before
     Import.objects.create(corpus=task.corpus, heartbeat_at=timezone.now())
     with pytest.raises(InputError, match="files are being imported"):

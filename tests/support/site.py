@@ -32,6 +32,7 @@ class Site:
             [*self.program, *map(str, arguments)],
             env=self.environment,
             cwd=self.folder,
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
             timeout=300,

@@ -45,7 +45,9 @@ def test_a_worker_that_was_given_up_on_stops_at_its_next_step(monkeypatch):
     assert Job.objects.get().result == {"by": "second"}
 
 
-@pytest.mark.parametrize("lost_in", ["corpora.importing.staging.finish", "corpora.importing.uploads.partial"])
+@pytest.mark.parametrize(
+    "lost_in", ["corpora.importing.attaching.apply", "corpora.importing.uploads.partial"]
+)
 def test_an_import_that_loses_the_database_is_stored_once_by_its_retry(monkeypatch, lost_in):
     """It is lost before the import commits, or after that but before the job is marked as done."""
 
@@ -55,7 +57,7 @@ def test_an_import_that_loses_the_database_is_stored_once_by_its_retry(monkeypat
     uploads.store_piece(upload := "a" * 32, "a.jsonl", 0, [b'{"tokens": ["a", "fox"]}'])
     job = uploads.queue(uploads.IMPORT, upload, TaskOptions("tale", language="xx", must_be_new=True), {})
     with monkeypatch.context() as patch:
-        patch.setattr(lost_in, lose_it if lost_in.endswith("finish") else lambda *_, **__: lose_it)
+        patch.setattr(lost_in, lose_it if lost_in.endswith("apply") else lambda *_, **__: lose_it)
         jobs.drain(Job.objects.filter(pk=job.pk))
     give_up_on_running_jobs()
     jobs.drain(Job.objects.all())
