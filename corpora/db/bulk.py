@@ -1,13 +1,14 @@
 """Large reads and writes in short steps, so that memory stays flat and games go on meanwhile."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any, TypeVar
 
 from django.db import connection, transaction
 from django.db.models import DateTimeField, Field, JSONField, Model, QuerySet
+from django.db.models.expressions import RawSQL
 
 from corpora.db.sql import to_json
 from spans.batches import batched
@@ -24,6 +25,11 @@ def pages(rows: QuerySet[M], size: int = SIZE) -> Iterator[list[M]]:
     while page := list(rows.filter(pk__gt=last).order_by("pk")[:size]):
         last = page[-1].pk
         yield page
+
+
+def id_list(ids: Iterable[int]) -> RawSQL:
+    """For an `__in` filter. The ORM would take longer to check each id than the database takes to find it."""
+    return RawSQL(", ".join(f"{pk:d}" for pk in ids) or "NULL", [])
 
 
 def insert(model: type[Model], rows: Sequence[Mapping[str, Any]]) -> list[int]:
@@ -50,6 +56,13 @@ def _as_stored(field: "Field[Any, Any]", values: list[Any]) -> list[Any]:
     if isinstance(field, DateTimeField):
         return [field.get_db_prep_save(value, connection) for value in values]
     return values
+
+
+def delete_at_once(rows: QuerySet[M]) -> None:
+    """With one statement, which follows no relation. The ORM would first load every row."""
+    select, values = rows.values("pk").query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM {rows.model._meta.db_table} WHERE id IN ({select})", values)
 
 
 def delete_in_steps(rows: QuerySet[M]) -> None:

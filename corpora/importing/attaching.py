@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, Subquery
 from django.utils import timezone
 
 from corpora.crowd.players import ImportedAnnotators
-from corpora.db.bulk import insert
+from corpora.db.bulk import id_list, insert
 from corpora.events import AnswerChanged, VotesChanged, announce
 from corpora.models import Attachment, Detection, Import, Item, Judgement, Superseded, Task, Trust
 from corpora.models.items import KNOWN_ANSWER, Items
@@ -93,7 +93,7 @@ class Attacher:
                 carried = carry_layers(sentences, targets, source.notices, where)
                 given += ((each.id, layers, where) for each, layers in zip(known, carried, strict=True))
         items = dict(
-            Item.objects.filter(sentence__in={pk for pk, _, _ in given}).values_list("sentence", "pk")
+            Item.objects.filter(sentence__in=id_list(pk for pk, _, _ in given)).values_list("sentence", "pk")
         )
         players = self._annotators.ids({name for _, layers, _ in given for name in layers.annotations})
         own = self._staged.pk
@@ -109,7 +109,7 @@ class Attacher:
     def _stored(self, slots: Sequence[Slot]) -> tuple[dict[Slot, Version], set[int]]:
         """What the slots' items have, with this import's attachments. Also the items that have such."""
         found: dict[Slot, Version] = {}
-        ids = {layer: {pk for pk, other, _ in slots if other == layer} for layer in Layer.values}
+        ids = {layer: id_list({pk for pk, other, _ in slots if other == layer}) for layer in Layer.values}
         columns = ("pk", KNOWN_ANSWER, "gold", "role", "gold_source", "hint")
         for pk, known, *gold in Item.objects.filter(pk__in=ids[_GOLD]).values_list(*columns):
             if gold[0] is not None:
@@ -122,7 +122,7 @@ class Attacher:
         detections = Detection.objects.filter(item__in=ids[_DETECTION])
         for pk, name, rows, source_id in detections.values_list("item", "detector", "spans", "source"):
             found[pk, _DETECTION, name] = Version(rows, name, source_id)
-        staged = Attachment.objects.filter(source=self._staged, item__in={pk for pk, _, _ in slots})
+        staged = Attachment.objects.filter(source=self._staged, item__in=id_list({pk for pk, _, _ in slots}))
         staged_rows = staged.values_list("item", "layer", "player_id", "name", "spans")
         for pk, layer, who, name, rows in staged_rows:
             found[pk, layer, name if layer == _DETECTION else who] = Version(rows, name, self._staged.pk)

@@ -20,7 +20,9 @@ def notice_copies(chunk: Sequence[Sentence], source: Source, options: TaskOption
     stored = Document.objects.filter(digest__in=names, is_removed=False, source__finished_at__isnull=False)
     if options.owner_id:  # Do not reveal another team's tasks.
         stored = stored.filter(corpus__tasks__in=tasks_of(User.objects.get(pk=options.owner_id)))
-    for digest, task in dict(
-        stored.exclude(corpus__tasks__slug=options.slug).values_list("digest", "corpus__name")
-    ).items():
-        source.notices.add(f'this text is already in the task "{task}"', f'{source.name}, "{names[digest]}"')
+    tasks = dict(stored.exclude(corpus__tasks__slug=options.slug).values_list("digest", "corpus__name"))
+    for digest, name in names.items():
+        if digest in tasks:
+            source.notices.add(
+                f'this text is already in the task "{tasks[digest]}"', f'{source.name}, "{name}"'
+            )

@@ -111,9 +111,9 @@ def _sharing_text(task: Task) -> QuerySet[Document]:
     documents = Document.objects.filter(corpus=task.corpus_id, is_removed=False)
     same = Sentence.objects.filter(digest=OuterRef("digest"), document__lt=OuterRef("document"))
     shared = Sentence.objects.filter(Exists(same), document=OuterRef("pk"))
-    return documents.filter(
-        Exists(shared) | Exists(documents.filter(digest=OuterRef("digest"), pk__lt=OuterRef("pk")))
-    )
+    # Not limited to this corpus, or SQLite would not use the index of digests.
+    equal = Document.objects.filter(digest=OuterRef("digest"), pk__lt=OuterRef("pk"))
+    return documents.filter(Exists(shared) | Exists(equal))
 
 
 def _in_job(job: Job, progress: jobs.Progress) -> dict[str, Any]:

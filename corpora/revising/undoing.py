@@ -4,10 +4,11 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from corpora import kinds
-from corpora.db.bulk import pages
+from corpora.db.bulk import delete_at_once, id_list, pages
 from corpora.events import AnswerChanged, VotesChanged, announce
 from corpora.items import editing
 from corpora.models import (
+    CheckAnswer,
     Decision,
     Detection,
     Import,
@@ -25,6 +26,8 @@ from corpora.revising.removing import Loss
 from corpora.voters import detection
 from spans import InputError
 from spans.batches import batched
+
+_ANNOUNCED = 10_000  # Items in one event.
 
 
 def imports_of(task: Task) -> QuerySet[Import]:
@@ -113,19 +116,20 @@ def _take_back_layers(task: Task, source: Import) -> None:
     gold = staying.filter(gold_source=source)
     voted = {pk for rows in votes for pk in rows.values_list("item", flat=True)}
     answered, had_checks = set(gold.values_list("pk", flat=True)), gold.filter(role="check").exists()
+    CheckAnswer.objects.filter(judgement__in=votes[0]).delete()
     for rows in votes:
-        rows.only("pk").delete()
+        delete_at_once(rows)
     gold.update(gold=None, role="evaluation", hint="", gold_source=None)
     Superseded.objects.filter(source=source).delete()
     stopped = set(task.trusts.exclude(state=Trust.State.TRUSTED).values_list("player", flat=True))
     for row in (each for page in pages(Superseded.objects.filter(replaced_by=source)) for each in page):
         _restore_layer(row, stopped)
         (answered if row.layer == Layer.GOLD else voted).add(row.item_id)
-    for chunk in batched(sorted(answered)):
-        changed = Item.objects.filter(pk__in=chunk)
+    for chunk in batched(sorted(answered), _ANNOUNCED):
+        changed = Item.objects.filter(pk__in=id_list(chunk))
         announce(AnswerChanged(task, changed, had_checks or changed.filter(role="check").exists()))
-    for chunk in batched(sorted(voted)):
-        announce(VotesChanged(task, Item.objects.filter(pk__in=chunk), lost=True))
+    for chunk in batched(sorted(voted), _ANNOUNCED):
+        announce(VotesChanged(task, Item.objects.filter(pk__in=id_list(chunk)), lost=True))
 
 
 def _restore_layer(row: Superseded, stopped: set[int]) -> None:

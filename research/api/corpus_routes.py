@@ -1,4 +1,4 @@
-"""The routes for adding files, and for taking things back. Without `confirm`, those only say what would go."""
+"""The routes for adding files and taking things back. Without `confirm`, those only say what would go."""
 
 import uuid
 from dataclasses import replace
