@@ -18,8 +18,9 @@ from spans.sentence import Sentence
 # A document is recognised by the text of its first sentences, up to this many.
 OPENING = 500
 _LONGEST_CHUNK = 5000
-# In a document that is mostly new, a known sentence with fewer characters than this is a coincidence.
-_SHORT = 30
+# In a document that is mostly new, a run of known sentences is a coincidence if it has fewer characters than
+# the first of these, or if it has no spans and fewer sentences than the second.
+_FEW_CHARACTERS, _FEW_SENTENCES = 30, 5
 _SIMILAR = 0.75
 
 
@@ -184,13 +185,16 @@ class _Document:
         )
 
     def forget_coincidences(self) -> None:
-        """A mostly new document keeps its own copy of a lone known sentence, such as "Thank you."."""
+        """A mostly new document keeps its own copy of a stock phrase, such as "Thank you."."""
         known = {index for index, match in enumerate(self.matches) if match} | self._ambiguous
-        if 2 * len(known) < len(self.sentences):
-            lone = [index for index in known if not {index - 1, index + 1} & known]
-            self.forget(
-                i for i in lone if len(self.sentences[i].text) < _SHORT or not has_spans(self.sentences[i])
-            )
+        if 2 * len(known) >= len(self.sentences):
+            return
+        for _, indexes in groupby(range(len(self.sentences)), known.__contains__):
+            run = {index: self.sentences[index] for index in indexes}
+            is_plain = not any(map(has_spans, run.values()))
+            is_short = sum(len(sentence.text) for sentence in run.values()) < _FEW_CHARACTERS
+            if is_short or (is_plain and len(run) < _FEW_SENTENCES):
+                self.forget(run)
 
     def forget(self, indexes: Iterable[int]) -> None:
         for index in indexes:

@@ -49,6 +49,8 @@ class Imported:
         if attached["sentences"]:
             sentences = amounts({"sentence": attached["sentences"]})
             parts.append(f"Attached {self.attached_layers()} to {sentences}.")
+        if parts and (others := self.known - attached["sentences"]) > 0:
+            parts.append(f"The task already had {amounts({'other sentence': others})}.")
         parts = parts or ["Nothing was stored, as the files add nothing to what the task already has."]
         if attached["conflicts"]:
             parts.append(f"The files had {amounts({'conflict': attached['conflicts']})}.")

@@ -1,5 +1,6 @@
 """The texts, exactly as they were given."""
 
+from pathlib import PurePath
 from typing import Any
 
 from django.conf import settings
@@ -37,7 +38,8 @@ class Import(models.Model):
 
     @property
     def file_names(self) -> list[str]:
-        return sorted(self.files.values())
+        """Without their folders, which may be the server's."""
+        return sorted(PurePath(name).name for name in self.files.values())
 
 
 def imported_by() -> Any:

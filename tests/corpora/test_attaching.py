@@ -114,9 +114,11 @@ def test_a_repeated_text_is_placed_by_its_neighbours_or_not_at_all():
 
 
 def test_a_new_document_keeps_its_own_copy_of_a_stock_phrase():
-    task = store(story(texts=["Hello .", "A fox ran ."]))
-    add(story(doc="next", texts=["Hello .", "A hare sat .", "It ate ."]))
-    assert [line["doc"] for line in lines_of(task)] == ["story"] * 2 + ["next"] * 3
+    header = ["All rights are reserved by the publisher .", "Do not copy ."]
+    task = store(story(texts=[*header, "A fox ran ."]))
+    add(story(doc="next", texts=[*header, "A hare sat .", "It ate .", "It left ."]))
+    add(story("gold", doc="last", texts=[header[1], "[A crow] flew .", "[It] sang ."]))
+    assert [line["doc"] for line in lines_of(task)] == ["story"] * 3 + ["next"] * 5 + ["last"] * 3
 
 
 def test_more_sentences_join_their_document_in_order():

@@ -13,6 +13,7 @@ from benchmarks.harness.sites import installation
 from tests.support import services
 from tests.support.backups import check_a_backup_in_mid_game, contents
 from tests.support.client import Client
+from tests.support.corpus import write_lines
 from tests.support.site import Site
 from tests.tileattack.keep_database import PRELUDE, RELEASES, SLUGS, lived_in
 
@@ -133,3 +134,15 @@ def test_a_released_database_migrates_and_exports_what_it_did(new_site, kept, da
         exported = site.export(slug)
         assert [{key: now[key] for key in then} for now, then in zip(exported, lines, strict=True)] == lines
     site.run("manage", "shell", "-c", PRELUDE + CHECK_THE_MIGRATED)
+
+    # The migrated sentences are found by their text, and belong to their import.
+    before = site.export("tale")
+    guesses = [{"tokens": line["tokens"], "gold": [[0, 1]]} for line in before]
+    added = site.run(
+        "import", write_lines(site.folder / "a.jsonl", guesses), "--task=tale", "--as-detector=new"
+    )
+    assert f"Attached {len(before)} detector answers" in added.stderr
+    for _ in site.run("imports", "--task", "tale").stdout.splitlines():
+        site.run("undo-import", "--task", "tale", "--yes")
+    played = [{name for name in line.get("annotations", ()) if name.startswith("p-")} for line in before]
+    assert [set(line["annotations"]) for line in site.export("tale")] == list(filter(None, played))
