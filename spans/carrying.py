@@ -4,13 +4,15 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import accumulate
+from itertools import accumulate, combinations, starmap
 
 from spans.errors import Notices
 from spans.sentence import Sentence
 from spans.span import ScoredSpans, Span, in_order
 
 DOES_NOT_FIT = "has a span that does not fit the tokens or the sentence's ends, so it is left out"
+
+_Place = tuple[int, Span]  # A new sentence's index, and a span in it.
 
 
 def squeezed(text: str) -> str:
@@ -22,25 +24,27 @@ class SpanMap:
     """Where each token edge of some consecutive sentences lies in their new version."""
 
     def __init__(self, old: Sequence[Sentence], new: Sequence[Sentence]) -> None:
-        self._old_firsts, self._new_firsts = (
-            [0, *accumulate(len(s.tokens) for s in some)] for some in (old, new)
-        )
+        self._old_firsts, self._new_firsts = _first_tokens(old), _first_tokens(new)
         before, after = ([token for sentence in some for token in sentence.tokens] for some in (old, new))
+        self._before, self._after, self._has_other_words = before, after, False
         if before == after:
             self._starts = self._ends = {edge: edge for edge in range(len(before) + 1)}
         elif squeezed("".join(s.text for s in old)) == squeezed("".join(s.text for s in new)):
             self._starts, self._ends = map(_matching, _edges(old), _edges(new))
         else:
             self._starts, self._ends = _edges_by_difference(before, after)
+            self._has_other_words = True
 
     def answer(self, given: Sequence[Collection[Span] | None]) -> list[list[Span]] | None:
         """One person's answer for each new sentence. `None` if one is missing or does not fit."""
         carried: list[list[Span]] = [[] for _ in self._new_firsts[1:]]
         for index, spans in enumerate(given):
-            moved = [self._move(index, span) for span in spans or ()]
-            if spans is None or None in moved:
+            moved = {span: place for span in spans or () if (place := self._move(index, span))}
+            if spans is None or len(moved) < len(set(spans)):
                 return None
-            for sentence, span in filter(None, moved):
+            if self._has_other_words and any(starmap(_collide, combinations(moved.items(), 2))):
+                return None
+            for sentence, span in moved.values():
                 carried[sentence].append(span)
         return list(map(in_order, carried))
 
@@ -50,21 +54,23 @@ class SpanMap:
         for index, spans in enumerate(given):
             for span, score in spans.items():
                 if moved := self._move(index, span):
-                    carried[moved[0]][moved[1]] = score
+                    sentence, new = moved
+                    carried[sentence][new] = max(score, carried[sentence].get(new, score))
         return carried
 
-    def _move(self, index: int, span: Span) -> tuple[int, Span] | None:
+    def _move(self, index: int, span: Span) -> _Place | None:
         first = self._old_firsts[index]
         start, end = self._starts.get(first + span.start), self._ends.get(first + span.end)
         if start is None or end is None or start >= end:
             return None
+        words = self._before[first + span.start : first + span.end]
+        if self._has_other_words and self._after[start:end][: span.width] == words:
+            end = start + span.width  # Within "no no no", the two edges may disagree on which word went.
         sentence = bisect_right(self._new_firsts, start) - 1
         first = self._new_firsts[sentence]
-        return (
-            (sentence, Span(start - first, end - first, span.label))
-            if end <= self._new_firsts[sentence + 1]
-            else None
-        )
+        if end > self._new_firsts[sentence + 1]:
+            return None
+        return sentence, Span(start - first, end - first, span.label)
 
 
 def carry_layers(
@@ -98,6 +104,20 @@ def carry_layers(
     return carried
 
 
+def _first_tokens(sentences: Sequence[Sentence]) -> list[int]:
+    """Where each sentence starts among all their tokens, and then where the last one ends."""
+    return [0, *accumulate(len(sentence.tokens) for sentence in sentences)]
+
+
+def _collide(one: tuple[Span, _Place], other: tuple[Span, _Place]) -> bool:
+    """Whether deleting words has made two spans overlap, or has given the same tokens two labels."""
+    (a, (sentence, new_a)), (b, (other_sentence, new_b)) = one, other
+    if sentence != other_sentence:
+        return False
+    has_two_labels = new_a[:2] == new_b[:2] and a[:2] != b[:2] and a.label != b.label
+    return has_two_labels or (new_a.overlaps(new_b) and not a.overlaps(b))
+
+
 def _edges(sentences: Sequence[Sentence]) -> tuple[dict[Hashable, int], dict[Hashable, int]]:
     """The starts and the ends of the tokens, each as its offset in the squeezed text and its token number.
 
@@ -123,14 +143,35 @@ def _matching(old: dict[Hashable, int], new: dict[Hashable, int]) -> dict[int, i
 
 
 def _edges_by_difference(before: list[str], after: list[str]) -> tuple[dict[int, int], dict[int, int]]:
-    """Where the words differ, only the outer edges are known, unless they were replaced one for one."""
-    starts, ends = dict[int, int](), dict[int, int]()
-    for _, first, last, new_first, new_last in SequenceMatcher(
-        None, before, after, autojunk=False
-    ).get_opcodes():
+    """Nobody can tell which word of "the the" was deleted.
+
+    So starts are matched from the text's end, and ends from its beginning. A span then keeps its words.
+    """
+    ends = _ends_by_difference(before, after)
+    mirrored = _ends_by_difference(before[::-1], after[::-1])
+    return {len(before) - old: len(after) - new for old, new in mirrored.items()}, ends
+
+
+def _ends_by_difference(before: list[str], after: list[str]) -> dict[int, int]:
+    """Where the words differ, only the last end is known, unless they were replaced one for one."""
+    head = _common_length(before, after)
+    tail = _common_length(before[head:][::-1], after[head:][::-1])
+    old_tail, new_tail = len(before) - tail, len(after) - tail
+    middle = SequenceMatcher(None, before[head:old_tail], after[head:new_tail], autojunk=False)
+    stretches = [
+        (0, head, 0, head),
+        *([head + edge for edge in opcode[1:]] for opcode in middle.get_opcodes()),
+        (old_tail, len(before), new_tail, len(after)),
+    ]
+    ends: dict[int, int] = {}
+    for first, last, new_first, new_last in stretches:
         if last - first == new_last - new_first:
-            starts |= {edge: edge - first + new_first for edge in range(first, last)}
             ends |= {edge: edge - first + new_first for edge in range(first + 1, last + 1)}
         elif first < last:
-            starts[first], ends[last] = new_first, new_last
-    return starts, ends
+            ends[last] = new_last
+    return ends
+
+
+def _common_length(a: list[str], b: list[str]) -> int:
+    """How many tokens the two lists begin with in common."""
+    return next((i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
