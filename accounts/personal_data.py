@@ -8,7 +8,8 @@ from django.db import transaction
 
 from corpora import kinds
 from corpora.crowd.players import new_pseudonym
-from corpora.models import Player
+from corpora.models import Item, Player
+from corpora.models.people import FIRST_VERSION
 
 
 def collect(player: Player | None, user: User | None) -> dict[str, Any]:
@@ -26,7 +27,7 @@ def collect(player: Player | None, user: User | None) -> dict[str, Any]:
                 "pseudonym": player.pseudonym,
                 "since": player.created_at,
             },
-            "judgements": _rows(player.judgements, "spans"),
+            "judgements": _rows(player.judgements, "spans", FIRST_VERSION),
             "flags": _rows(player.flags, "reason"),
             "trust": list(player.trusts.values("task__slug", "state", "checks", "right", "possible")),
             "tutorials": dict(player.enrolments.values_list("task__slug", "finished_tutorial")),
@@ -50,8 +51,11 @@ def erase(player: Player | None, user: User | None) -> None:
             user.delete()
 
 
-def _rows(related: Any, field: str) -> list[dict[str, Any]]:
-    rows = related.order_by("pk").values_list(
-        "item__task__slug", "item__sentence__tokens", field, "created_at"
-    )
-    return [dict(zip(("task", "tokens", field, "at"), row, strict=True)) for row in rows]
+def _rows(related: Any, field: str, shared_by_copies: Any = "created_at") -> list[dict[str, Any]]:
+    """Each once, as it was given, although correcting a sentence copies it to the new version."""
+    kept = related.exclude(item__status=Item.Status.REMOVED).order_by("pk")
+    columns = ("item__task__slug", "item__sentence__tokens", field, "created_at")
+    found: dict[Any, dict[str, Any]] = {}
+    for key, *row in kept.values_list(shared_by_copies, *columns):
+        found.setdefault(key, dict(zip(("task", "tokens", field, "at"), row, strict=True)))
+    return list(found.values())

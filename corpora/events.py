@@ -35,6 +35,13 @@ class JudgementStored(Event):
 
 
 @dataclass(frozen=True)
+class JudgementCameLate(Event):
+    """A judgement was stored on an item that had been replaced during its round."""
+
+    judgement: Judgement
+
+
+@dataclass(frozen=True)
 class VotesChanged(Event):
     """On these items, votes came, went or stopped counting, or their players' trust changed."""
 

@@ -65,6 +65,7 @@ class AnsweredCheck(NamedTuple):
     answer: list[Span]
     known_answer: list[Span]
     withdrawn: int  # Marks that the player made and took back.
+    judgement_id: int = 0  # As first given. The halves of a split check share it, and count as one check.
 
 
 class CheckScore(NamedTuple):

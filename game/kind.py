@@ -12,6 +12,7 @@ from corpora.events import Event
 from corpora.items.loading import LoadedItem, as_played, item_pages
 from corpora.kinds import Aggregated, AnsweredCheck, CheckScore, Export, Preset, Tab, TaskKind
 from corpora.models import Item, Player, Report, Task
+from corpora.models.items import Items
 from corpora.results import freshness, reports
 from corpora.voters import detection, training
 from game import KIND, demo, personal_data, tutorial, views
@@ -20,7 +21,7 @@ from game.console.first_steps import first_steps
 from game.console.outlook import outlook
 from game.models import Seat
 from game.results import exporting, figures, importing
-from game.scores import progress, settling
+from game.scores import leaderboard, progress, settling
 from spans import Sentence, formats
 
 _NAME_LABELS = ("PER", "LOC", "ORG", "MISC")
@@ -43,7 +44,7 @@ class SpanKind(TaskKind):
     census = exporting.SpanCensus
     tabs = (
         Tab("Evaluation", ["evaluation"]),
-        Tab("Sentences", ["sentences", "sentence", "replay"]),
+        Tab("Sentences", ["sentences", "sentence", "correct", "replay", "documents", "document"]),
         Tab("Adjudicate", ["adjudicate", "decide"], to_change=True),
         Tab("Detectors", ["detectors"]),
     )
@@ -58,6 +59,9 @@ class SpanKind(TaskKind):
         items = Item.objects.live().filter(task=task).exclude(status=Item.Status.TUTORIAL)
         texts = (each.sentence for page in item_pages(items) for each in page.values())
         return (replace(sentence, gold=None, role="evaluation") for sentence in texts)
+
+    def before_deleting(self, items: Items) -> None:
+        leaderboard.forget(items)
 
     def load_demo(self) -> None:
         demo.load()

@@ -39,7 +39,7 @@ _NOT_THIS_TASKS = _("“%(marked)s” is not one of the phrases that this task a
 
 def items_of(task: Task) -> QuerySet[Item]:
     lessons = Item.objects.live().filter(task=task, status=Item.Status.TUTORIAL, gold__isnull=False)
-    return lessons.select_related("sentence__document").order_by("pk")
+    return lessons.select_related("sentence__document").order_by("position", "pk")
 
 
 def is_due(task: Task, player: Player) -> bool:

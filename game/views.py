@@ -14,7 +14,9 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from corpora.crowd import judging, trust
 from corpora.crowd.access import Entry
 from corpora.crowd.pages import PlayerRequest, detour_page, known_player, player_of, player_page
-from corpora.models import Flag, Player, Sentence, Task, Trust
+from corpora.items import documents
+from corpora.models import Flag, Player, Task, Trust
+from corpora.revising import replacing
 from game import KIND, tutorial
 from game.models import Seat
 from game.scores import leaderboard, progress
@@ -86,11 +88,15 @@ def labels(request: PlayerRequest, task: Task) -> HttpResponse:
 @game_page
 @require_safe
 def neighbours(request: PlayerRequest, task: Task, round_id: int) -> HttpResponse:
-    sentence = _own_seat(request, task, round_id).item.sentence
-    texts = Sentence.objects.filter(document=sentence.document_id).values_list("text", flat=True)
-    before = list(texts.filter(pk__lt=sentence.pk).order_by("-pk")[:_NEIGHBOURS])[::-1]
-    after = texts.filter(pk__gt=sentence.pk).order_by("pk")[:_NEIGHBOURS]
-    return JsonResponse({"before": "".join(before), "sentence": sentence.text, "after": "".join(after)})
+    """The text as it is now, even if the sentence has been corrected during the round."""
+    played = _own_seat(request, task, round_id).item
+    current = list(replacing.current_versions(played.pk).select_related("sentence")) or [played]
+    before = documents.items_before(current[0]).select_related("sentence")[:_NEIGHBOURS]
+    after = documents.items_after(current[-1]).select_related("sentence")[:_NEIGHBOURS]
+    parts = {"before": list(before)[::-1], "sentence": current, "after": list(after)}
+    return JsonResponse(
+        {name: "".join(item.sentence.text for item in items) for name, items in parts.items()}
+    )
 
 
 @game_page

@@ -21,7 +21,16 @@ from django.db.models import (
 from django.db.models.functions import Coalesce, Least
 
 from corpora.db import sql
-from corpora.events import AnswerChanged, Event, ItemsAdded, JudgementStored, SettingsChanged, VotesChanged
+from corpora.events import (
+    AnswerChanged,
+    Event,
+    ItemsAdded,
+    JudgementCameLate,
+    JudgementStored,
+    SettingsChanged,
+    VotesChanged,
+    announce,
+)
 from corpora.models import Assignment, Item, Judgement, Task
 from corpora.models.items import Items, status_of
 
@@ -47,6 +56,8 @@ def react(event: Event) -> None:
             ((status, is_in_quota),) = sql.rows(_COUNT_JUDGEMENT, *added, judgement.item_id, task.pk)
             is_collected = counts and is_in_quota and status == Item.Status.IN_PLAY
             sql.change(_ADD_TO_TOTALS, 0, int(status not in Item.GONE), int(bool(is_collected)), task.pk)
+            if status == Item.Status.REPLACED:  # Read under the item's lock, so no replacement is missed.
+                announce(JudgementCameLate(task, judgement))
         case VotesChanged(task, items):
             with adjusting_totals(task, items):
                 # A judgement that was imported or carried over takes the place of its player's lease.

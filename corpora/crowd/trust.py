@@ -4,7 +4,8 @@ A player who falls below it *lapses*: their judgements are left out, and they ar
 """
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import BigIntegerField, Max, QuerySet
+from django.db.models.functions import Coalesce
 
 from corpora import jobs, kinds
 from corpora.crowd import assignments
@@ -24,6 +25,7 @@ from corpora.models import (
     Trust,
 )
 from corpora.models.items import KNOWN_ANSWER, Items
+from corpora.models.people import FIRST_VERSION
 from spans.span import spans_from_rows
 
 # A score counts once it covers this many checks and points. With fewer, one hard sentence would stop
@@ -50,7 +52,8 @@ def record_of(task: Task, player: Player) -> Trust:
 
 def locked_record(task: Task, player: Player) -> Trust:
     """The caller holds a transaction, and has locked no item yet."""
-    return Trust.objects.select_for_update().get_or_create(task=task, player=player)[0]
+    # A correction holds items while it copies answers that point to this row, so the key must stay free.
+    return Trust.objects.select_for_update(no_key=True).get_or_create(task=task, player=player)[0]
 
 
 def is_known(record: Trust) -> bool:
@@ -64,10 +67,14 @@ def is_low(task: Task, record: Trust) -> bool:
 def answered_checks(record: Trust) -> list[kinds.AnsweredCheck]:
     """The player's answers since their last fresh start, to items that are still checks."""
     items = Item.objects.filter(status=Item.Status.CHECK, judgements__checkanswer__trust=record.pk or 0)
-    columns = ("judgements__spans", KNOWN_ANSWER, "judgements__checkanswer__withdrawn")
+    first_version = Coalesce("judgements__original_id", "judgements__pk", output_field=BigIntegerField())
+    columns = ("judgements__spans", KNOWN_ANSWER, "judgements__checkanswer__withdrawn", first_version)
     return [
-        kinds.AnsweredCheck(pk, tokens, spans_from_rows(answer), spans_from_rows(known), withdrawn)
-        for pk, tokens, answer, known, withdrawn in items.values_list("pk", "sentence__tokens", *columns)
+        kinds.AnsweredCheck(pk, tokens, spans_from_rows(answer), spans_from_rows(known), withdrawn, first)
+        for pk, tokens, answer, known, withdrawn, first in items.values_list(
+            "pk", "sentence__tokens", *columns
+        )
+        if first > record.fresh_after
     ]
 
 
@@ -96,7 +103,9 @@ def fail(task: Task, player: Player, *, is_final: bool = False) -> None:
 @transaction.atomic
 def retrained(task: Task, player: Player) -> None:
     """Give a player who was sent to retraining a fresh start. Their earlier work stays left out."""
-    for record in task.trusts.select_for_update().filter(player=player, state=Trust.State.RETRAINING):
+    for record in task.trusts.select_for_update(no_key=True).filter(
+        player=player, state=Trust.State.RETRAINING
+    ):
         _start_afresh(record, after=_judgements(record).aggregate(last=Max("pk", default=0))["last"])
 
 
@@ -147,7 +156,7 @@ def _update_score(task: Task, record: Trust) -> bool:
         each._replace(answer=relabelled(task, each.answer), known_answer=relabelled(task, each.known_answer))
         for each in answered_checks(record)
     ]
-    record.checks = len(answered)
+    record.checks = len({each.judgement_id for each in answered})
     record.right, record.possible, fails = kinds.of(task).score_checks(task, answered)
     return fails or (is_known(record) and is_low(task, record))
 
@@ -172,16 +181,25 @@ def _leave_out(task: Task, record: Trust) -> None:
         "item", flat=True
     )
     freed = [pk for pk in leased if assignments.end_lease(pk, record.player_id)]
-    _judgements(record).update(left_out=True)
-    announce(VotesChanged(task, _judged_items(record) | Item.objects.filter(pk__in=freed), lost=True))
+    items = _judged_items(record) | Item.objects.filter(pk__in=freed)
+    _set_left_out(_judgements(record), items, left_out=True)
+    announce(VotesChanged(task, items, lost=True))
 
 
 def _take_back_in(task: Task, record: Trust) -> None:
-    _judgements(record).filter(pk__gt=record.fresh_after).update(left_out=False)
+    recent = _judgements(record).alias(first=FIRST_VERSION).filter(first__gt=record.fresh_after)
+    _set_left_out(recent, _judged_items(record), left_out=False)
     announce(VotesChanged(task, _judged_items(record)))
 
 
+def _set_left_out(judgements: QuerySet[Judgement], items: Items, *, left_out: bool) -> None:
+    """Locking the items waits for any correction that is copying the judgements. The next pass sets those."""
+    while judgements.exclude(left_out=left_out).update(left_out=left_out):
+        items.lock()
+
+
 def _judgements(record: Trust) -> QuerySet[Judgement]:
+    """Including those on replaced items, as they settle the rounds that were played there."""
     return Judgement.objects.filter(player=record.player_id, item__task=record.task_id)
 
 

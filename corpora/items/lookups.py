@@ -12,8 +12,8 @@ _ITEM = sql.Columns(Item, "i", without=UNUSED_IN_PLAY)
 _SENTENCE = sql.Columns(Sentence, "s", without=("parse", "extra", "source", "digest"))
 
 
-def reloaded(task: Task) -> Task:
-    return _TASK.first("FROM corpora_task t WHERE id = %s", task.pk) or task
+def reloaded(task: Task) -> Task | None:
+    return _TASK.first("FROM corpora_task t WHERE id = %s", task.pk)
 
 
 def players(first_id: int, second_id: int) -> dict[int, Player]:
@@ -26,9 +26,11 @@ def is_erased(player_id: int) -> bool:
     return bool(sql.first("SELECT erased FROM corpora_player WHERE id = %s", player_id))
 
 
-def item_with_sentence(item_id: int) -> Item:
+def item_with_sentence(item_id: int) -> Item | None:
     joined = "corpora_item i JOIN corpora_sentence s ON s.id = i.sentence_id"
-    values = iter(sql.rows(f"SELECT {_ITEM}, {_SENTENCE} FROM {joined} WHERE i.id = %s", item_id)[0])
+    if not (found := sql.rows(f"SELECT {_ITEM}, {_SENTENCE} FROM {joined} WHERE i.id = %s", item_id)):
+        return None
+    values = iter(found[0])
     item = _ITEM.take(values)
     item.sentence = _SENTENCE.take(values)
     return item

@@ -50,7 +50,33 @@ class Migration(migrations.Migration):
                 ),
                 ("old", models.JSONField(help_text="Item ids, in order.")),
                 ("new", models.JSONField(help_text="Item ids, in order.")),
+                ("notices", models.JSONField(default=list, help_text="What a correction told its user.")),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Successor",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="corpora.item"
+                    ),
+                ),
+                (
+                    "replacement",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="corpora.replacement",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(

@@ -27,6 +27,18 @@ class Items(models.QuerySet["Item"]):
     def checks(self) -> "Items":
         return self.live().filter(status=Item.Status.CHECK)
 
+    def after(self, item: "Item | None") -> "Items":
+        """In corpus order, from just after the item, or without one from the start."""
+        ordered = self.order_by("position", "pk")
+        if item is None:
+            return ordered
+        return ordered.filter(position__gte=item.position).exclude(position=item.position, pk__lte=item.pk)
+
+    def before(self, item: "Item") -> "Items":
+        """In reverse corpus order, from just before the item."""
+        earlier = self.filter(position__lte=item.position).exclude(position=item.position, pk__gte=item.pk)
+        return earlier.order_by("-position", "-pk")
+
     def lock(self) -> None:
         """Lock the rows in order of id, so that no two transactions can wait for each other."""
         if connection.features.has_select_for_update:  # On SQLite the transaction itself is the lock.

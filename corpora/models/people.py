@@ -3,12 +3,16 @@
 from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from corpora.models.items import Item
 from corpora.models.tasks import Task, new_key
 from corpora.models.texts import imported_by
+
+# The id of a judgement as it was first given. All the copies that were carried over from it share this.
+FIRST_VERSION = Coalesce("original_id", "pk", output_field=models.BigIntegerField())
 
 
 class Player(models.Model):
@@ -57,6 +61,8 @@ class Flag(models.Model):
         LANGUAGE = "language", _("It is in another language")
         OFFENSIVE = "offensive", _("It is offensive")
 
+    BROKEN = (Reason.NOT_A_SENTENCE, Reason.TILES)  # The complaints that a correction answers.
+
     item = models.ForeignKey(Item, models.CASCADE, related_name="flags", db_index=False)
     player = models.ForeignKey(Player, models.CASCADE, related_name="flags")
     reason = models.CharField(max_length=16, choices=Reason)
@@ -66,6 +72,10 @@ class Flag(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("item", "player", name="one_flag_a_pair")]
+
+    @property
+    def says_broken(self) -> bool:
+        return self.reason in self.BROKEN
 
 
 class Assignment(models.Model):

@@ -50,6 +50,14 @@ class Replacement(models.Model):
     task = models.ForeignKey(Task, models.CASCADE, related_name="+")
     old = models.JSONField(help_text="Item ids, in order.")
     new = models.JSONField(help_text="Item ids, in order.")
+    notices = models.JSONField(default=list, help_text="What a correction told its user.")
     source = imported_by()
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+
+
+class Successor(models.Model):
+    """An index of `Replacement.new`, by which an item finds those whose place it took."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    replacement = models.ForeignKey(Replacement, models.CASCADE, related_name="+")

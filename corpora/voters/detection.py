@@ -81,7 +81,9 @@ def remove_shipped(task: Task) -> None:
     task.detectors.filter(name__in=names).delete()
     detections = Detection.objects.filter(item__task=task)
     detections.filter(detector__in=names).delete()
-    next_best = detections.values_list("detector", flat=True).first() or ""
+    next_best = (
+        detections.exclude(item__status__in=Item.GONE).values_list("detector", flat=True).first() or ""
+    )
     managing.change_settings(
         task,
         best_detector=next_best if task.best_detector in names else task.best_detector,

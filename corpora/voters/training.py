@@ -153,7 +153,7 @@ def _compare(task: Task, new: detectors.Detector, split: Split) -> dict[str, Any
     for chunk in batched(split.held_out):
         for item_id, rows in votes.filter(item__in=chunk).values_list("item", "spans"):
             present[item_id] = as_played(task, [row for row in rows if row[3] >= 0.5])
-    has_rival = Detection.objects.filter(item__task=task, detector=task.best_detector).exists()
+    has_rival = Item.objects.live().filter(task=task, detections__detector=task.best_detector).exists()
     fair = {
         pk: sentence
         for pk, sentence in split.held_out.items()

@@ -8,13 +8,14 @@ from dataclasses import asdict, replace
 from datetime import date, timedelta
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
 from corpora import jobs
 from corpora.items.loading import LoadedItem, as_played, load_items
 from corpora.models import Annotator, Item, Judgement, Task, Trust
+from corpora.models.people import FIRST_VERSION
 from corpora.results.reports import save_annotators
 from spans.mistakes import diagnose
 
@@ -38,9 +39,7 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
     from aggregation.adaptive import Standing, forecast
     from aggregation.evaluation import Calibration, Sample, agreement_of
 
-    people = Judgement.objects.filter(item__task=task).values_list(
-        "player__pseudonym", "player", "player__imported_into"
-    )
+    people = _current_judgements(task).values_list("player__pseudonym", "player", "player__imported_into")
     rows = list(people.distinct())
     players = {name for name, _, imported in rows if imported is None}
     available = players - set(
@@ -84,12 +83,18 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
     }
 
 
+def _current_judgements(task: Task) -> QuerySet[Judgement]:
+    shown = Judgement.objects.filter(item__task=task, item__lte=task.last_live_item)
+    return shown.exclude(item__status__in=Item.GONE)
+
+
 def _activity(task: Task, today: date) -> dict[str, Any]:
     """Judgements by day, and returning players. Imported judgements have no real dates, and are left out."""
-    played = Judgement.objects.filter(item__task=task, player__imported_into=None)
+    played = _current_judgements(task).filter(player__imported_into=None)
+    given = Count(FIRST_VERSION, distinct=True)  # The halves of a split sentence were judged only once.
     by_day, days_of = Counter[date](), Counter[int]()
     for player, day, count in (
-        played.values_list("player", TruncDate("created_at")).annotate(Count("pk")).iterator()
+        played.values_list("player", TruncDate("created_at")).annotate(count=given).iterator()
     ):
         by_day[day] += count
         days_of[player] += 1

@@ -54,7 +54,8 @@ def finishes_at(table: Table) -> datetime | None:
 
 def finish_due(table: Table, now: datetime) -> None:
     """Score each seat whose wait is over. The caller holds the round's lock."""
-    for side in filter(None, [table, table.turned()]):
+    # By player, which is the order in which the leaderboard's rows are locked.
+    for side in sorted(filter(None, [table, table.turned()]), key=lambda side: side.me.seat.player_id):
         deadline = finishes_at(side)
         if deadline and deadline <= now:
             _finish(side, now)

@@ -47,7 +47,9 @@ class RoundSetup(NamedTuple):
         if not (seats := sql.rows(_ROUND_AND_PLAYERS, round_id, task.pk)):
             raise _no_seat()
         round = _ROUND.take(iter(seats[0][1:]))
-        round.item = lookups.item_with_sentence(round.item_id)
+        if (item := lookups.item_with_sentence(round.item_id)) is None:
+            raise _no_seat()
+        round.item = item
         return cls(round, lookups.players(seats[0][0], seats[-1][0]))
 
 
@@ -117,4 +119,4 @@ class Table:
 
 
 def _no_seat() -> Refusal:
-    return Refusal("unknown-round", "You have no seat in that round.")
+    return Refusal("unknown-round", "You have no seat in that round, or its sentence has been removed.")

@@ -1,19 +1,22 @@
 """Each task's running totals, for all time and for each week."""
 
+from collections import Counter, defaultdict
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from corpora.db import sql
 from corpora.items import lookups
 from corpora.models import Player, Task
-from game.models import Seat, Standing
+from corpora.models.items import Items
+from game.models import Round, Seat, Standing
 from game.rules import Outcome
 
 TOP = 15
 ALL_TIME = 0
 
+_TOTALS = ("points", "won", "lost", "draw")
 _ADD = """
 INSERT INTO game_standing AS s (task_id, period, player_id, points, won, lost, draw)
 VALUES (%s, %s, %s, %s, %s, %s, %s)
@@ -49,6 +52,24 @@ def adjust(seat: Seat, points: int) -> None:
     """Change what a recorded seat is worth."""
     for period in _periods(seat) if points else ():
         sql.change(_ADJUST, points, seat.task_id, period, seat.player_id)
+
+
+def forget(items: Items) -> None:
+    """Take out the seats of items that are about to be deleted. The caller holds a transaction."""
+    # With its round locked a seat cannot finish, and with its own row locked it cannot be settled again.
+    rounds = Round.objects.filter(item__in=items).select_for_update(no_key=True)
+    list(rounds.order_by("pk").values_list("pk"))
+    seats = Seat.objects.filter(item__in=items).select_for_update(no_key=True, of=["self"])
+    lost: dict[tuple[int, int, int], Counter[str]] = defaultdict(Counter)
+    for seat in seats.select_related("round").order_by("pk"):
+        for period in _periods(seat):
+            lost[seat.player_id, period, seat.task_id].update(
+                {"points": seat.settled_points, seat.outcome: 1}
+            )
+    for (player_id, period, task_id), tally in sorted(lost.items()):
+        standing = Standing.objects.filter(task=task_id, period=period, player=player_id)
+        standing.update(**{name: F(name) - tally[name] for name in _TOTALS})
+        standing.filter(**dict.fromkeys(_TOTALS, 0)).delete()
 
 
 def top(task: Task, period: int = ALL_TIME) -> list[Line]:

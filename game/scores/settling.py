@@ -74,7 +74,7 @@ def _settle(chosen: QuerySet[Seat]) -> None:
     for seats in pages(chosen.filter(finished_at__isnull=False).select_related("round")):
         evidence = _Evidence(seats)
         for seat in seats:
-            if seat.outcome != rules.Outcome.SKIPPED:
+            if seat.outcome != rules.Outcome.SKIPPED and evidence.covers(seat):
                 _store(evidence.tasks[seat.task_id], seat, evidence.answer_for(seat))
         Seat.objects.filter(pk__in=[seat.pk for seat in seats if seat.needs_settling]).update(
             needs_settling=False
@@ -103,6 +103,10 @@ class _Evidence:
         self._rates = {
             (pk, name): AnnotatorRates(**each) for pk, stored in published for name, each in stored.items()
         }
+
+    def covers(self, seat: Seat) -> bool:
+        """Not if its sentence has been deleted since the seat was read."""
+        return seat.item_id in self._known
 
     def answer_for(self, seat: Seat) -> list[Span] | None:
         task = self.tasks[seat.task_id]

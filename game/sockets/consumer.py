@@ -107,8 +107,7 @@ class PlayConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                 lambda now: visit.answer(request, now), deals=isinstance(request, protocol.Play)
             )
         except Refusal as refusal:
-            error = {"type": "error", "code": refusal.code, "message": str(refusal)}
-            await self._send(error | {"id": protocol.move_id(message)})
+            await self._send(protocol.error(refusal, protocol.move_id(message)))
             return
         self._last_sent = None
         ack = request.client_id if isinstance(request, MoveRequest) else None

@@ -58,6 +58,10 @@ def decode(frame: str | None) -> dict[str, Any]:
     return message
 
 
+def error(refusal: Refusal, move: str | None = None) -> dict[str, Any]:
+    return {"type": "error", "code": refusal.code, "message": str(refusal), "id": move}
+
+
 def move_id(message: dict[str, Any]) -> str | None:
     return as_code(message.get("id"))
 

@@ -15,6 +15,7 @@ from corpora.models import Player, Task
 from game.rounds import dealing, finishing, moves, presence
 from game.rounds.seat_view import concerns_partner, next_change, seat_view
 from game.rounds.table import RoundSetup, Table
+from game.rules import Refusal
 from game.sockets import protocol
 
 
@@ -56,8 +57,7 @@ class Visit:
         match request:
             case protocol.Play(room):
                 self._room = room
-                self.open(now)
-                return self._deal(now)
+                return self._deal(now, arrives=True)
             case protocol.Look(round_id):
                 return self._look(round_id, now)
             case moves.MoveRequest():
@@ -68,6 +68,13 @@ class Visit:
 
     def refresh(self, now: datetime) -> Reply:
         """Look again, because the partner moved or time passed."""
+        try:
+            return self._refresh(now)
+        except Refusal as refusal:  # The round was deleted with its sentence.
+            self._stop_watching()
+            return Reply(protocol.error(refusal))
+
+    def _refresh(self, now: datetime) -> Reply:
         if self._wants_round:
             seated = dealing.unfinished_round(self.task, self.player)
             return self._look(seated, now) if seated else self._deal(now)
@@ -77,8 +84,14 @@ class Visit:
         reply.partner_id = None  # Otherwise the two sockets would wake each other for ever.
         return reply
 
-    def _deal(self, now: datetime) -> Reply:
-        self.task = lookups.reloaded(self.task)
+    def _deal(self, now: datetime, *, arrives: bool = False) -> Reply:
+        task = lookups.reloaded(self.task)
+        if task is None or (task.deleted_at and not self.visitor.batch):  # A worker still has pay to claim.
+            self._stop_watching()
+            return Reply({"type": "closed"})
+        self.task = task
+        if arrives:
+            self.open(now)
         # Asked at each deal, as a task can be paused or made private while a socket is open.
         entry = self.visitor.entry_to(self.task)
         if self.visitor.batch:
@@ -95,13 +108,16 @@ class Visit:
             )
         if deal.round_id:
             return self._look(deal.round_id, now)
-        self._round_id, self._partner_id = None, None
+        self._stop_watching()
         self._wants_round = deal.wait_until is not None
         if deal.detour:
             return Reply({"type": "detour", "reason": deal.detour})
         if entry not in (Entry.PLAY, Entry.PREVIEW):
             return Reply({"type": "closed"})
         return Reply({"type": "searching" if deal.wait_until else "exhausted"}, deal.wait_until)
+
+    def _stop_watching(self) -> None:
+        self._round_id, self._partner_id, self._wants_round = None, None, False
 
     def _look(self, round_id: int, now: datetime) -> Reply:
         return self._show(finishing.look(self.task, self.player, self._load(round_id), now), now)

@@ -6,12 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from benchmarks.harness.processes import eventually
 from game.rules import Refusal
 from game.sockets import protocol
 from tests.support.client import Client, paired
 from tests.support.corpus import record
 
 LINES = [record("a fox met the old goat")]
+REMOVE_B = (
+    "from corpora.models import Task; from corpora.revising.removing import remove_documents;"
+    "remove_documents(Task.objects.get(slug='changing'), ['b'])"
+)
 
 
 def test_bad_moves_get_an_error_and_change_nothing(running_site):
@@ -56,6 +61,24 @@ def test_a_hidden_mark_causes_no_frame_at_all(running_site):
         assert ann.until(lambda view: len(view["marks"]) == 2)["phase"] == "waiting"
         assert len(bo.move("done")["marks"]) == 2
         assert ann.until(lambda view: view["result"])["result"]["outcome"] == "lost"
+
+
+def test_a_round_outlives_a_correction_and_ends_with_a_message_when_its_sentence_is_removed(running_site):
+    lines = [record("a fox ran a crow sang", doc="a"), record("goes", doc="b"), record("stays", doc="c")]
+    slug = running_site.load("changing", lines)
+    with Client(running_site, slug) as client:
+        client.play()
+        client.move("mark", 0, 2)
+        running_site.run("correct", "--task", slug, "--doc", "a", "--sent", 0, "--split", 3)
+        assert client.finish((3, 5))["phase"] == "finished"
+        assert client.play()["tokens"] == ["goes"]
+
+        running_site.run("manage", "shell", "-v0", "-c", REMOVE_B)
+        eventually(lambda: client.send(type="ping") or client.until(lambda message: True)["type"] == "error")
+        assert client.heard[-1]["code"] == client.move("done")["code"] == "unknown-round"
+        assert client.play()["tokens"] == ["stays"]
+    halves = running_site.export(slug)[:2]
+    assert [list(half["annotations"].values()) for half in halves] == [[[[0, 2, ""]]]] * 2
 
 
 def test_other_sites_and_strangers_are_refused(running_site):

@@ -1,6 +1,6 @@
 """Recompute everything that is derived from the stored facts, and compare it with what the site has kept."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import timedelta
 
 import pytest
@@ -8,10 +8,10 @@ from django.utils import timezone
 
 import aggregation
 from aggregation import adaptive
-from corpora.models import Assignment, Job, Judgement, Report, Task
+from corpora.models import Assignment, Job, Judgement, Replacement, Report, Task
 from corpora.results import reports, runs
 from game import rules
-from game.models import Seat, Standing
+from game.models import Move, Standing
 from game.scores import leaderboard, settling
 from game.scores.consensus import Voter, consensus
 from spans import Parse, Sentence
@@ -48,19 +48,30 @@ def known_answer(task, item):
     )
 
 
+def is_current(item):
+    return item.sentence.state == "current"
+
+
 def is_check(item):
-    return item.role == "check" and item.gold is not None
+    return is_current(item) and item.role == "check" and item.gold is not None
+
+
+def first_version(judgement):
+    return judgement.original_id or judgement.pk
 
 
 def is_in_play(item):
     is_adjudicated = item.decision_id or (item.role == "adjudicated" and item.gold is not None)
-    return not (item.retired or item.role == "tutorial" or is_check(item) or is_adjudicated)
+    return is_current(item) and not (
+        item.retired or item.role == "tutorial" or is_check(item) or is_adjudicated
+    )
 
 
 def check_counts(task):
     """These must be right after every transaction, without any worker."""
     task = Task.objects.get(pk=task.pk)
-    judgements, items = Judgement.objects.filter(item__task=task), list(task.items.all())
+    judgements = Judgement.objects.filter(item__task=task)
+    items = list(task.items.select_related("sentence").order_by("position", "pk"))
     judged, counted, leased = (
         Counter(rows.values_list("item", flat=True))
         for rows in (
@@ -76,6 +87,7 @@ def check_counts(task):
             is_in_play(item),
             is_check(item) and not item.retired,
         )
+        assert item.status not in item.GONE if is_current(item) else item.status == item.sentence.state
         assert item.pk <= task.last_live_item
         assert task.is_adaptive or not item.confident
         assert (
@@ -85,45 +97,70 @@ def check_counts(task):
             or not is_in_play(item)
         )
     wanted, in_play = task.judgements_wanted, list(filter(is_in_play, items))
-    assert (task.sentences_in_play, task.judgements_stored) == (len(in_play), judged.total())
+    current = list(filter(is_current, items))
+    assert (task.sentences_in_play, task.judgements_stored) == (len(in_play), sum(i.judged for i in current))
     assert task.judgements_collected == sum(
         wanted if i.confident else min(i.counted, wanted) for i in in_play
     )
+
+
+def check_corpus(task):
+    """Corpus order follows each document's numbers, and every stored span lies within its sentence."""
+    numbers = defaultdict(list)
+    for item in task.items.select_related("sentence", "decision").order_by("position", "pk"):
+        if is_current(item):
+            numbers[item.sentence.document_id].append(item.sentence.number)
+        layers = [item.gold, item.decision and item.decision.spans]
+        layers += [each.spans for each in (*item.judgements.all(), *item.detections.all())]
+        assert all(0 <= row[0] < row[1] <= len(item.sentence.tokens) for rows in layers for row in rows or ())
+    assert all(each == sorted(set(each)) for each in numbers.values())
 
 
 def check_everything(task):
     """For a span task whose workers have finished."""
     check_counts(task)
     task = Task.objects.get(pk=task.pk)
+    check_corpus(task)
     check_trust(task)
     check_scores(task, check_silver_and_priorities(task))
     check_reports(task)
 
 
+def withdrawn_from(task, item_id, player):
+    """How many marks the player took back. A replaced sentence passes that to its first successor."""
+    judgement = Judgement.objects.filter(item=item_id, player=player).first()
+    if judgement and judgement.original_id:
+        sources = (each for each in Replacement.objects.filter(task=task) if each.new[0] == item_id)
+        return sum(withdrawn_from(task, pk, player) for each in sources for pk in each.old)
+    moves = Move.objects.filter(seat__item=item_id, seat__player=player, action="withdraw")
+    taken_back = set(marks_of(task, moves.values_list("start", "end", "label")))
+    return len(taken_back - set(marks_of(task, judgement.spans))) if judgement else 0
+
+
 def check_trust(task):
     for record in task.trusts.all():
-        right = possible = checks = 0
+        right, possible, answers = 0, 0, set()
         for judgement in Judgement.objects.filter(checkanswer__trust=record, item__status="check"):
             marks, known = marks_of(task, judgement.spans), known_answer(task, judgement.item)
-            moves = Seat.objects.get(item=judgement.item, player=record.player).moves.filter(
-                action="withdraw"
-            )
-            withdrawn = set(marks_of(task, moves.values_list("start", "end", "label"))) - set(marks)
             right += 2 * len(set(marks) & set(known))
-            possible, checks = possible + len(marks) + len(withdrawn) + len(known), checks + 1
+            possible += len(marks) + withdrawn_from(task, judgement.item_id, record.player) + len(known)
+            answers.add(first_version(judgement))
+        checks = len(answers)  # The halves of a split check were answered as one.
         assert (record.right, record.possible, record.checks) == (right, possible, checks)
         is_failing = checks >= 5 and possible >= 10 and right / possible < task.trust_bar
         assert is_failing == record.lapsed_on_score or (
             record.state == "stopped" and not record.lapsed_on_score
         )
         for judgement in Judgement.objects.filter(item__task=task, player=record.player):
-            assert judgement.left_out == (record.state != "trusted" or judgement.pk <= record.fresh_after)
+            assert judgement.left_out == (
+                record.state != "trusted" or first_version(judgement) <= record.fresh_after
+            )
 
 
 def check_silver_and_priorities(task):
     """Returns each annotator's rates."""
     sentences = {}
-    for item in task.items.filter(counted__gt=0).order_by("pk"):
+    for item in task.items.filter(counted__gt=0, sentence__state="current").order_by("position", "pk"):
         sentences[item] = Sentence(
             item.sentence.tokens,
             doc=item.sentence.document.name,
@@ -152,7 +189,7 @@ def check_silver_and_priorities(task):
 
 
 def check_scores(task, rates):
-    board, totals = rules.Board(0, task.labels, Overlap(task.overlap)), Counter()
+    board, totals = rules.Board(0, task.labels, Overlap(task.overlap)), defaultdict(Counter)
     for seat in task.seats.exclude(finished_at=None):
         answer = known_answer(task, seat.item)
         if answer is None:
@@ -162,7 +199,7 @@ def check_scores(task, rates):
                 for j in seat.item.judgements.filter(left_out=False).order_by("pk")
                 if j.player_id not in in_round
             ]
-            voters = [Voter(marks_of(task, j.spans), rates[j.player.pseudonym]) for j in others]
+            voters = [Voter(marks_of(task, j.spans), rates.get(j.player.pseudonym)) for j in others]
             found = {d.detector: scores_of(task, d.spans) for d in seat.item.detections.filter(votes=True)}
             answer = consensus(board, voters, found.get(task.best_detector, next(iter(found.values()), None)))
         expected = seat.points
@@ -171,10 +208,13 @@ def check_scores(task, rates):
                 board.playable(answer), marks_of(task, seat.marks), seat.withdrawn
             )
         assert seat.settled_points == expected
-        if not (seat.round.friendly or seat.round.preview or seat.round.paid):
-            totals[seat.player_id] += expected
-    board_now = Standing.objects.filter(task=task, period=leaderboard.ALL_TIME).exclude(points=0)
-    assert dict(board_now.values_list("player", "points")) == {pk: n for pk, n in totals.items() if n}
+        is_free_skip = seat.outcome == "skipped" and not seat.points
+        if not (seat.round.friendly or seat.round.preview or seat.round.paid or is_free_skip):
+            for period in (leaderboard.ALL_TIME, leaderboard.week_of(seat.finished_at)):
+                totals[seat.player_id, period].update({"points": expected, seat.outcome: 1})
+    columns = ("points", "won", "lost", "draw")
+    standings = Standing.objects.filter(task=task).values_list("player", "period", *columns)
+    assert set(standings) == {(*key, *(tally[name] for name in columns)) for key, tally in totals.items()}
 
 
 def check_reports(task, names=(Report.DASHBOARD,)):

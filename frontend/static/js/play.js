@@ -74,7 +74,10 @@ function receiveView(view) {
 /** @param {{code: string, message: string, id?: string}} error */
 function receiveError({ code, message, id }) {
   seat.answered(id);
-  if (code === "unknown-round") return nextGame();
+  if (code === "unknown-round") {
+    if (screen === "round") toast(gettext("That sentence has been removed."));
+    return nextGame();
+  }
   if (code === "late") return connection.send({ type: "look", round: roundId });
   if (screen !== "round") return;
   // The page prevents the other refusals, unless the task's rules changed while it was open.
