@@ -1,7 +1,15 @@
 from django.urls import path
 
 from game import views
-from game.console import adjudication_views, detector_views, evaluation_views, label_views, sentence_views
+from game.console import (
+    adjudication_views,
+    correction_views,
+    detector_views,
+    document_views,
+    evaluation_views,
+    label_views,
+    sentence_views,
+)
 from game.sockets.consumer import PlayConsumer
 from research.console.access import task_path
 
@@ -21,6 +29,8 @@ urlpatterns = [
     task_path("rounds/<int:round_id>/", sentence_views.replay, "replay"),
     task_path("detectors/", detector_views.detectors, "detectors"),
     *adjudication_views.urlpatterns,
+    *correction_views.urlpatterns,
+    *document_views.urlpatterns,
     *label_views.urlpatterns,
 ]
 websocket_patterns = [path("ws/play/<slug:slug>/", PlayConsumer.as_asgi())]

@@ -14,7 +14,7 @@ from corpora.models import Decision, Item, Task
 from corpora.results import adjudication, queues
 from game import KIND
 from game.console.proposals import proposals
-from game.console.sentence_views import item_or_404, loaded_item
+from game.console.sentence_views import item_or_404, loaded_item, sentence_page
 from game.rounds.table import board_of
 from research.console.access import task_page, task_path
 from research.console.paging import number_in
@@ -53,7 +53,9 @@ class Queue(NamedTuple):
 @task_page(kind=KIND, owners_only=True)
 def adjudicate(request: HttpRequest, task: Task, item_id: int | None = None) -> HttpResponse:
     if item_id:
-        return _editor(request, task, item_or_404(task, item_id), None)
+        if (item := item_or_404(task, item_id)).status == Item.Status.REPLACED:
+            return redirect("sentence", task.slug, item.pk)
+        return _editor(request, task, item, None)
     queue = Queue.named_in(request.GET)
     return _editor(request, task, queue.item(task), queue)
 
@@ -72,8 +74,11 @@ def decide(request: HttpRequest, task: Task, item_id: int) -> HttpResponse:
         else:
             saved = {"decided": item.pk, "decision": _save(request, task, item, queue).pk}
     except InputError as error:
-        if queue and ("undo" in posted or _has_left_sample(task, item, queue)):
+        is_replaced = (item := item_or_404(task, item_id)).status == Item.Status.REPLACED
+        if queue and (is_replaced or "undo" in posted or _has_left_sample(task, item, queue)):
             return _editor(request, task, queue.item(task), queue, problem=str(error))
+        if is_replaced:
+            return sentence_page(request, task, item, problem=str(error))
         return _editor(request, task, item, queue, problem=str(error), unsaved=posted)
     return redirect(queue.address(task, **saved)) if queue else redirect("sentence", task.slug, item.pk)
 

@@ -46,13 +46,15 @@ class Found(NamedTuple):
 
 
 def search(task: Task, asked: dict[str, Any]) -> Found:
-    rest = Item.objects.filter(
-        task=task, pk__gt=asked.get("after") or 0, pk__lte=task.last_live_item
-    ).order_by("pk")
-    last = rest.values_list("pk", flat=True)[WINDOW - 1 : WINDOW].first()
+    """In corpus order."""
+    stored = Item.objects.filter(task=task)
+    rest = stored.after(stored.filter(pk=asked.get("after") or 0).first())
+    last = rest.only("position")[WINDOW - 1 : WINDOW].first()
+    if last:
+        rest = rest.filter(position__lte=last.position).exclude(position=last.position, pk__gt=last.pk)
     doubt = Silver.objects.filter(run=task.published_run_id or 0, item=OuterRef("pk")).values("doubt")
-    items: QuerySet[Any] = (rest.filter(pk__lte=last) if last else rest).annotate(doubt=Subquery(doubt))
-    items = items.exclude(status__in=Item.GONE).filter(_FILTERS[asked.get("show", "")][1])
+    items: QuerySet[Any] = rest.live().annotate(doubt=Subquery(doubt))
+    items = items.filter(_FILTERS[asked.get("show", "")][1])
     if words := asked.get("q"):
         items = items.filter(Q(sentence__text__icontains=words) | Q(sentence__document__name=words))
     if name := asked.get("annotator"):
@@ -60,5 +62,5 @@ def search(task: Task, asked: dict[str, Any]) -> Found:
     shown = items.select_related("sentence__document").defer(
         "sentence__parse", "sentence__offsets", "sentence__tokens"
     )
-    found = list(shown[: PAGE + 1])
-    return Found(found[:PAGE], found[PAGE - 1].pk if len(found) > PAGE else last)
+    found = list(shown.prefetch_related("flags")[: PAGE + 1])
+    return Found(found[:PAGE], found[PAGE - 1].pk if len(found) > PAGE else last.pk if last else None)

@@ -5,15 +5,19 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from corpora.items import documents
 from corpora.items.loading import LoadedItem, as_played, load_items
-from corpora.models import Item, Task
+from corpora.models import Item, Replacement, Successor, Task
+from corpora.revising import replacing
 from game import KIND
 from game.console import browsing
 from game.console.proposals import proposals
 from game.models import Move, Round
 from research.console.access import task_page
+from spans.corrections import LONGEST_TEXT
 
 _ROUNDS_SHOWN = 20
+_ORIGINS_SHOWN = 5
 
 
 @task_page(kind=KIND)
@@ -30,12 +34,15 @@ def sentences(request: HttpRequest, task: Task) -> HttpResponse:
 
 @task_page(kind=KIND)
 def sentence(request: HttpRequest, task: Task, item_id: int) -> HttpResponse:
-    item = item_or_404(task, item_id)
+    return sentence_page(request, task, item_or_404(task, item_id))
+
+
+def sentence_page(request: HttpRequest, task: Task, item: Item, **refused: Any) -> HttpResponse:
+    """If a change was not made, `refused` has its `problem` or its `losses`, and what was `sent`."""
     loaded = loaded_item(task, item)
     gold = None if item.gold is None or item.role == "adjudicated" else as_played(task, item.gold)
     known, is_adjudicated = loaded.known_answer, item.decision or item.role == "adjudicated"
     decided = as_played(task, known) if is_adjudicated and known is not None else None
-    neighbours = Item.objects.filter(task=task, pk__lte=task.last_live_item).values_list("pk", flat=True)
     layers = {"Adjudicated": decided, f"Gold ({item.role})": gold, "Silver": loaded.sentence.spans}
     context = {
         "task": task,
@@ -50,10 +57,43 @@ def sentence(request: HttpRequest, task: Task, item_id: int) -> HttpResponse:
         "proposals": proposals(loaded, [*(gold or ()), *(decided or ())]),
         "rounds": item.rounds.prefetch_related("seats__player").order_by("pk")[:_ROUNDS_SHOWN],
         "flags": item.flags.all(),
-        "previous": neighbours.filter(pk__lt=item.pk).order_by("-pk").first(),
-        "next": neighbours.filter(pk__gt=item.pk).order_by("pk").first(),
+        "judges": [*loaded.sentence.annotations, *loaded.excluded],
+        "origins": _origins(item),
     }
-    return render(request, "game/console/sentence.html", context)
+    more = _successors(item) if item.status == Item.Status.REPLACED else _neighbours_and_tiles(task, item)
+    status = 400 if "problem" in refused else 200
+    return render(request, "game/console/sentence.html", context | more | refused, status=status)
+
+
+def _neighbours_and_tiles(task: Task, item: Item) -> dict[str, Any]:
+    live, sentence = Item.objects.live().filter(task=task), item.sentence
+    words = (sentence.text[start:end] for start, end in sentence.offsets)
+    return {
+        "is_current": True,
+        "previous": live.before(item).values_list("pk", flat=True).first(),
+        "next": live.after(item).values_list("pk", flat=True).first(),
+        "following": documents.items_after(item).select_related("sentence").first(),
+        "tiles": list(zip(sentence.tokens, words, strict=True)),
+        "longest_text": LONGEST_TEXT,
+    }
+
+
+def _successors(item: Item) -> dict[str, Any]:
+    return {
+        "replacement": Replacement.objects.filter(pk=item.replacement_id or 0).first(),
+        "successors": replacing.current_versions(item.pk).select_related("sentence__document"),
+    }
+
+
+def _origins(item: Item) -> list[tuple[Replacement, list[Item], list[Item]]]:
+    """Each replacement that led to the item, with its old items and any other new one."""
+    ours = Replacement.objects.filter(pk__in=Successor.objects.filter(item=item).values("replacement"))
+    items = Item.objects.exclude(status=Item.Status.REMOVED).select_related("sentence__document")
+    return [
+        (each, old, list(items.filter(pk__in=each.new).exclude(pk=item.pk)))
+        for each in ours.select_related("user").order_by("-pk")[:_ORIGINS_SHOWN]
+        if (old := list(items.filter(pk__in=each.old, replacement=each).order_by("position")))
+    ]
 
 
 @task_page(kind=KIND)
@@ -84,9 +124,9 @@ def replay(request: HttpRequest, task: Task, round_id: int) -> HttpResponse:
 
 
 def item_or_404(task: Task, item_id: int) -> Item:
-    return get_object_or_404(
-        Item.objects.live().select_related("sentence__document", "decision__expert"), task=task, pk=item_id
-    )
+    """A current item, or one that has been replaced."""
+    stored = Item.objects.filter(task=task, pk__lte=task.last_live_item).exclude(status=Item.Status.REMOVED)
+    return get_object_or_404(stored.select_related("sentence__document", "decision__expert"), pk=item_id)
 
 
 def loaded_item(task: Task, item: Item) -> LoadedItem:

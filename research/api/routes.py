@@ -18,7 +18,7 @@ from corpora.importing.options import TaskOptions, existing_task
 from corpora.items.loading import relabelled
 from corpora.models import Job, Judgement, Task
 from corpora.results import exports, runs
-from research.api import gold_routes, label_routes
+from research.api import gold_routes, label_routes, sentence_routes
 from research.api.access import as_page, page_of, task_or_404
 from research.api.schemas import ExportIn, ImportIn, JobOut, JudgementOut, Page, Paging, RunOut, TaskOut
 from research.console import export_views
@@ -41,7 +41,7 @@ class TokenAuth(HttpBearer):
 api = NinjaAPI(
     title="TileAttack", version=version("tileattack"), auth=[TokenAuth(), django_auth], docs_url=None
 )
-for routes in (gold_routes, label_routes):
+for routes in (gold_routes, label_routes, sentence_routes):
     api.add_router("", routes.router)
 
 

@@ -53,6 +53,7 @@ def secret():
         "slug": "tale",
         "upload": "a" * 32,
         "study_id": study.pk,
+        "document_id": task.corpus.documents.get().pk,
         "name": "bonuses",
         "number": 1,
         "anaphor_id": 1,

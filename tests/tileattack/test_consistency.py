@@ -28,12 +28,12 @@ from hypothesis.stateful import (
 
 from corpora.crowd import assignments, trust
 from corpora.jobs import running
-from corpora.models import Player, Task, Trust
+from corpora.models import Judgement, Player, Task, Trust
 from corpora.results import adjudication
 from game import tutorial
 from game.rules import Refusal
 from research.console.settings_views import TaskForm
-from spans import InputError
+from spans import InputError, Span
 from tests.support.consistency import check_counts, check_everything, is_check, is_in_play, let_workers_finish
 from tests.support.corpus import marks, record, store
 from tests.support.table import Clock, Guest
@@ -53,6 +53,10 @@ SETTINGS = {
     "trust_bar": [0, 0.3, 0.9],
     "second_chance": [True, False],
 }
+CORRECTIONS = [
+    *[("split", 2, ""), ("split", 4, ""), ("join", 0, ""), ("join-tokens", 0, ""), ("join-tokens", 1, "")],
+    *[("split-token", 1, "f ox"), ("fix", 1, "vixen"), ("fix", 2, "had met"), ("delete", 0, "")],
+]
 reached = Counter()
 
 
@@ -75,7 +79,8 @@ class Site(RuleBasedStateMachine):
         return Task.objects.get()
 
     def item(self, index):
-        items = list(self.task.items.order_by("pk"))
+        """Even a replaced one, as a stale page can name it."""
+        items = list(self.task.items.exclude(status="removed").order_by("pk"))
         return items[index % len(items)]
 
     def post(self, page, **fields):
@@ -124,13 +129,11 @@ class Site(RuleBasedStateMachine):
             self.ask_for_a_round(who)
             if guest.view.get("phase") != "playing":
                 return
-            for action, span in [
-                ("mark", marks("a b c d e [f]")[0]),
-                ("withdraw", marks("a b c d e [f]")[0]),
-            ] * withdraws:
-                guest.move(action, span)
+            last = Span(len(guest.view["tokens"]) - 1, len(guest.view["tokens"]))
+            for action in ["mark", "withdraw"] * withdraws:
+                guest.move(action, last)
             for span in marks(answer):
-                with suppress(Refusal):  # A flat task refuses a nested mark.
+                with suppress(Refusal):  # It is nested in a flat task, or past a corrected sentence's end.
                     guest.move("mark", span)
             guest.move("done")
 
@@ -191,6 +194,17 @@ class Site(RuleBasedStateMachine):
     def retire(self, index, retire):
         self.post(f"sentences/{self.item(index).pk}/decide", retire=retire)
 
+    @rule(index=indexes, correction=st.sampled_from(CORRECTIONS), under_way=st.none() | guests)
+    def correct(self, index, correction, under_way):
+        """Often the very sentence that somebody is playing."""
+        item = self.item(index)
+        if under_way is not None:
+            self.ask_for_a_round(under_way)
+            seat = self.task.seats.filter(player=self.guests[under_way].player, finished_at=None).first()
+            item = seat.item if seat else item
+        action, token, text = correction
+        self.post(f"sentences/{item.pk}/correct", action=action, token=token, text=text, confirmed="yes")
+
     @rule(state=st.sampled_from(["open", "open", "paused", "archived"]))
     def set_state(self, state):
         self.owner.post(f"{CONSOLE}/state/", {"state": state})
@@ -218,6 +232,7 @@ class Site(RuleBasedStateMachine):
         let_workers_finish()
         check_everything(self.task)
         now_lapsed = set(Trust.objects.filter(lapsed_on_score=True))
+        reached.update(copy=Judgement.objects.exclude(original_id=None).exists())
         reached.update(lapse=bool(now_lapsed - lapsed), reinstatement=bool(lapsed - now_lapsed))
 
     @invariant()
@@ -238,4 +253,4 @@ def test_everything_derived_matches_a_recomputation(monkeypatch):
     scripted.correct_every_check(WRONG)
     scripted.teardown()
     run_state_machine_as_test(Site, settings=few)
-    assert min(reached["lapse"], reached["reinstatement"]) > 0
+    assert min(reached["lapse"], reached["reinstatement"], reached["copy"]) > 0

@@ -9,10 +9,12 @@ from django.test import Client
 
 from corpora.models import Player, Task
 from corpora.results import exports, reports, runs
+from corpora.revising import correcting
 from game.models import Round
 from research.studies import reservations
 from research.studies.platforms import Arrival
 from shellnouns.models import Question, Sampled
+from spans import Notices
 from tests.support.corpus import record, store, work
 from tests.support.shell_nouns import demo_task
 from tests.support.table import Clock, Guest
@@ -48,6 +50,7 @@ def private(settings, tmp_path):
     tale = store([line | {"detectors": {MARKUP: answer}}, line | {"role": "tutorial", "hint": MARKUP}])
     guest = Guest(tale, Clock(), MARKUP)
     guest.round()
+    correcting.correct(tale, tale.items.latest("pk").pk, "fix", 1, MARKUP, None, Notices())
     question = Question.objects.first()
     nouns.corpus.documents.filter(sentences=question.item.sentence).update(name=MARKUP)
     sentence = question.item.sentence
@@ -69,6 +72,7 @@ def private(settings, tmp_path):
             | {"job_id": exports.queue(task, exports.Choices(), None, refresh=False).pk, "study_id": study.pk}
             | {
                 "anaphor_id": question.anaphor_id,
+                "document_id": task.corpus.documents.earliest("pk").pk,
                 "name": "bonuses",
                 "number": 1,
                 "upload": "a" * 32,

@@ -13,6 +13,7 @@ from tileattack.cli import (
     antecedents,
     backups,
     conversion,
+    correcting,
     detection,
     judgements,
     labels,
@@ -31,6 +32,7 @@ SITE_COMMANDS: Commands = {
     "import": site.import_,
     "export": site.export,
     **labels.COMMANDS,
+    "correct": correcting.correct,
     "backup": backups.backup,
     "restore": backups.restore,
 }
