@@ -146,7 +146,8 @@ def _rescore(task: Task, record: Trust) -> None:
         record.state, record.lapsed_on_score, record.lapses = Trust.State.TRUSTED, False, record.lapses - 1
         _take_back_in(task, record)
     elif record.score != score_before:
-        announce(VotesChanged(task, _judged_items(record)))  # A kind of task may weigh votes by trust.
+        # A kind of task may weigh votes by trust.
+        announce(VotesChanged(task, _judged_items(record).locked()))
     record.save()
 
 
@@ -182,20 +183,19 @@ def _leave_out(task: Task, record: Trust) -> None:
     )
     freed = [pk for pk in leased if assignments.end_lease(pk, record.player_id)]
     items = _judged_items(record) | Item.objects.filter(pk__in=freed)
-    _set_left_out(_judgements(record), items, left_out=True)
-    announce(VotesChanged(task, items, lost=True))
+    announce(VotesChanged(task, _set_left_out(_judgements(record), items, left_out=True), lost=True))
 
 
 def _take_back_in(task: Task, record: Trust) -> None:
     recent = _judgements(record).alias(first=FIRST_VERSION).filter(first__gt=record.fresh_after)
-    _set_left_out(recent, _judged_items(record), left_out=False)
-    announce(VotesChanged(task, _judged_items(record)))
+    announce(VotesChanged(task, _set_left_out(recent, _judged_items(record), left_out=False)))
 
 
-def _set_left_out(judgements: QuerySet[Judgement], items: Items, *, left_out: bool) -> None:
-    """Locking the items waits for any correction that is copying the judgements. The next pass sets those."""
+def _set_left_out(judgements: QuerySet[Judgement], items: Items, *, left_out: bool) -> Items:
+    """Returns the items, locked. That waits for any correction, whose copies the next pass then sets."""
     while judgements.exclude(left_out=left_out).update(left_out=left_out):
         items.lock()
+    return items.locked()
 
 
 def _judgements(record: Trust) -> QuerySet[Judgement]:

@@ -42,7 +42,18 @@ class Items(models.QuerySet["Item"]):
     def lock(self) -> None:
         """Lock the rows in order of id, so that no two transactions can wait for each other."""
         if connection.features.has_select_for_update:  # On SQLite the transaction itself is the lock.
-            list(self.select_for_update(no_key=True, of=["self"]).order_by("pk").values_list("pk"))
+            self._lock_and_list()
+
+    def locked(self) -> "Items":
+        """Lock the rows and return exactly those, even if other transactions make more items match."""
+        if not connection.features.has_select_for_update:
+            return self
+        return Item.objects.filter(pk__in=self._lock_and_list())
+
+    def _lock_and_list(self) -> list[int]:
+        return list(
+            self.select_for_update(no_key=True, of=["self"]).order_by("pk").values_list("pk", flat=True)
+        )
 
 
 class Item(models.Model):
