@@ -76,6 +76,8 @@ def decide(
     # Asked before taking the lock, as it may read all the task's items.
     is_sampled = role == "evaluation" and item.pk in queues.upcoming(task, role, queues.SAMPLE_HEAD)
     with _locked(task, item, for_gold=bool(role)) as item:
+        # The expert's page may have been opened before a label was renamed.
+        spans = [span._replace(label=task.present_label(span.label)) for span in spans]
         _check_spans(task, item, spans)
         _check_suits(task, item, role, is_sampled=is_sampled)
         values: dict[str, Any] = {}

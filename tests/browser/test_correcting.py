@@ -4,6 +4,10 @@ from tests.support.corpus import record
 from tests.support.pages import audit, button, finish, upload_page
 
 RUN_ON = "[Teh fox] ran [a crow] sang"
+REMOVE_OTHER = (
+    "from corpora.models import Task; from corpora.revising.removing import remove_documents;"
+    "remove_documents(Task.objects.get(slug='tale'), ['other'])"
+)
 
 
 def test_a_flagged_sentence_is_corrected_by_touch_and_by_keyboard_while_someone_plays_it(site, visitor):
@@ -44,6 +48,8 @@ def test_a_flagged_sentence_is_corrected_by_touch_and_by_keyboard_while_someone_
     expect(phone.get_by_role("link", name="The fox ran")).to_be_visible()
 
     finish(player, RUN_ON)
+    button(player, "Continue").click()
+    button(player, "Next Game").click()
     assert [len(line.get("annotations", ())) for line in site.export("tale", "--refresh")] == [2, 2, 0]
     desk.get_by_role("link", name="tale", exact=True).click()
     expect(desk.locator(".reading mark")).to_have_text(["The fox", "a crow"])
@@ -53,3 +59,8 @@ def test_a_flagged_sentence_is_corrected_by_touch_and_by_keyboard_while_someone_
     audit(phone)
     with phone.expect_request("**/console/tasks/tale/remove/?doc=other"):
         button(phone, "Remove…").tap()
+
+    expect(player.locator("#board .tile")).to_have_text(["It", "hid"])
+    site.run("manage", "shell", "-v0", "-c", REMOVE_OTHER)
+    expect(player.locator("#announcer")).to_have_text("That sentence has been removed.", timeout=60_000)
+    expect(player.get_by_text("You have played every sentence")).to_be_visible()

@@ -117,7 +117,7 @@ def test_every_api_route_needs_a_token_that_still_stands_and_a_place_on_the_team
             for headers in ({}, {"Authorization": f"Bearer {revoked}"}):
                 assert client.generic(method, address, headers=headers).status_code == 401
             if "{slug}" in route or "{job_id}" in route:
-                body = {"data": "{}", "content_type": "application/json"} if "exports" in route else {}
+                body = {"data": "{}", "content_type": "application/json"} if "imports" not in route else {}
                 answer = client.generic(method, address, headers={"Authorization": f"Bearer {token}"}, **body)
                 assert answer.status_code == (400 if "imports" in route else 404), route
     assert client.get("/api/tasks", headers={"Authorization": f"Bearer {token}"}).json()["items"] == []
