@@ -27,10 +27,33 @@ class Items(models.QuerySet["Item"]):
     def checks(self) -> "Items":
         return self.live().filter(status=Item.Status.CHECK)
 
+    def after(self, item: "Item | None") -> "Items":
+        """In corpus order, from just after the item, or without one from the start."""
+        ordered = self.order_by("position", "pk")
+        if item is None:
+            return ordered
+        return ordered.filter(position__gte=item.position).exclude(position=item.position, pk__lte=item.pk)
+
+    def before(self, item: "Item") -> "Items":
+        """In reverse corpus order, from just before the item."""
+        earlier = self.filter(position__lte=item.position).exclude(position=item.position, pk__gte=item.pk)
+        return earlier.order_by("-position", "-pk")
+
     def lock(self) -> None:
         """Lock the rows in order of id, so that no two transactions can wait for each other."""
         if connection.features.has_select_for_update:  # On SQLite the transaction itself is the lock.
-            list(self.select_for_update(no_key=True, of=["self"]).order_by("pk").values_list("pk"))
+            self._lock_and_list()
+
+    def locked(self) -> "Items":
+        """Lock the rows and return exactly those, even if other transactions make more items match."""
+        if not connection.features.has_select_for_update:
+            return self
+        return Item.objects.filter(pk__in=self._lock_and_list())
+
+    def _lock_and_list(self) -> list[int]:
+        return list(
+            self.select_for_update(no_key=True, of=["self"]).order_by("pk").values_list("pk", flat=True)
+        )
 
 
 class Item(models.Model):

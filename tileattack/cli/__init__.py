@@ -13,6 +13,7 @@ from tileattack.cli import (
     antecedents,
     backups,
     conversion,
+    correcting,
     detection,
     judgements,
     labels,
@@ -33,6 +34,7 @@ SITE_COMMANDS: Commands = {
     "export": site.export,
     **removing.COMMANDS,
     **labels.COMMANDS,
+    "correct": correcting.correct,
     "backup": backups.backup,
     "restore": backups.restore,
 }
