@@ -9,6 +9,8 @@ import random
 from collections import Counter
 from contextlib import suppress
 from itertools import count
+from unittest.mock import patch
+from urllib.parse import urlencode
 
 import pytest
 from django.contrib.auth.models import User
@@ -28,14 +30,15 @@ from hypothesis.stateful import (
 
 from corpora.crowd import assignments, trust
 from corpora.jobs import running
-from corpora.models import Judgement, Player, Task, Trust
+from corpora.models import Item, Judgement, Player, Sentence, Task, Trust
 from corpora.results import adjudication
+from corpora.revising import duplicates, removing, undoing
 from game import tutorial
 from game.rules import Refusal
 from research.console.settings_views import TaskForm
-from spans import InputError, Span
+from spans import InputError, Notices, Span, matching
 from tests.support.consistency import check_counts, check_everything, is_check, is_in_play, let_workers_finish
-from tests.support.corpus import marks, record, store
+from tests.support.corpus import add, lines_of, marks, record, store
 from tests.support.table import Clock, Guest
 
 CONSOLE = "/console/tasks/tale"
@@ -57,6 +60,12 @@ CORRECTIONS = [
     *[("split", 2, ""), ("split", 4, ""), ("join", 0, ""), ("join-tokens", 0, ""), ("join-tokens", 1, "")],
     *[("split-token", 1, "f ox"), ("fix", 1, "vixen"), ("fix", 2, "had met"), ("delete", 0, "")],
 ]
+LAYERS = [
+    {"gold": [[0, 1, ""]]},
+    {"gold": [], "role": "check"},
+    {"annotations": {"p0": [[0, 1, ""]], "late": []}},
+    {"detectors": {"d": [[0, 1, "", 0.7]]}},
+]
 reached = Counter()
 
 
@@ -71,6 +80,7 @@ class Site(RuleBasedStateMachine):
         try:
             if Task.objects.exists():
                 self.refresh()
+                self.delete_the_task()
         finally:
             transaction.savepoint_rollback(self.undo_everything)
 
@@ -82,6 +92,17 @@ class Site(RuleBasedStateMachine):
         """Even a replaced one, as a stale page can name it."""
         items = list(self.task.items.exclude(status="removed").order_by("pk"))
         return items[index % len(items)]
+
+    def stored_line(self, index):
+        lines = lines_of(self.task)
+        return {name: lines[index % len(lines)][name] for name in ("doc", "sent", "tokens")}
+
+    def take_back(self, page, loss):
+        """No more judgements go than were announced. Fewer may, as an undo restores what was replaced."""
+        before, is_archived = self.task.judgements_stored, self.task.state == "archived"
+        answer = self.owner.post(f"{CONSOLE}/{page}", {"judgements": loss.judgements})
+        assert answer.status_code == (403 if is_archived else 302)
+        assert before - self.task.judgements_stored <= (0 if is_archived else loss.judgements)
 
     def post(self, page, **fields):
         is_archived = self.task.state == "archived"
@@ -162,6 +183,54 @@ class Site(RuleBasedStateMachine):
                 store(lines, language=None)
         else:
             store(lines, language=None)
+
+    @precondition(lambda self: self.task.state != "archived")
+    @rule(index=indexes, layer=st.sampled_from(LAYERS), replace=st.booleans(), retyped=st.booleans())
+    def attach_a_file_twice(self, index, layer, replace, retyped):
+        line, before = self.stored_line(index) | layer, len(lines_of(self.task))
+        line["tokens"][-1] += "s" * retyped
+        add([line], replace=replace)
+        once = lines_of(self.task)
+        add([line], replace=replace)
+        assert lines_of(self.task) == once
+        assert len(once) == before or retyped
+
+    @precondition(lambda self: self.task.state != "archived")
+    @rule()
+    def import_the_export(self):
+        add(before := lines_of(self.task))
+        assert lines_of(self.task) == before
+
+    @rule(index=indexes)
+    def undo_an_import(self, index):
+        """Never the first, so that some sentences are left to play."""
+        if later := list(undoing.imports_of(self.task).filter(undone_at=None).order_by("pk"))[1:]:
+            source = later[index % len(later)]
+            self.take_back(f"imports/{source.pk}/undo/", undoing.plan_undo(self.task, source))
+
+    @rule(index=indexes, under_way=guests)
+    def remove_a_document(self, index, under_way):
+        self.ask_for_a_round(under_way)
+        if later := sorted({line["doc"] for line in lines_of(self.task)} - {"tale"}):
+            name = later[index % len(later)]
+            self.take_back(f"remove/?{urlencode({'doc': name})}", removing.plan_removal(self.task, [name]))
+
+    @precondition(lambda self: self.task.state != "archived")
+    @rule(index=indexes, layer=st.sampled_from(LAYERS))
+    def store_a_duplicate_as_the_first_release_did(self, index, layer):
+        with patch.object(matching, "sort", lambda chunk, *_, **__: matching.Sorted(new=chunk)):
+            add([self.stored_line(index) | layer | {"doc": f"copy{next(self.numbers)}", "sent": 0}])
+
+    @precondition(lambda self: self.task.state != "archived")
+    @rule()
+    def merge_duplicates(self):
+        duplicates.merge(self.task, None, Notices())
+        assert duplicates.merge(self.task, None, Notices()) == "No document repeats an earlier one."
+
+    def delete_the_task(self):
+        removing.delete_task(self.task)
+        let_workers_finish()
+        assert not any(model.objects.exists() for model in (Sentence, Item, Judgement))
 
     @rule(index=indexes, change=st.sampled_from([trust.exclude, trust.include]))
     def exclude_or_include(self, index, change):
