@@ -5,17 +5,27 @@
 [Span(start=0, end=2, label='')]
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from aggregation import heads, span_model
 from aggregation.categorical import Consensus, Verdict, dawid_skene, weighted_vote
 from aggregation.inputs import SentenceLike, as_sentences
 from aggregation.result import AnnotatorRates, Silver
+from aggregation.span_model import SpanModel
 from spans import InputError, Sentence
 from spans.overlap import Overlap
 
-__all__ = ["AnnotatorRates", "Consensus", "Silver", "Verdict", "aggregate", "dawid_skene", "weighted_vote"]
+__all__ = [
+    "AnnotatorRates",
+    "Consensus",
+    "Silver",
+    "SpanModel",
+    "Verdict",
+    "aggregate",
+    "dawid_skene",
+    "weighted_vote",
+]
 
 
 class Method(NamedTuple):
@@ -25,22 +35,32 @@ class Method(NamedTuple):
 
 DEFAULT = "spans"
 METHODS = {
-    DEFAULT: Method(span_model.aggregate, needs_parse=False),
+    DEFAULT: Method(lambda sentences, _, rule: span_model.aggregate(sentences, rule, ()), needs_parse=False),
     "madge": Method(heads.madge, needs_parse=True),
     "majority": Method(heads.majority, needs_parse=True),
 }
 
 
 def aggregate(
-    sentences: Iterable[SentenceLike], method: str = DEFAULT, *, seed: int = 0, overlap: str | None = None
+    sentences: Iterable[SentenceLike],
+    method: str = DEFAULT,
+    *,
+    seed: int = 0,
+    overlap: str | None = None,
+    experts: Collection[str] = (),
 ) -> Silver:
     """Aggregate each sentence's `annotations` and `detectors`. A sentence may be a dict in the native format.
 
     `gold` is read only where `role` is "check". `seed` breaks the ties of `madge` and `majority`.
     `overlap` is the task's rule, "flat", "nested" or "crossing". Without it, the judgements suggest the rule.
+    `experts` names the annotators whose judgements the crowd does not overturn.
     """
-    rule = None if overlap is None else Overlap.named(overlap)
-    return method_named(method).aggregate(as_sentences(sentences), seed, rule)
+    rule, chosen = None if overlap is None else Overlap.named(overlap), method_named(method)
+    if not experts:
+        return chosen.aggregate(as_sentences(sentences), seed, rule)
+    if method != DEFAULT:
+        raise InputError(f'only the method "{DEFAULT}" takes experts')
+    return span_model.aggregate(as_sentences(sentences), rule, experts)
 
 
 def method_named(name: str) -> Method:

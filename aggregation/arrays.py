@@ -36,11 +36,17 @@ def unroll(counts: Ints) -> tuple[Ints, Ints]:
     return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
 
 
-def pairs_in_group(chosen: Ints, group: Ints) -> tuple[Ints, Ints]:
-    """Every (i, j) with `group[chosen[i]] == group[j]`. `group` must be sorted."""
-    sizes = np.bincount(group)
-    i, step = unroll(sizes[group[chosen]])
-    return i, (np.cumsum(sizes) - sizes)[group[chosen]][i] + step
+def pairs_in_group(wanted: Ints, group: Ints, groups: int) -> tuple[Ints, Ints]:
+    """Every (i, j) with `wanted[i] == group[j]`. `group` must be sorted."""
+    sizes = np.bincount(group, minlength=groups)
+    i, step = unroll(sizes[wanted])
+    return i, (np.cumsum(sizes) - sizes)[wanted][i] + step
+
+
+def is_among(keys: Ints, known: Ints) -> Bools:
+    """Like `np.isin`, but faster, as `known` must be sorted and not negative."""
+    found: Bools = np.append(known, -1)[np.searchsorted(known, keys)] == keys
+    return found
 
 
 def normalised(weights: Floats) -> Floats:

@@ -45,6 +45,11 @@ class Sentence:
             self.text, self.offsets = join_tokens(self.tokens, [" "] * len(self.tokens))
 
     @property
+    def is_check(self) -> bool:
+        """Whether aggregation may read the gold."""
+        return self.role == "check" and self.gold is not None
+
+    @property
     def spaces(self) -> list[bool]:
         """For each token, whether a gap (usually a space) follows it."""
         return spaces_after(self.text, self.offsets)

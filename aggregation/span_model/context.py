@@ -4,16 +4,16 @@ Each value of a cue is scored by how often it was true in *other* sentences, so 
 A logistic regression weighs the cues and the detectors, so those that say the same thing share one weight.
 """
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logit
 
-from aggregation.arrays import Floats, Ints, codes, compact, total_by
+from aggregation.arrays import Floats, total_by
 from aggregation.span_model.boundaries import WIDTHS
-from aggregation.span_model.cues import CUES
-from aggregation.span_model.evidence import Block, split_by_block
+from aggregation.span_model.evidence import Evidence
 from aggregation.span_model.regression import Cases, logistic, weighted_sum
+from aggregation.span_model.tables import Table
 
 _PSEUDOCOUNT = 5
 _PRECISION = 15.0
@@ -21,68 +21,71 @@ _PRECISION = 15.0
 _SCORE_RANGE = 0.03, 0.999
 
 
-class Cue:
-    """One cue's value for every candidate."""
-
-    def __init__(self, hashes: Ints, sentence: Ints) -> None:
-        self.value = compact(codes(hashes))
-        self._value_in_sentence = codes(sentence * (int(self.value.max()) + 1) + self.value)
-
-    def sum_elsewhere(self, amounts: Floats) -> Floats:
-        """For each candidate, sum `amounts` over the candidates in other sentences that have its value."""
-        everywhere, here = total_by(self.value, amounts, 0), total_by(self._value_in_sentence, amounts, 0)
-        return np.maximum(everywhere[self.value] - here[self._value_in_sentence], 0)
-
-
-def _take_cues(blocks: Sequence[Block]) -> list[Cue]:
-    """Encode the blocks' hashed cues, and drop the hashes from the blocks to free their memory."""
-    sentence = np.concatenate([block.input_index[block.sentence] for block in blocks])
-    cues = [Cue(np.concatenate([block.cues[:, cue] for block in blocks]), sentence) for cue in range(CUES)]
-    for block in blocks:
-        del block.cues
-    return cues
-
-
+@dataclass(frozen=True)
 class Context:
-    """`log_odds` is a proposed span's whole prior. For any other span it is a shift from its width's."""
+    """Its log odds are a proposed span's whole prior. For any other span, they shift its width's prior."""
 
-    def __init__(self, blocks: Sequence[Block]) -> None:
-        self._blocks, self.cues = blocks, _take_cues(blocks)
-        self._varying = [cue for cue in self.cues if cue.value.any()]
-        self._informative = np.concatenate([block.is_informative[block.sentence] for block in blocks]) * 1.0
-        self._proposed = np.concatenate([block.proposed for block in blocks])
-        self._width = np.concatenate([block.width_class for block in blocks])
-        scores = np.concatenate([block.scores for block in blocks]).T  # (detectors, candidates)
-        # Averaged, so that at the start the detectors together count as one well-calibrated detector.
-        share = self._proposed / np.maximum((~np.isnan(scores)).sum(axis=0), 1)
-        opinions = share * np.nan_to_num(logit(np.clip(scores, *_SCORE_RANGE)))
-        # The design matrix has a row for each cue, which `m_step` fills, each detector, and two intercepts.
-        fixed = [*opinions, self._proposed, ~self._proposed]
-        self._design = np.zeros((len(self._varying) + len(fixed), len(self._width)), dtype=np.float32)
-        self._design[len(self._varying) :] = fixed
-        self._prior_mean = np.repeat([0.0, 1.0, 0.0], [len(self._varying), len(scores), 2])
+    hits: list[Table]  # For each cue, how many candidates with each value were true,
+    cases: list[Table]  # and out of how many.
+    base_rate: float
+    weights: Floats  # One for each cue and each detector, and two intercepts.
+
+    def features(self, evidence: Evidence) -> Floats:
+        """(weights, candidates)."""
+        tables = zip(evidence.cues, self.hits, self.cases, strict=True)
+        scores = [
+            _score(cue.look_up(hits), cue.look_up(cases), self.base_rate) for cue, hits, cases in tables
+        ]
+        return np.array([*scores, *_fixed_features(evidence)], dtype=np.float32)
+
+    def log_odds(self, features: Floats) -> Floats:
+        return weighted_sum(self.weights, features, start=np.zeros(features.shape[1]))
+
+
+class ContextLearner:
+    """The context during EM. `log_odds` holds the present prior of the evidence's candidates."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._cues, self._unproposed = evidence.cues, ~evidence.proposed
+        self._width = evidence.joined("width_class")
+        self._cases = evidence.is_informative[evidence.sentence] * 1.0
+        self._cases_elsewhere = [cue.sum_elsewhere(self._cases) for cue in self._cues]
+        fixed = _fixed_features(evidence)
+        self._features = np.zeros((len(self._cues) + len(fixed), len(self._cases)), dtype=np.float32)
+        self._features[len(self._cues) :] = fixed
+        self._prior_mean = np.repeat([0.0, 1.0, 0.0], [len(self._cues), len(evidence.detectors), 2])
         self._weights: Floats = self._prior_mean
-        self.log_odds: Floats = opinions.sum(axis=0)
-
-    @property
-    def features(self) -> Floats:
-        """(cues and detectors, candidates): the design matrix without its intercepts."""
-        return self._design[:-2]
-
-    def log_odds_by_block(self) -> list[Floats]:
-        return split_by_block(self.log_odds, self._blocks)
+        self._true, self._base_rate = 0 * self._cases, 0.5
+        self.log_odds = weighted_sum(self._weights, self._features, start=0 * self._cases)
 
     def m_step(self, truth: Floats) -> None:
         """Score each cue's values from the candidates' posteriors, and refit the regression."""
-        cases, true = self._informative, truth * self._informative
-        base_rate = (true.sum() + 0.5) / (cases.sum() + 1)
-        for row, cue in enumerate(self._varying):
-            hits = cue.sum_elsewhere(true) + _PSEUDOCOUNT * base_rate
-            rate = hits / (cue.sum_elsewhere(cases) + _PSEUDOCOUNT)
-            self._design[row] = logit(np.minimum(rate, 1 - 1e-9)) - logit(base_rate)
-        unproposed = ~self._proposed
+        cases, unproposed = self._cases, self._unproposed
+        self._true = true = truth * cases
+        self._base_rate = base_rate = float((true.sum() + 0.5) / (cases.sum() + 1))
+        for row, cue in enumerate(self._cues):
+            self._features[row] = _score(cue.sum_elsewhere(true), self._cases_elsewhere[row], base_rate)
         true_by_width = total_by(self._width, true * unproposed, WIDTHS) + base_rate
         rate_by_width = true_by_width / (total_by(self._width, cases * unproposed, WIDTHS) + 1)
-        data = Cases(self._design, truth, offset=logit(rate_by_width)[self._width] * unproposed, weight=cases)
+        data = Cases(self._features, truth, logit(rate_by_width)[self._width] * unproposed, weight=cases)
         self._weights = logistic(data, self._prior_mean, _PRECISION, start=self._weights, steps=2)
-        self.log_odds = weighted_sum(self._weights, self._design, start=0 * truth)
+        self.log_odds = weighted_sum(self._weights, self._features, start=0 * truth)
+
+    def result(self) -> Context:
+        # A trace of every case is counted as true, so that both tables hold the same values.
+        hits = [cue.table(self._true + 1e-9 * self._cases) for cue in self._cues]
+        return Context(hits, [cue.table(self._cases) for cue in self._cues], self._base_rate, self._weights)
+
+
+def _score(hits: Floats, cases: Floats, base_rate: float) -> Floats:
+    """The log odds of the smoothed rate, less those of the base rate."""
+    misses = np.maximum(cases - hits, 0)
+    return np.log((1 + hits / (_PSEUDOCOUNT * base_rate)) / (1 + misses / (_PSEUDOCOUNT * (1 - base_rate))))
+
+
+def _fixed_features(evidence: Evidence) -> Floats:
+    """(detectors + 2, candidates): each detector's opinion, and the intercepts."""
+    scores, proposed = evidence.joined("scores", axis=1), evidence.proposed
+    # Averaged, so that at the start the detectors together count as one well-calibrated detector.
+    share = proposed / np.maximum((~np.isnan(scores)).sum(axis=0), 1)
+    return np.array([*share * np.nan_to_num(logit(np.clip(scores, *_SCORE_RANGE))), proposed, ~proposed])

@@ -1,60 +1,134 @@
 """Cues are categorical features of a span's text and parse tree, such as its first word."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
+from typing import TypeVar
 
+import numpy as np
+
+from aggregation.arrays import Ints, total_by, unroll
+from aggregation.span_model.tables import FOLDS, joined, key_of, keys_of
 from spans import Parse, Sentence
 
-CUES, _TREE_CUES = 21, 7
+TEXT_CUES, TREE_CUES = 14, 7
 # The first cues also hint at the label: the words, the neighbours and the capitals.
 LABEL_CUES = 7
 
-
-def read_cues(sentence: Sentence, extents: Iterable[tuple[int, int]]) -> Iterator[tuple[int, list[int]]]:
-    """Yield each extent's head (its highest token in the tree, or -1 without a parse) and its hashed cues."""
-    doc, parse = sentence.doc, sentence.parse
-    # Padded, so that token i is at i + 1 and every span has two neighbours.
-    words = ["", *(token.lower() for token in sentence.tokens), ""]
-    shapes = ["", *map(_shape, sentence.tokens), ""]
-    tags = ["", *parse.pos, ""] if parse else []
-    for start, end in extents:
-        before, first, last, after = start, start + 1, end, end + 1
-        phrase, pattern = tuple(words[first:after]), tuple(shapes[first:after][:4])
-        cues: list[Hashable] = [
-            *(phrase, (doc, phrase), words[first], words[last], words[before], words[after]),
-            (shapes[before], shapes[first]),
-            (shapes[last], shapes[after]),
-            (words[before], shapes[first]),
-            (shapes[last], words[after]),
-            *((doc, words[first]), (doc, words[last])),
-            *(pattern, (shapes[before], pattern, shapes[after])),
-        ]
-        if parse is None:
-            yield -1, [*map(hash, cues), *[0] * _TREE_CUES]
-        else:
-            head = min(range(start, end), key=parse.depths.__getitem__)
-            yield head, [*map(hash, cues + _tree_cues(parse, tags, head, start, end))]
+Value = TypeVar("Value")
 
 
-def _tree_cues(parse: Parse, tags: list[str], head: int, start: int, end: int) -> list[Hashable]:
-    left, right = parse.edges[head]
-    cut_left = [parse.deps[child] for child in parse.children[head] if child < start]
-    cut_right = [parse.deps[child] for child in parse.children[head] if child >= end]
-    subtrees = sum(not start <= parent < end for parent in parse.heads[start:end])
-    return [
-        (parse.pos[head], parse.deps[head]),
-        (tags[start], tags[start + 1]),
-        (tags[end], tags[end + 1]),
-        tuple(cut_left[-1:]),
-        tuple(cut_right[:1]),
-        min(subtrees, 3),
-        (subtrees > 1, left < start, right >= end, parse.is_nominal(head)),
-    ]
+class Text:
+    """Some sentences' tokens in one row, with a blank on each side so that every span has two neighbours."""
+
+    def __init__(self, sentences: Sequence[Sentence]) -> None:
+        self.length: Ints = np.array([len(sentence.tokens) for sentence in sentences], dtype=int)
+        self.first: Ints = np.cumsum(self.length + 1) - self.length  # (sentences,): the first token's place
+        tokens = _in_one_row((sentence.tokens for sentence in sentences), blank="")
+        self.words = np.fromiter(map(_word, tokens), dtype=np.uint64)
+        self.shapes = np.fromiter(map(_shape, tokens), dtype=np.uint64)
+        self.docs = keys_of(sentence.doc for sentence in sentences)
+        self.fold = (_phrases(self.words, self.first, self.first + self.length) >> np.uint64(32)) % FOLDS
+
+    def cues(self, sentence: Ints, start: Ints, end: Ints) -> Ints:
+        """(TEXT_CUES, spans): each cue's key."""
+        first, after = self.first[sentence] + start, self.first[sentence] + end
+        before, last, doc = first - 1, after - 1, self.docs[sentence]
+        words, shapes = self.words, self.shapes
+        phrase, pattern = _phrases(words, first, after), _phrases(shapes, first, np.minimum(after, first + 4))
+        return np.array(
+            [
+                *(phrase, joined(doc, phrase), words[first], words[last], words[before], words[after]),
+                joined(shapes[before], shapes[first]),
+                joined(shapes[last], shapes[after]),
+                joined(words[before], shapes[first]),
+                joined(shapes[last], words[after]),
+                *(joined(doc, words[first]), joined(doc, words[last])),
+                *(pattern, joined(shapes[before], pattern, shapes[after])),
+            ]
+        )
 
 
-@lru_cache(maxsize=1 << 16)
-def _shape(token: str) -> str:
-    first = token[0]
+def read_trees(sentences: Sequence[Sentence], sentence: Ints, start: Ints, end: Ints) -> tuple[Ints, Ints]:
+    """Each span's head, its highest token or -1 without a parse, and its cues, (TREE_CUES, spans)."""
+    head, cues = np.full(len(start), -1), np.zeros((TREE_CUES, len(start)), dtype=np.uint64)
+    has_parse = np.array([each.parse is not None for each in sentences], dtype=bool)
+    if (chosen := has_parse[sentence]).any():
+        forest = _Forest([each.parse for each in sentences if each.parse is not None])
+        tree = (np.cumsum(has_parse) - 1)[sentence[chosen]]
+        head[chosen], cues[:, chosen] = forest.read(tree, start[chosen], end[chosen])
+    return head, cues
+
+
+class _Forest:
+    """Some parses in one row, laid out as in `Text`. Place 0 is the parent of every root."""
+
+    def __init__(self, parses: Sequence[Parse]) -> None:
+        self.parses = parses
+        length = np.array([len(parse.heads) for parse in parses])
+        self.first = np.cumsum(length + 1) - length
+        heads = np.array(_in_one_row((parse.heads for parse in parses), blank=-1))
+        self.parent = np.where(heads < 0, 0, heads + np.repeat([0, *self.first], [1, *(length + 1)]))
+        self.pos = keys_of(_in_one_row((parse.pos for parse in parses), blank=""))
+        self.deps = keys_of(_in_one_row((parse.deps for parse in parses), blank=""))
+
+        # Each token's depth, and the first and last token of its subtree, by walking up from every token.
+        token = above = np.arange(len(heads))
+        self.depth, self.left, self.right = 0 * token, token.copy(), token.copy()
+        while (climbing := self.parent[above] > 0).any():
+            token, above = token[climbing], self.parent[above[climbing]]
+            self.depth[token] += 1
+            np.minimum.at(self.left, above, token)
+            np.maximum.at(self.right, above, token)
+
+    def read(self, tree: Ints, start: Ints, end: Ints) -> tuple[Ints, Ints]:
+        first, after, places = self.first[tree] + start, self.first[tree] + end, len(self.parent)
+        span, step = unroll(after - first)
+        token = first[span] + step
+        head = np.minimum.reduceat(self.depth[token] * places + token, np.flatnonzero(step == 0)) % places
+        is_top = (self.parent[token] < first[span]) | (self.parent[token] >= after[span])
+        subtrees = total_by(span, is_top, len(first))
+        children = np.append(np.sort(self.parent * places + np.arange(places)), 0)
+
+        def relation_of_child(index: Ints) -> Ints:
+            parent, child = np.divmod(children[index], places)
+            return self.deps[np.where(parent == head, child, 0)]
+
+        own_head = head - self.first[tree]
+        pairs = zip(tree.tolist(), own_head.tolist(), strict=True)
+        is_nominal = np.array([self.parses[index].is_nominal(token) for index, token in pairs])
+        return own_head, np.array(
+            [
+                joined(self.pos[head], self.deps[head]),
+                joined(self.pos[first - 1], self.pos[first]),
+                joined(self.pos[after - 1], self.pos[after]),
+                # The nearest child of the head that the span cuts off, on each side.
+                relation_of_child(np.searchsorted(children[:-1], head * places + first) - 1),
+                relation_of_child(np.searchsorted(children[:-1], head * places + after)),
+                joined(np.minimum(subtrees, 3), 0 * head),
+                joined(subtrees > 1, self.left[head] < first, self.right[head] >= after, is_nominal),
+            ]
+        )
+
+
+def _phrases(tokens: Ints, first: Ints, after: Ints) -> Ints:
+    """A key for each run of tokens, from its first token and the sum of its bigrams' keys."""
+    bigrams = np.cumsum(joined(np.roll(tokens, 1), tokens, tokens))
+    return joined(tokens[first], bigrams[after - 1] - bigrams[first])
+
+
+def _in_one_row(rows: Iterable[list[Value]], blank: Value) -> list[Value]:
+    return [blank, *chain.from_iterable([*row, blank] for row in rows)]
+
+
+@lru_cache(maxsize=1 << 17)
+def _word(token: str) -> int:
+    return key_of(token.lower())
+
+
+@lru_cache(maxsize=1 << 17)
+def _shape(token: str) -> int:
+    first = token[:1]
     if first.isupper():
-        return "XX" if len(token) > 1 and token.isupper() else "X"
-    return "x" if first.isalpha() else "d" if first.isdigit() else first
+        return key_of("XX" if len(token) > 1 and token.isupper() else "X")
+    return key_of("x" if first.isalpha() else "d" if first.isdigit() else first)

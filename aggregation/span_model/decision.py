@@ -1,80 +1,98 @@
-"""Choose the spans to keep, and calibrate their probabilities on the check sentences."""
+"""Choose the spans to keep, and calibrate their probabilities on the trials."""
 
-from collections.abc import Iterator
-from itertools import groupby
-from operator import itemgetter
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from aggregation.arrays import Bools, Floats
-from aggregation.span_model.candidates import Candidates
-from aggregation.span_model.reweighing import Feature, corrected
+from aggregation.arrays import Bools, Floats, unroll
+from aggregation.span_model.evidence import Evidence
+from aggregation.span_model.reweighing import Feature, fit_correction
 from spans.overlap import Overlap
 
-_MIN_LOG_ODDS = -6.0
-_CHUNK = 1 << 16  # How many candidates are turned into Python objects at a time.
+_MIN_OVERLAP_RATIO = 0.05
 _CALIBRATION_PRECISION = 3.0
 # The model is overconfident on real crowds, so calibration starts from halved log odds.
 CALIBRATION_SLOPE = 0.5
+CUT = 0.0
 
 
-def decide(
-    candidates: Candidates, odds: Floats, labels: Floats, overlap: Overlap | None
-) -> tuple[Floats, Bools]:
-    """From log odds, return each candidate's probability of a right extent and label, and if it is kept."""
-    wins = _winners(candidates, odds, overlap)
-    kept = wins & (odds > 0)
-    probability: Floats = expit(odds) * labels.max(axis=1)
-    if (known := candidates.in_trial & kept).any():
-        raw = logit(np.clip(probability, 1e-4, 1 - 1e-4))
-        is_right = candidates.gold_label == labels.argmax(axis=1)
+class Decision(NamedTuple):
+    """One value for each candidate."""
+
+    kept: Bools
+    label: NDArray[np.object_]
+    probability: Floats  # That both the extent and the label are right.
+
+    def is_right(self, trials: Evidence) -> Bools:
+        return self.kept & trials.is_gold & (trials.joined("gold_label") == self.label)
+
+    def fit_calibration(self, trials: Evidence) -> Floats:
+        raw = self._log_odds()[self.kept]
         features: list[Feature] = [(values, _CALIBRATION_PRECISION) for values in (raw, np.ones(len(raw)))]
-        calibrated = expit(corrected(CALIBRATION_SLOPE * raw, features, is_right, known))
-        probability = np.where(kept, calibrated, probability)
-    return np.where(wins, probability, np.minimum(probability, 0.5)), kept
+        return fit_correction(CALIBRATION_SLOPE * raw, features, self.is_right(trials)[self.kept])
+
+    def calibrated(self, weights: Floats) -> "Decision":
+        """Platt scaling of the kept spans. Without weights, this only halves their log odds."""
+        slope, shift = weights if len(weights) else (0, 0)
+        scaled = expit((CALIBRATION_SLOPE + slope) * self._log_odds() + shift)
+        return self._replace(probability=np.where(self.kept, scaled, self.probability))
+
+    def _log_odds(self) -> Floats:
+        return np.asarray(logit(np.clip(self.probability, 1e-4, 1 - 1e-4)))
 
 
-def _support_needed(candidates: Candidates, overlap: Overlap | None) -> tuple[float, float]:
+@dataclass(frozen=True)
+class Rule:
     """The summed support above which two nested candidates, and two crossing ones, may both be kept.
 
     Support is the share of the judges who marked a candidate. So a sum above 1 means that some judge marked
     both, and a sum above 1.5 that most did. Otherwise the two are probably rival boundaries of one span.
     """
-    always, some_judge, most_judges, never = -np.inf, 1 + 1e-9, 1.5, np.inf
-    if overlap is None:
-        return always if candidates.players_nest else most_judges, most_judges
-    nested = always if candidates.players_nest else some_judge
-    crossing = always if candidates.players_cross else some_judge
-    return never if overlap is Overlap.FLAT else nested, crossing if overlap is Overlap.CROSSING else never
 
+    nested: float
+    crossing: float
 
-def _winners(candidates: Candidates, odds: Floats, overlap: Overlap | None) -> Bools:
-    """Take the candidates best first, and skip each one that conflicts with a better one."""
-    if_nested, if_crossing = _support_needed(candidates, overlap)
+    @classmethod
+    def fit(cls, evidence: Evidence, overlap: Overlap | None) -> "Rule":
+        # Whether players often nest, or cross, their own marks. In a flat task two players may mark one span
+        # inside another, but one player never does.
+        by_one, by_two = np.sum([block.overlap_counts for block in evidence.blocks], axis=0).T
+        nest, cross = (by_one + 0.5) / (by_two + 1) > _MIN_OVERLAP_RATIO
+        always, some_judge, most_judges, never = -1.0, 1 + 1e-9, 1.5, 2.0
+        if overlap is None:
+            return cls(always if nest else most_judges, most_judges)
+        nested, crossing = always if nest else some_judge, always if cross and by_one[1] else some_judge
+        return cls(
+            never if overlap is Overlap.FLAT else nested, crossing if overlap is Overlap.CROSSING else never
+        )
 
-    def conflict(start: int, end: int, other_start: int, other_end: int, support: float) -> bool:
-        if end <= other_start or other_end <= start:
-            return False
-        return support <= (if_nested if (start - other_start) * (end - other_end) <= 0 else if_crossing)
+    def decide(
+        self, evidence: Evidence, odds: Floats, label: NDArray[np.object_], certainty: Floats
+    ) -> Decision:
+        """`odds` are the extents' log odds, and `certainty` the probability of each `label`."""
+        likely = odds > CUT
+        kept, probability = self._winners(evidence, odds, likely), expit(odds) * certainty
+        return Decision(kept, label, np.where(likely & ~kept, np.minimum(probability, 0.5), probability))
 
-    wins = np.zeros(len(odds), dtype=bool)
-    for _, rows in groupby(_best_first(candidates, odds), key=itemgetter(0)):
-        taken: list[tuple[int, int, float]] = []
-        for _, index, start, end, support in rows:
-            if not any(conflict(start, end, a, b, support + other) for a, b, other in taken):
-                taken.append((start, end, support))
-                wins[index] = True
-    return wins
-
-
-def _best_first(candidates: Candidates, odds: Floats) -> Iterator[tuple[int, int, int, int, float]]:
-    """Yield (sentence, index, start, end, support) of each plausible candidate, sentence by sentence."""
-    plausible = np.flatnonzero(odds > _MIN_LOG_ODDS)
-    # Rounded, so that floating-point noise cannot settle a tie. The longer span wins a tie.
-    keys = (candidates.start, candidates.start - candidates.end, -odds.round(4), candidates.sentence)
-    order = plausible[np.lexsort([key[plausible] for key in keys])]
-    columns = (candidates.start, candidates.end, candidates.support)
-    for chunk in np.array_split(order, 1 + len(order) // _CHUNK):
-        arrays = (candidates.sentence[chunk], chunk, *(column[chunk] for column in columns))
-        yield from zip(*(array.tolist() for array in arrays), strict=True)
+    def _winners(self, evidence: Evidence, odds: Floats, likely: Bools) -> Bools:
+        """Take the likely candidates best first, and skip each one that conflicts with one already taken."""
+        offset = (np.cumsum(evidence.length) - evidence.length)[evidence.sentence]
+        start, end = (offset + evidence.start)[likely], (offset + evidence.end)[likely]
+        support = evidence.support[likely]
+        # Candidates are in order of start, so each overlaps those after it that start before its end.
+        one, step = unroll(np.searchsorted(start, end) - np.arange(len(start)) - 1)
+        other = one + step + 1
+        crosses = (start[one] < start[other]) & (end[one] < end[other])
+        conflict = support[one] + support[other] <= np.where(crosses, self.crossing, self.nested)
+        # Rounded, so that floating-point noise cannot settle a tie. The longer span wins a tie.
+        rank = np.argsort(np.lexsort([start, start - end, -odds[likely].round(4)]))
+        better, worse = np.sort(rank[np.array([one[conflict], other[conflict]])], axis=0)
+        wins, order = [True] * len(start), np.argsort(better)
+        for winner, loser in zip(better[order].tolist(), worse[order].tolist(), strict=True):
+            wins[loser] = wins[loser] and not wins[winner]
+        kept = likely.copy()
+        kept[likely] = np.array(wins, dtype=bool)[rank]
+        return kept

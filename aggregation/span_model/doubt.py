@@ -1,15 +1,17 @@
 """Doubt: how many spans of each sentence are expected to be wrong or missing."""
 
-import numpy as np
-from scipy.special import expit, logit
+from dataclasses import dataclass, replace
 
-from aggregation.arrays import Bools, Floats, Ints, total_by
+import numpy as np
+
+from aggregation.arrays import Bools, Floats, total_by
+from aggregation.span_model.block import Block
 from aggregation.span_model.boundaries import BANDS, EXACT, MISSED
-from aggregation.span_model.candidates import Candidates
-from aggregation.span_model.decision import CALIBRATION_SLOPE
-from aggregation.span_model.evidence import Block
+from aggregation.span_model.decision import Decision
+from aggregation.span_model.evidence import Evidence
 from aggregation.span_model.inference import HARD_SHARE, noticed_if_hard, sum_over_judges
 from aggregation.span_model.rates import Rates
+from aggregation.span_model.regression import weighted_sum
 from aggregation.span_model.trials import TRIALS_PER_CHECK
 
 # Missing spans per rejected, unseen, wrong and typical span. Check sentences adjust these weights.
@@ -19,46 +21,57 @@ _MAX_UNSEEN = 1 / 3  # Spans per token.
 _STEPS = 30
 
 
-def expected_errors(
-    candidates: Candidates, rates: Rates, probability: Floats, kept: Bools, label: Ints, sentences: int
-) -> Floats:
-    """(sentences,): the doubt, which is 0 for a sentence with no judgement."""
-    blocks = candidates.blocks
-    judged = np.concatenate([block.input_index for block in blocks])
-    size = max(sentences, int(judged.max()) + 1)
+@dataclass(frozen=True)
+class Doubt:
+    """Its decisions must be calibrated."""
 
-    def per_sentence(values: Floats | Bools) -> Floats:
-        totals: Floats = total_by(candidates.sentence, values, size)[judged]
-        return totals
+    density: Floats  # (bands,): true spans per token
+    weights: Floats
 
-    flattened = expit(CALIBRATION_SLOPE * logit(np.clip(probability, 1e-4, 1 - 1e-4)))
-    is_calibrated = (candidates.in_trial & kept).any()
-    wrong = per_sentence(kept * (1 - (probability if is_calibrated else flattened)))
-    unseen, typical = _unseen_and_typical(blocks, rates, probability, per_sentence(probability))
-    predictors = np.array([per_sentence(~kept * probability), unseen, wrong, typical])
+    @classmethod
+    def fit(cls, evidence: Evidence, decision: Decision, rates: Rates) -> "Doubt":
+        shown = evidence.length @ (1 - _hidden(evidence, rates))
+        found = total_by(evidence.joined("band"), decision.probability, BANDS)
+        return cls(found / np.maximum(shown, 1e-9), _PRIOR_WEIGHTS)
 
-    missed_gold = per_sentence((candidates.gold_label >= 0) & ~(kept & (candidates.gold_label == label)))
-    missed_gold += np.concatenate([block.unmarked_gold.sum(axis=1) for block in blocks])
-    is_trial = judged >= sentences
-    missing = _fit_weights(predictors[:, is_trial], missed_gold[is_trial]) @ predictors
-    return total_by(judged, wrong + missing, size)[:sentences]
+    def adjusted(self, trials: Evidence, decision: Decision, rates: Rates) -> "Doubt":
+        missed = _per_sentence(trials, trials.is_gold & ~decision.is_right(trials))
+        missed += trials.joined("unmarked_gold").sum(axis=1)
+        return replace(self, weights=_fit_weights(self._predictors(trials, decision, rates), missed))
+
+    def predict(self, evidence: Evidence, decision: Decision, rates: Rates) -> Floats:
+        """(sentences,): the wrong spans plus the missing ones."""
+        _, _, wrong, _ = predictors = self._predictors(evidence, decision, rates)
+        return weighted_sum(self.weights, predictors, start=wrong)
+
+    def _predictors(self, evidence: Evidence, decision: Decision, rates: Rates) -> Floats:
+        """(4, sentences): the rejected, unseen, wrong and typical spans. Unseen ones are not candidates."""
+        kept, probability, tokens = decision.kept, decision.probability, evidence.length
+        hidden, density = (_hidden(evidence, rates) * self.density).sum(axis=1), self.density.sum()
+        # A sentence in which more spans were found than usual also hides more, up to a limit.
+        usual = tokens * (density - hidden)
+        richness = (_per_sentence(evidence, probability) + _DENSITY_SPANS) / (usual + _DENSITY_SPANS)
+        return np.array(
+            [
+                _per_sentence(evidence, ~kept * probability),
+                tokens * np.minimum(hidden * richness, _MAX_UNSEEN),
+                _per_sentence(evidence, kept * (1 - probability)),
+                tokens * density,
+            ]
+        )
 
 
-def _unseen_and_typical(blocks: list[Block], rates: Rates, probability: Floats, found: Floats) -> Floats:
-    """(2, sentences): the true spans that are not candidates, and the spans typical of this many tokens."""
-    tokens = np.concatenate([block.length for block in blocks])
-    hidden = np.concatenate([_no_candidate_probability(block, rates) for block in blocks])
-    band = np.concatenate([block.band for block in blocks])
-    shown = tokens[:, None] * (1 - hidden)  # (sentences, bands)
-    density = total_by(band, probability, BANDS) / shown.sum(axis=0)  # True spans per token.
-    # A sentence in which more spans were `found` than usual also hides more, up to a limit.
-    richness = (found + _DENSITY_SPANS) / (shown @ density + _DENSITY_SPANS)
-    return np.array([tokens * np.minimum(hidden @ density * richness, _MAX_UNSEEN), tokens * density.sum()])
+def _per_sentence(evidence: Evidence, values: Floats | Bools) -> Floats:
+    return total_by(evidence.sentence, values, len(evidence.length))
+
+
+def _hidden(evidence: Evidence, rates: Rates) -> Floats:
+    return np.concatenate([_no_candidate_probability(block, rates) for block in evidence.blocks])
 
 
 def _no_candidate_probability(block: Block, rates: Rates) -> Floats:
     """(sentences, bands): the probability that no judge marks a true span and no detector proposes it."""
-    outcomes = rates.outcomes[block.players]
+    outcomes = rates.of(block.players).outcomes
     exact = outcomes[..., EXACT]
     easy, hard = (
         np.exp(sum_over_judges(block, np.log1p(-exact * noticed)))

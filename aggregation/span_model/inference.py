@@ -1,14 +1,14 @@
 """The E step: find which candidates are true by belief propagation, and add up the expected counts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
 from aggregation.arrays import Floats, Ints, total_by, widened
+from aggregation.span_model.block import Block, Graph
 from aggregation.span_model.boundaries import BAND_OF_WIDTH, BANDS, EXACT, KIND_OF_SLIP, MISSED, SLIPS, WIDTHS
-from aggregation.span_model.evidence import Block, Graph
 from aggregation.span_model.rates import Counts, Rates
 
 # HARD_SHARE of the true spans are hard for everyone: the odds of noticing one are multiplied by HARD_NOTICE.
@@ -16,7 +16,6 @@ from aggregation.span_model.rates import Counts, Rates
 HARD_SHARE, HARD_NOTICE = 0.2, 0.15
 # Players' errors are correlated, so their evidence is scaled down (see `tempering`), and a slip's further.
 CORRELATION, MIN_WEIGHT, SLIP_WEIGHT = 0.25, 0.5, 0.65
-SWEEPS = 3
 
 
 @dataclass
@@ -45,7 +44,7 @@ class Likelihoods:
     def __init__(self, block: Block, rates: Rates) -> None:
         graph = Graph._make(map(widened, block.graph))
         # Keep only this block's players, or the work would grow with players times blocks.
-        rates = replace(rates, outcomes=rates.outcomes[block.players], strays=rates.strays[block.players])
+        self.rows, rates = rates.rows(block.players), rates.of(block.players)
         self.block, self.graph, self.rates = block, graph, rates
 
         # Indices into the flattened `rates.outcomes` and `rates.slips`, (marks,) and (links,).
@@ -81,7 +80,7 @@ class _Ratios(NamedTuple):
     slot: Floats  # (slots,): the sum over the slot's links
 
 
-def update_beliefs(likelihoods: Likelihoods, messages: Messages, context: Floats) -> Posterior:
+def update_beliefs(likelihoods: Likelihoods, messages: Messages, context: Floats, sweeps: int) -> Posterior:
     """Run belief propagation, updating `messages` in place. `context` is the block's `Context.log_odds`."""
     block, graph, rates = likelihoods.block, likelihoods.graph, likelihoods.rates
     # The context holds a proposed span's whole prior. Any other is true only if the detectors missed it.
@@ -95,7 +94,7 @@ def update_beliefs(likelihoods: Likelihoods, messages: Messages, context: Floats
     missed_hard = likelihoods.missed_hard[block.sentence, block.band]
 
     messages.slip = messages.slip.astype(np.float64)
-    for _ in range(SWEEPS):
+    for _ in range(sweeps):
         ratios = _discounted_ratios(likelihoods, messages)
         easy = _log_evidence(graph, ratios, missed_easy, notice=1)
         hard = _log_evidence(graph, ratios, missed_hard, notice=HARD_NOTICE)
@@ -103,7 +102,7 @@ def update_beliefs(likelihoods: Likelihoods, messages: Messages, context: Floats
         _update_messages(likelihoods, messages, ratios, np.exp(np.clip(crowd + context / weight, -30, 30)))
     messages.slip = messages.slip.astype(np.float32)  # Halves the memory between rounds.
 
-    truth = np.where(block.is_check[block.sentence], block.gold_label >= 0, expit(weight * crowd + context))
+    truth = np.where(block.is_check[block.sentence], block.is_gold, expit(weight * crowd + context))
     is_slip = ratios.slip / (1 + ratios.slot)[graph.link_slot]
     return Posterior(truth, tempered * crowd, expit(easy - hard), is_slip)
 
@@ -145,7 +144,7 @@ def add_expected_counts(counts: Counts, likelihoods: Likelihoods, posterior: Pos
     true_spans = (truth + _unseen_spans(likelihoods, truth)) * informative  # (candidates,)
     slipped = (truth * informative)[graph.slot_candidate][graph.link_slot] * posterior.is_slip  # (links,)
 
-    counts.outcomes[block.players] += _count_outcomes(likelihoods, posterior, true_spans, slipped)
+    counts.outcomes[likelihoods.rows] += _count_outcomes(likelihoods, posterior, true_spans, slipped)
     counts.slips += total_by(likelihoods.link_slip, slipped, counts.slips.size).reshape(counts.slips.shape)
     _add_strays(counts, likelihoods, (1 - truth) * informative, slipped)
     counts.true_widths += total_by(block.width_class, true_spans, WIDTHS) + block.unmarked_gold.sum(axis=0)
@@ -189,10 +188,10 @@ def _add_strays(counts: Counts, likelihoods: Likelihoods, false: Floats, slipped
     unexplained = np.maximum(false[marked] - total_by(graph.link_mark, slipped, len(marked)), 0)  # (marks,)
     echoes = unexplained * likelihoods.rates.echo * block.proposed[marked] / likelihoods.stray
     counts.echoes += [echoes.sum(), (false * block.proposed) @ block.judges[block.sentence]]
-    counts.strays[block.players] += total_by(graph.mark_player, unexplained - echoes, len(block.players))
+    counts.strays[likelihoods.rows] += total_by(graph.mark_player, unexplained - echoes, len(block.players))
     counts.stray_widths += total_by(block.width_class[marked], unexplained - echoes, WIDTHS)
     tokens = (block.length * block.is_informative)[block.judgement_sentence]
-    counts.tokens_read[block.players] += total_by(block.judgement_player, tokens, len(block.players))
+    counts.tokens_read[likelihoods.rows] += total_by(block.judgement_player, tokens, len(block.players))
 
 
 def tempering(judges: Ints) -> Floats:

@@ -1,86 +1,112 @@
 """The label of each true extent: a second Dawid-Skene model, with a prior from the cues."""
 
-from collections.abc import Sequence
+from collections import Counter
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import softmax
+from numpy.typing import NDArray
 
-from aggregation.arrays import Floats, Ints, normalised, total_by
-from aggregation.span_model.context import Cue
+from aggregation.arrays import Floats, total_by
+from aggregation.span_model.ballots import Ballots
 from aggregation.span_model.cues import LABEL_CUES
-from aggregation.span_model.evidence import Block, Names, split_by_block
+from aggregation.span_model.evidence import Evidence
+from aggregation.span_model.regression import weighted_sum
+from aggregation.span_model.tables import Table
 
 # Below 1, because players make the same labelling mistakes, such as taking a team for its town.
 _VOTE_WEIGHT = 0.7
+# Before any data, a vote is right this often, and that prior is worth this many votes.
+_PRIOR_ACCURACY, _POOL_PSEUDOCOUNT = 0.85, 3
 _VOTER_PSEUDOCOUNT, _CUE_PRECISION = 10, 10.0
 _ROUNDS = 5
-_CHUNK = 1 << 13
+# A candidate may get one of this many most used labels without a vote for it.
+_COMMON = 4
 
 
-def infer_labels(
-    blocks: Sequence[Block], cues: list[Cue], truth: Floats, is_slip: Sequence[Floats], names: Names
+def common_labels(evidence: Evidence) -> list[str]:
+    """The labels that players used most."""
+    uses: Counter[str] = Counter()
+    for votes in (block.label_votes for block in evidence.blocks):
+        uses.update(votes.labels[: (votes.mark >= 0).sum()])
+    return sorted(uses, key=lambda label: (-uses[label], label))[:_COMMON]
+
+
+@dataclass(frozen=True)
+class Labels:
+    common: list[str]
+    prevalence: list[Table]  # One table, or none if the task has a single label.
+    confusions: list[Table]  # See `Ballots.confusions`.
+    cues: list[Table]
+    weights: Floats  # (cues,)
+
+    @classmethod
+    def fit(cls, ballots: Ballots, evidence: Evidence, truth: Floats, common: list[str]) -> "Labels":
+        model = cls(common, [], [], [], np.zeros(LABEL_CUES))
+        if not ballots.has_choice:
+            return model
+        is_gold = evidence.is_gold[ballots.candidate]
+        gold_label = evidence.joined("gold_label")[ballots.candidate]
+        is_right = gold_label == np.array(ballots.names, dtype=object)[ballots.label]
+        posterior = model._posterior(ballots, np.zeros((LABEL_CUES, len(is_gold))))
+        for _ in range(_ROUNDS):
+            expected = np.where(is_gold, is_right, posterior) * truth[ballots.candidate]
+            cast = total_by(ballots.kind, expected[ballots.option] * ballots.is_exact, len(ballots.agrees))
+            confusions = [groups.table(cast) for groups in ballots.confusions]
+            model = replace(model, prevalence=[ballots.labels.table(expected)], confusions=confusions)
+            prevalence = model._prevalence(ballots)
+            features = np.log1p([cue.sum_elsewhere(expected) / prevalence for cue in ballots.cues])
+            for _ in range(2):
+                step = _newton_step(ballots, model.weights, features, expected, prevalence)
+                model = replace(model, weights=model.weights + step)
+            posterior = model._posterior(ballots, features)
+        return replace(model, cues=[cue.table(expected) for cue in ballots.cues])
+
+    def predict(self, ballots: Ballots) -> tuple[NDArray[np.object_], Floats]:
+        """(candidates,): the likeliest label, and its probability."""
+        posterior = np.ones(len(ballots.label))
+        if ballots.has_choice:
+            features = np.zeros((LABEL_CUES, len(posterior)))
+            for row, table in enumerate(self.cues):
+                features[row] = np.log1p(ballots.cues[row].look_up(table) / self._prevalence(ballots))
+            posterior = self._posterior(ballots, features)
+        best = np.lexsort([-posterior.round(6), ballots.candidate])[ballots.first]
+        return np.array(ballots.names, dtype=object)[ballots.label[best]], posterior[best]
+
+    def _prevalence(self, ballots: Ballots) -> Floats:
+        """(options,): the share of true spans that have the label."""
+        if not self.prevalence:
+            return np.ones(len(ballots.label))
+        (table,) = self.prevalence
+        return (ballots.labels.look_up(table) + 1) / (float(table.sums.sum()) + len(table.keys))
+
+    def _posterior(self, ballots: Ballots, features: Floats) -> Floats:
+        """(options,). A voter's confusions are shrunk toward those of all voters."""
+        counts = [
+            groups.look_up(table) for groups, table in zip(ballots.confusions, self.confusions, strict=False)
+        ]
+        own_cell, own_row, cell, row = counts or [0, 0, 0, 0]
+        prior = np.where(ballots.agrees, _PRIOR_ACCURACY, (1 - _PRIOR_ACCURACY) / (_COMMON - 1))
+        pool = (cell + _POOL_PSEUDOCOUNT * prior) / (row + _POOL_PSEUDOCOUNT)
+        confusion = (own_cell + _VOTER_PSEUDOCOUNT * pool) / (own_row + _VOTER_PSEUDOCOUNT)
+        votes = total_by(ballots.option, np.log(confusion)[ballots.kind] * ballots.weight, len(ballots.label))
+        cues = weighted_sum(self.weights, features, start=np.log(self._prevalence(ballots)))
+        return _softmax(ballots, cues + _VOTE_WEIGHT * votes)
+
+
+def _softmax(ballots: Ballots, scores: Floats) -> Floats:
+    odds = np.exp(scores - np.maximum.reduceat(scores, ballots.first)[ballots.candidate])
+    shares: Floats = odds / ballots.total(odds)
+    return shares
+
+
+def _newton_step(
+    ballots: Ballots, weights: Floats, features: Floats, expected: Floats, prevalence: Floats
 ) -> Floats:
-    """(candidates, labels): each label's probability. `is_slip` holds each block's `Posterior.is_slip`."""
-    labels, voters = len(names.labels), len(names.detectors) + len(names.players)
-    if labels == 1:
-        return np.ones((len(truth), 1))
-    voter, candidate, vote = _all_votes(blocks)
-    ballot = voter * labels + vote
-    gold = np.concatenate([block.gold_label for block in blocks])[:, None]
-    features = np.zeros((LABEL_CUES, len(truth), labels), dtype=np.float32)
-
-    def e_step(confusions: Floats, prevalence: Floats, weights: Floats) -> Floats:
-        log_confusions = np.log(confusions).transpose(1, 0, 2).reshape(labels, -1)  # (true label, ballot)
-        evidence = np.array([total_by(candidate, row[ballot], len(truth)) for row in log_confusions]).T
-        evidence += np.concatenate([*map(_from_slips, blocks, split_by_block(evidence, blocks), is_slip)])
-        log_prior = np.log(prevalence) + np.tensordot(weights, features, 1)
-        return np.asarray(softmax(log_prior + _VOTE_WEIGHT * evidence, axis=1))
-
-    weights: Floats = np.zeros(LABEL_CUES)
-    confusions: Floats = np.tile(0.85 * np.eye(labels) + 0.15 / labels, (voters, 1, 1))
-    posterior = e_step(confusions, normalised(total_by(vote, None, labels) + 1), weights)
-    for _ in range(_ROUNDS):
-        expected = np.where(gold >= 0, gold == np.arange(labels), posterior) * truth[:, None]
-        prevalence = normalised(expected.sum(axis=0) + 1)
-        for feature, cue in zip(features, cues, strict=False):
-            feature[:] = np.log1p(np.array([cue.sum_elsewhere(row) for row in expected.T]).T / prevalence)
-        for _ in range(2):
-            weights = weights + _newton_step(weights, features, expected, prevalence)
-        posterior = e_step(_confusions(expected, candidate, ballot, voters), prevalence, weights)
-    return posterior
-
-
-def _all_votes(blocks: Sequence[Block]) -> Ints:
-    """Concatenate the blocks' `label_votes`, with the candidates numbered across all blocks."""
-    firsts = np.cumsum([0, *(len(block.sentence) for block in blocks[:-1])])
-    return np.hstack([b.label_votes + np.array([[0], [n], [0]]) for b, n in zip(blocks, firsts, strict=True)])
-
-
-def _confusions(expected: Floats, candidate: Ints, ballot: Ints, voters: int) -> Floats:
-    """(voters, true label, vote): each voter's confusion matrix, shrunk toward that of all voters."""
-    labels = expected.shape[1]
-    flat = np.array([total_by(ballot, row[candidate], voters * labels) for row in expected.T])
-    counts = flat.reshape(labels, voters, labels).transpose(1, 0, 2)
-    return normalised(counts + _VOTER_PSEUDOCOUNT * normalised(counts.sum(axis=0) + 2 * np.eye(labels) + 0.2))
-
-
-def _from_slips(block: Block, evidence: Floats, is_slip: Floats) -> Floats:
-    """(candidates, labels): the label evidence that slips pass on to the spans they were aimed at."""
-    graph = block.graph
-    source, target = graph.mark_candidate[graph.link_mark], graph.slot_candidate[graph.link_slot]
-    share = is_slip / block.votes[source]
-    return np.array([total_by(target, share * row[source], len(evidence)) for row in evidence.T]).T
-
-
-def _newton_step(weights: Floats, features: Floats, expected: Floats, prevalence: Floats) -> Floats:
     """One step for the cues' weights, in a softmax regression on the expected labels."""
-    gradient, hessian = -_CUE_PRECISION * weights, _CUE_PRECISION * np.eye(len(weights))
-    for first in range(0, len(expected), _CHUNK):
-        x, target = features[:, first : first + _CHUNK].astype(np.float64), expected[first : first + _CHUNK]
-        predicted = softmax(np.log(prevalence) + np.tensordot(weights, x, 1), axis=1)
-        centred = (x - (x * predicted).sum(axis=2, keepdims=True)).reshape(len(weights), -1)
-        gradient = gradient + centred @ target.ravel()
-        hessian = hessian + (centred * (predicted * target.sum(axis=1, keepdims=True)).ravel()) @ centred.T
-    step: Floats = np.linalg.solve(hessian, gradient)
+    predicted = _softmax(ballots, np.log(prevalence) + weights @ features)
+    centred = features - [ballots.total(row * predicted) for row in features]
+    gradient = centred @ expected - _CUE_PRECISION * weights
+    hessian = (centred * predicted * ballots.total(expected)) @ centred.T
+    step: Floats = np.linalg.solve(hessian + _CUE_PRECISION * np.eye(len(weights)), gradient)
     # Far from the optimum a full step overshoots.
     return step / max(1.0, float(np.abs(step).max()))

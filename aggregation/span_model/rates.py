@@ -1,10 +1,12 @@
 """The players' rates, and the M step that learns them. Each rate is shrunk toward a more general one."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from aggregation.arrays import Floats, normalised, total_by
+from aggregation.arrays import Floats, Ints, normalised, total_by
 from aggregation.span_model import boundaries
 
 # Exact, too short, too long and missed, before any data.
@@ -19,7 +21,8 @@ _POOL_CASES, _PLAYER_CASES, _SLIP_CASES, _STRAY_CASES, _SHARE_CASES = 10, 10, 5,
 class Counts:
     """Expected counts over the informative sentences of all blocks. `Rates` says what each is for."""
 
-    def __init__(self, players: int) -> None:
+    def __init__(self, names: list[str]) -> None:
+        self.names, players = names, len(names) + 1
         self.outcomes = np.zeros((players, boundaries.BANDS, 4))
         self.slips = np.zeros((boundaries.BANDS, boundaries.SLIPS))
         self.strays = np.zeros(players)
@@ -33,6 +36,7 @@ class Counts:
 
 @dataclass(frozen=True)
 class Rates:
+    players: list[str]  # The arrays have one more row, for any other player.
     outcomes: Floats  # (players, bands, 4): the probability of each outcome for an easy true span
     slips: Floats  # (bands, slip classes): the probability of each class, given too short or too long
     strays: Floats  # (players,): stray marks, which no true span explains, per token
@@ -58,6 +62,7 @@ class Rates:
         stray_rate = stray_widths.sum() / (counts.tokens_read.sum() + prior_tokens)
         true_rate = (counts.true_widths + prior_marks) / (counts.tokens + prior_tokens)
         return cls(
+            players=counts.names,
             outcomes=normalised(pool * difference[:, None]),
             slips=np.array([_within_groups(band + _SLIP_CASES * slips) for band in counts.slips]),
             strays=(counts.strays + _STRAY_CASES) / (counts.tokens_read + _STRAY_CASES / stray_rate),
@@ -66,6 +71,18 @@ class Rates:
             echo=_share(counts.echoes, PRIOR_ECHO),
             unproposed=_share(counts.unproposed, PRIOR_UNPROPOSED),
         )
+
+    def rows(self, names: Sequence[str]) -> Ints:
+        return np.array([self._row.get(name, -1) for name in names], dtype=int)
+
+    def of(self, names: list[str]) -> "Rates":
+        """The rates with one row for each of these players, and no other."""
+        rows = self.rows(names)
+        return replace(self, players=names, outcomes=self.outcomes[rows], strays=self.strays[rows])
+
+    @cached_property
+    def _row(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.players)}
 
 
 def _share(counts: Floats, prior: float) -> float:
