@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 from aggregation.inputs import SentenceLike, as_sentences
 from aggregation.result import Silver
+from aggregation.screening import Screen
 from aggregation.span_model import storage
 from aggregation.span_model.crowd import Answer, CrowdModel
 from aggregation.span_model.evidence import Evidence
 from aggregation.span_model.sampling import sample
-from aggregation.span_model.screening import Screen
 from aggregation.span_model.voters import Voters
 from spans import Sentence
 from spans.batches import batched
@@ -53,7 +53,7 @@ class SpanModel:
         """`known` holds the crowd's answers that fitting has given already, by the sentence's `id`."""
         silver = Silver(sentences, [], [], [])
         for batch in batched(sentences, _BATCH):
-            screened = [self._screen.apply(self._voters.for_the_crowd(each)) for each in batch]
+            screened = self._screen.apply([self._voters.for_the_crowd(each) for each in batch])
             wanted = {id(a): b for a, (b, _) in zip(batch, screened, strict=True) if id(a) not in known}
             wanted = {key: each for key, each in wanted.items() if each.annotations}
             answers = self._crowd.predict(Evidence(list(wanted.values()), self._voters.detectors))
@@ -86,8 +86,8 @@ def _fit(
     voters = Voters.fit(sentences, overlap, experts)
     of_crowd = [voters.for_the_crowd(each) for each in sentences]
     screen = Screen.fit(of_crowd)
-    screened = ((id(given), screen.apply(each)[0]) for given, each in zip(sentences, of_crowd, strict=True))
-    judged = [(key, each) for key, each in screened if each.annotations]
+    screened = zip(sentences, screen.apply(of_crowd), strict=True)
+    judged = [(id(given), each) for given, (each, _) in screened if each.annotations]
     voters = voters.with_detectors([each for _, each in judged])
     crowd, answers = CrowdModel.fit(Evidence([each for _, each in judged], voters.detectors), overlap)
     return SpanModel(voters, screen, crowd), dict(zip((key for key, _ in judged), answers, strict=True))

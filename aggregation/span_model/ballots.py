@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from aggregation.arrays import Bools, Floats, Ints, pairs_in_group, widened
+from aggregation.arrays import Bools, Floats, Ints, is_among, pairs_in_group, widened
 from aggregation.span_model.beliefs import Beliefs
 from aggregation.span_model.block import Block
 from aggregation.span_model.cues import LABEL_CUES
 from aggregation.span_model.evidence import Evidence
-from aggregation.span_model.tables import Cue, Groups, joined, keys_of
+from aggregation.tables import Cue, Groups, joined, keys_of
 
 # A mark that is less likely than this to be a slip on a candidate has no say in the candidate's label.
 _MIN_SLIP = 0.05
@@ -38,6 +38,8 @@ class Ballots:
         self.has_choice = len(code) > 1
         if not self.has_choice:
             return
+        self.is_voted: Bools = is_among(options, np.unique(candidate * len(code) + vote))
+        self.is_unmarked: Bools = (evidence.support == 0)[self.candidate]
         keys = keys_of(self.names)
         self.labels, fold = Groups(keys[self.label]), evidence.fold[self.candidate]
         values = evidence.joined("cues", axis=1)[:LABEL_CUES]

@@ -1,5 +1,6 @@
 """Learn the players' rates and the context by EM, and use them to say which extents are true."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,9 @@ class Beliefs(NamedTuple):
 
 
 def learn(evidence: Evidence) -> tuple[Rates, Context]:
-    players = sorted({name for block in evidence.blocks for name in block.players})
+    # Those who judged just once share their rates with each other, and with anyone who is yet to come.
+    judged = Counter(name for sentence in evidence.sentences for name in sentence.annotations)
+    players = sorted(name for name in judged if judged[name] > 1)
     marks = total_by(evidence.joined("width_class"), evidence.joined("votes"), WIDTHS)
     mark_widths = (marks + 0.1) / max(int(evidence.length @ evidence.judges), 1)
     rates, context = Rates.m_step(Counts(players), mark_widths), ContextLearner(evidence)

@@ -7,17 +7,18 @@ A *link* joins a mark to a nearby overlapping candidate, of which the mark may b
 A *slot* groups the links from one judgement to one candidate.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import chain
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from aggregation.arrays import Bools, Floats, Ints, compact, is_among, pairs_in_group, total_by
+from aggregation.rows import Rows
 from aggregation.span_model.boundaries import BAND_OF_WIDTH, NO_PARSE, WIDTHS, slip_of, width_class
-from aggregation.span_model.cues import Text, read_trees
-from spans import Sentence, Span
+from aggregation.span_model.cues import read_text, read_trees
+from aggregation.text import Text
+from spans import Sentence
 
 # A mark is linked to at most this many candidates on each side, by start and again by end. So the work grows
 # with the number of marks, however deeply they nest.
@@ -35,21 +36,6 @@ class Graph(NamedTuple):
     link_share: Floats  # (links,): the mark's probability within that class
     slot_player: Ints  # (slots,)
     slot_candidate: Ints  # (slots,)
-
-
-class Rows(NamedTuple):
-    """The spans of some answers, one row each."""
-
-    answer: Ints
-    extent: Ints  # (sentence * size + start) * size + end, where size exceeds any sentence's length
-    labels: list[str]
-
-    @classmethod
-    def of(cls, answers: Sequence[Collection[Span]], sentence: Ints, size: int) -> "Rows":
-        spans = list(chain.from_iterable(answers))
-        answer = np.repeat(np.arange(len(answers)), np.fromiter(map(len, answers), dtype=int))
-        start, end = (np.fromiter(map(itemgetter(edge), spans), dtype=int) for edge in (0, 1))
-        return cls(answer, (sentence[answer] * size + start) * size + end, list(map(itemgetter(2), spans)))
 
 
 class LabelVotes(NamedTuple):
@@ -98,7 +84,7 @@ class Block:
         self.width_class = width_class(self.end - self.start)
         self.band: Ints = BAND_OF_WIDTH[self.width_class]
         self.head, tree_cues = read_trees(sentences, self.sentence, self.start, self.end)
-        self.cues: Ints = np.concatenate([text.cues(self.sentence, self.start, self.end), tree_cues])
+        self.cues: Ints = np.concatenate([read_text(text, self.sentence, self.start, self.end), tree_cues])
         # (detectors, candidates): 0 if the extent was not proposed, NaN if the sentence was not seen.
         self.scores: Floats = np.where(seen[:, self.sentence], 0.0, np.nan)
         detector, scores = (

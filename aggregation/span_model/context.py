@@ -13,7 +13,7 @@ from aggregation.arrays import Floats, total_by
 from aggregation.span_model.boundaries import WIDTHS
 from aggregation.span_model.evidence import Evidence
 from aggregation.span_model.regression import Cases, logistic, weighted_sum
-from aggregation.span_model.tables import Table
+from aggregation.tables import Table
 
 _PSEUDOCOUNT = 5
 _PRECISION = 15.0

@@ -1,52 +1,36 @@
 """Cues are categorical features of a span's text and parse tree, such as its first word."""
 
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import chain
-from typing import TypeVar
+from collections.abc import Sequence
 
 import numpy as np
 
 from aggregation.arrays import Ints, total_by, unroll
-from aggregation.span_model.tables import FOLDS, joined, key_of, keys_of
+from aggregation.tables import joined, keys_of
+from aggregation.text import Text, in_one_row, phrases
 from spans import Parse, Sentence
 
 TEXT_CUES, TREE_CUES = 14, 7
 # The first cues also hint at the label: the words, the neighbours and the capitals.
 LABEL_CUES = 7
 
-Value = TypeVar("Value")
 
-
-class Text:
-    """Some sentences' tokens in one row, with a blank on each side so that every span has two neighbours."""
-
-    def __init__(self, sentences: Sequence[Sentence]) -> None:
-        self.length: Ints = np.array([len(sentence.tokens) for sentence in sentences], dtype=int)
-        self.first: Ints = np.cumsum(self.length + 1) - self.length  # (sentences,): the first token's place
-        tokens = _in_one_row((sentence.tokens for sentence in sentences), blank="")
-        self.words = np.fromiter(map(_word, tokens), dtype=np.uint64)
-        self.shapes = np.fromiter(map(_shape, tokens), dtype=np.uint64)
-        self.docs = keys_of(sentence.doc for sentence in sentences)
-        self.fold = (_phrases(self.words, self.first, self.first + self.length) >> np.uint64(32)) % FOLDS
-
-    def cues(self, sentence: Ints, start: Ints, end: Ints) -> Ints:
-        """(TEXT_CUES, spans): each cue's key."""
-        first, after = self.first[sentence] + start, self.first[sentence] + end
-        before, last, doc = first - 1, after - 1, self.docs[sentence]
-        words, shapes = self.words, self.shapes
-        phrase, pattern = _phrases(words, first, after), _phrases(shapes, first, np.minimum(after, first + 4))
-        return np.array(
-            [
-                *(phrase, joined(doc, phrase), words[first], words[last], words[before], words[after]),
-                joined(shapes[before], shapes[first]),
-                joined(shapes[last], shapes[after]),
-                joined(words[before], shapes[first]),
-                joined(shapes[last], words[after]),
-                *(joined(doc, words[first]), joined(doc, words[last])),
-                *(pattern, joined(shapes[before], pattern, shapes[after])),
-            ]
-        )
+def read_text(text: Text, sentence: Ints, start: Ints, end: Ints) -> Ints:
+    """(TEXT_CUES, spans): each cue's key."""
+    first, after = text.first[sentence] + start, text.first[sentence] + end
+    before, last, doc = first - 1, after - 1, text.docs[sentence]
+    words, shapes = text.words, text.shapes
+    phrase, pattern = phrases(words, first, after), phrases(shapes, first, np.minimum(after, first + 4))
+    return np.array(
+        [
+            *(phrase, joined(doc, phrase), words[first], words[last], words[before], words[after]),
+            joined(shapes[before], shapes[first]),
+            joined(shapes[last], shapes[after]),
+            joined(words[before], shapes[first]),
+            joined(shapes[last], words[after]),
+            *(joined(doc, words[first]), joined(doc, words[last])),
+            *(pattern, joined(shapes[before], pattern, shapes[after])),
+        ]
+    )
 
 
 def read_trees(sentences: Sequence[Sentence], sentence: Ints, start: Ints, end: Ints) -> tuple[Ints, Ints]:
@@ -67,10 +51,10 @@ class _Forest:
         self.parses = parses
         length = np.array([len(parse.heads) for parse in parses])
         self.first = np.cumsum(length + 1) - length
-        heads = np.array(_in_one_row((parse.heads for parse in parses), blank=-1))
+        heads = np.array(in_one_row((parse.heads for parse in parses), blank=-1))
         self.parent = np.where(heads < 0, 0, heads + np.repeat([0, *self.first], [1, *(length + 1)]))
-        self.pos = keys_of(_in_one_row((parse.pos for parse in parses), blank=""))
-        self.deps = keys_of(_in_one_row((parse.deps for parse in parses), blank=""))
+        self.pos = keys_of(in_one_row((parse.pos for parse in parses), blank=""))
+        self.deps = keys_of(in_one_row((parse.deps for parse in parses), blank=""))
 
         # Each token's depth, and the first and last token of its subtree, by walking up from every token.
         token = above = np.arange(len(heads))
@@ -105,30 +89,7 @@ class _Forest:
                 # The nearest child of the head that the span cuts off, on each side.
                 relation_of_child(np.searchsorted(children[:-1], head * places + first) - 1),
                 relation_of_child(np.searchsorted(children[:-1], head * places + after)),
-                joined(np.minimum(subtrees, 3), 0 * head),
+                joined(np.minimum(subtrees, 3)),
                 joined(subtrees > 1, self.left[head] < first, self.right[head] >= after, is_nominal),
             ]
         )
-
-
-def _phrases(tokens: Ints, first: Ints, after: Ints) -> Ints:
-    """A key for each run of tokens, from its first token and the sum of its bigrams' keys."""
-    bigrams = np.cumsum(joined(np.roll(tokens, 1), tokens, tokens))
-    return joined(tokens[first], bigrams[after - 1] - bigrams[first])
-
-
-def _in_one_row(rows: Iterable[list[Value]], blank: Value) -> list[Value]:
-    return [blank, *chain.from_iterable([*row, blank] for row in rows)]
-
-
-@lru_cache(maxsize=1 << 17)
-def _word(token: str) -> int:
-    return key_of(token.lower())
-
-
-@lru_cache(maxsize=1 << 17)
-def _shape(token: str) -> int:
-    first = token[:1]
-    if first.isupper():
-        return key_of("XX" if len(token) > 1 and token.isupper() else "X")
-    return key_of("x" if first.isalpha() else "d" if first.isdigit() else first)

@@ -16,7 +16,9 @@ _MIN_OVERLAP_RATIO = 0.05
 _CALIBRATION_PRECISION = 3.0
 # The model is overconfident on real crowds, so calibration starts from halved log odds.
 CALIBRATION_SLOPE = 0.5
-CUT = 0.0
+# The cut is at even odds with _EVEN_CUT judges. The detectors together count as _DETECTORS_WORTH judges.
+_EVEN_CUT, _CUT_SLOPE, _DETECTORS_WORTH = 4.5, 1.2, 2
+_MAX_CUT, _CHECKS_TO_HALVE = 0.5, 10
 
 
 class Decision(NamedTuple):
@@ -54,6 +56,7 @@ class Rule:
 
     nested: float
     crossing: float
+    highest_cut: float
 
     @classmethod
     def fit(cls, evidence: Evidence, overlap: Overlap | None) -> "Rule":
@@ -62,20 +65,33 @@ class Rule:
         by_one, by_two = np.sum([block.overlap_counts for block in evidence.blocks], axis=0).T
         nest, cross = (by_one + 0.5) / (by_two + 1) > _MIN_OVERLAP_RATIO
         always, some_judge, most_judges, never = -1.0, 1 + 1e-9, 1.5, 2.0
+        highest_cut = _MAX_CUT / (1 + int(evidence.is_check.sum()) / _CHECKS_TO_HALVE)
         if overlap is None:
-            return cls(always if nest else most_judges, most_judges)
+            return cls(always if nest else most_judges, most_judges, highest_cut)
         nested, crossing = always if nest else some_judge, always if cross and by_one[1] else some_judge
         return cls(
-            never if overlap is Overlap.FLAT else nested, crossing if overlap is Overlap.CROSSING else never
+            never if overlap is Overlap.FLAT else nested,
+            crossing if overlap is Overlap.CROSSING else never,
+            highest_cut,
         )
 
     def decide(
         self, evidence: Evidence, odds: Floats, label: NDArray[np.object_], certainty: Floats
     ) -> Decision:
         """`odds` are the extents' log odds, and `certainty` the probability of each `label`."""
-        likely = odds > CUT
+        likely = odds > self._cut(evidence)[evidence.sentence]
         kept, probability = self._winners(evidence, odds, likely), expit(odds) * certainty
         return Decision(kept, label, np.where(likely & ~kept, np.minimum(probability, 0.5), probability))
+
+    def _cut(self, evidence: Evidence) -> Floats:
+        """(sentences,): the log odds above which a candidate is kept.
+
+        A span raises the expected F1 if its probability exceeds half that F1, which is low when judges are
+        few. With many judges the model is overconfident, as they share mistakes, until checks correct that.
+        """
+        voices = evidence.judges + _DETECTORS_WORTH * evidence.joined("has_detector")
+        cut: Floats = np.minimum(_CUT_SLOPE * np.log(voices / _EVEN_CUT), self.highest_cut)
+        return cut
 
     def _winners(self, evidence: Evidence, odds: Floats, likely: Bools) -> Bools:
         """Take the likely candidates best first, and skip each one that conflicts with one already taken."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from aggregation.arrays import Bools, Floats, Ints
 from aggregation.span_model.block import Block
-from aggregation.span_model.tables import Cue
+from aggregation.tables import Cue
 from spans import Sentence
 
 _MARKS_PER_BLOCK = 12_000

@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from aggregation.arrays import Floats, Ints, total_by, widened
 from aggregation.span_model.block import Block, Graph
 from aggregation.span_model.boundaries import BAND_OF_WIDTH, BANDS, EXACT, KIND_OF_SLIP, MISSED, SLIPS, WIDTHS
-from aggregation.span_model.rates import Counts, Rates
+from aggregation.span_model.rates import Counts, Rates, most_stray_share
 
 # HARD_SHARE of the true spans are hard for everyone: the odds of noticing one are multiplied by HARD_NOTICE.
 # The share is fixed, because EM would trade it against the players' rates without limit.
@@ -144,7 +144,7 @@ def add_expected_counts(counts: Counts, likelihoods: Likelihoods, posterior: Pos
     true_spans = (truth + _unseen_spans(likelihoods, truth)) * informative  # (candidates,)
     slipped = (truth * informative)[graph.slot_candidate][graph.link_slot] * posterior.is_slip  # (links,)
 
-    counts.outcomes[likelihoods.rows] += _count_outcomes(likelihoods, posterior, true_spans, slipped)
+    np.add.at(counts.outcomes, likelihoods.rows, _count_outcomes(likelihoods, posterior, true_spans, slipped))
     counts.slips += total_by(likelihoods.link_slip, slipped, counts.slips.size).reshape(counts.slips.shape)
     _add_strays(counts, likelihoods, (1 - truth) * informative, slipped)
     counts.true_widths += total_by(block.width_class, true_spans, WIDTHS) + block.unmarked_gold.sum(axis=0)
@@ -188,10 +188,12 @@ def _add_strays(counts: Counts, likelihoods: Likelihoods, false: Floats, slipped
     unexplained = np.maximum(false[marked] - total_by(graph.link_mark, slipped, len(marked)), 0)  # (marks,)
     echoes = unexplained * likelihoods.rates.echo * block.proposed[marked] / likelihoods.stray
     counts.echoes += [echoes.sum(), (false * block.proposed) @ block.judges[block.sentence]]
-    counts.strays[likelihoods.rows] += total_by(graph.mark_player, unexplained - echoes, len(block.players))
+    counts.strays += total_by(likelihoods.rows[graph.mark_player], unexplained - echoes, len(counts.strays))
     counts.stray_widths += total_by(block.width_class[marked], unexplained - echoes, WIDTHS)
+    believable = np.where(block.is_check, 1, most_stray_share(block.judges)) * block.is_informative
+    counts.most_strays += float(believable[block.sentence] @ block.votes)
     tokens = (block.length * block.is_informative)[block.judgement_sentence]
-    counts.tokens_read[likelihoods.rows] += total_by(block.judgement_player, tokens, len(block.players))
+    counts.tokens_read += total_by(likelihoods.rows[block.judgement_player], tokens, len(counts.strays))
 
 
 def tempering(judges: Ints) -> Floats:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from aggregation.arrays import Floats, total_by
+from aggregation.arrays import Bools, Floats, total_by
 from aggregation.span_model.ballots import Ballots
 from aggregation.span_model.cues import LABEL_CUES
 from aggregation.span_model.evidence import Evidence
 from aggregation.span_model.regression import weighted_sum
-from aggregation.span_model.tables import Table
+from aggregation.tables import Table
 
 # Below 1, because players make the same labelling mistakes, such as taking a team for its town.
 _VOTE_WEIGHT = 0.7
@@ -19,6 +19,7 @@ _VOTE_WEIGHT = 0.7
 _PRIOR_ACCURACY, _POOL_PSEUDOCOUNT = 0.85, 3
 _VOTER_PSEUDOCOUNT, _CUE_PRECISION = 10, 10.0
 _ROUNDS = 5
+_FEWEST_VOTES = 1
 # A candidate may get one of this many most used labels without a vote for it.
 _COMMON = 4
 
@@ -47,10 +48,13 @@ class Labels:
         is_gold = evidence.is_gold[ballots.candidate]
         gold_label = evidence.joined("gold_label")[ballots.candidate]
         is_right = gold_label == np.array(ballots.names, dtype=object)[ballots.label]
+        teaches = (
+            ballots.is_exact & evidence.is_informative[evidence.sentence[ballots.candidate[ballots.option]]]
+        )
         posterior = model._posterior(ballots, np.zeros((LABEL_CUES, len(is_gold))))
         for _ in range(_ROUNDS):
             expected = np.where(is_gold, is_right, posterior) * truth[ballots.candidate]
-            cast = total_by(ballots.kind, expected[ballots.option] * ballots.is_exact, len(ballots.agrees))
+            cast = total_by(ballots.kind, expected[ballots.option] * teaches, len(ballots.agrees))
             confusions = [groups.table(cast) for groups in ballots.confusions]
             model = replace(model, prevalence=[ballots.labels.table(expected)], confusions=confusions)
             prevalence = model._prevalence(ballots)
@@ -63,14 +67,22 @@ class Labels:
 
     def predict(self, ballots: Ballots) -> tuple[NDArray[np.object_], Floats]:
         """(candidates,): the likeliest label, and its probability."""
-        posterior = np.ones(len(ballots.label))
+        posterior = eligible = np.ones(len(ballots.label))
         if ballots.has_choice:
             features = np.zeros((LABEL_CUES, len(posterior)))
             for row, table in enumerate(self.cues):
                 features[row] = np.log1p(ballots.cues[row].look_up(table) / self._prevalence(ballots))
-            posterior = self._posterior(ballots, features)
-        best = np.lexsort([-posterior.round(6), ballots.candidate])[ballots.first]
+            posterior, eligible = self._posterior(ballots, features), self._is_eligible(ballots) * 1.0
+        best = np.lexsort([-posterior.round(6), -eligible, ballots.candidate])[ballots.first]
         return np.array(ballots.names, dtype=object)[ballots.label[best]], posterior[best]
+
+    def _is_eligible(self, ballots: Ballots) -> Bools:
+        """(options,). The cues may overrule every vote on a mark only if a voter's record is known."""
+        record = (
+            ballots.confusions[1].look_up(self.confusions[1]) if self.confusions else 0.0 * ballots.agrees
+        )
+        is_known = total_by(ballots.option, (record >= _FEWEST_VOTES)[ballots.kind], len(ballots.label)) > 0
+        return ballots.is_voted | ballots.is_unmarked | is_known
 
     def _prevalence(self, ballots: Ballots) -> Floats:
         """(options,): the share of true spans that have the label."""

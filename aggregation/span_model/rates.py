@@ -26,6 +26,7 @@ class Counts:
         self.outcomes = np.zeros((players, boundaries.BANDS, 4))
         self.slips = np.zeros((boundaries.BANDS, boundaries.SLIPS))
         self.strays = np.zeros(players)
+        self.most_strays = 0.0  # See `most_stray_share`.
         self.tokens_read = np.zeros(players)
         self.stray_widths = np.zeros(boundaries.WIDTHS)
         self.true_widths = np.zeros(boundaries.WIDTHS)
@@ -61,11 +62,15 @@ class Rates:
         stray_widths = counts.stray_widths + PRIOR_STRAY_SHARE * prior_marks
         stray_rate = stray_widths.sum() / (counts.tokens_read.sum() + prior_tokens)
         true_rate = (counts.true_widths + prior_marks) / (counts.tokens + prior_tokens)
+        excess = max(counts.strays.sum() - counts.most_strays, 0)
+        believed = 1 - excess / stray_widths.sum()
         return cls(
             players=counts.names,
             outcomes=normalised(pool * difference[:, None]),
             slips=np.array([_within_groups(band + _SLIP_CASES * slips) for band in counts.slips]),
-            strays=(counts.strays + _STRAY_CASES) / (counts.tokens_read + _STRAY_CASES / stray_rate),
+            strays=believed
+            * (counts.strays + _STRAY_CASES)
+            / (counts.tokens_read + _STRAY_CASES / stray_rate),
             stray_widths=normalised(stray_widths) / boundaries.WIDTHS_IN_CLASS,
             true_widths=true_rate / boundaries.WIDTHS_IN_CLASS,
             echo=_share(counts.echoes, PRIOR_ECHO),
@@ -73,7 +78,7 @@ class Rates:
         )
 
     def rows(self, names: Sequence[str]) -> Ints:
-        return np.array([self._row.get(name, -1) for name in names], dtype=int)
+        return np.array([self._row.get(name, len(self.players)) for name in names], dtype=int)
 
     def of(self, names: list[str]) -> "Rates":
         """The rates with one row for each of these players, and no other."""
@@ -83,6 +88,16 @@ class Rates:
     @cached_property
     def _row(self) -> dict[str, int]:
         return {name: row for row, name in enumerate(self.players)}
+
+
+def most_stray_share(judges: Ints) -> Floats:
+    """The largest share of the crowd's marks that is believed to be stray, in sentences with this many judges.
+
+    Two or three judgements cannot show whether a mark that only one of them has is stray, or was missed by
+    the others. Left alone, EM drifts toward stray, but real people mostly miss. More judgements can show it.
+    """
+    shares: Floats = np.clip(judges / 12, 1 / 4, 1)
+    return shares
 
 
 def _share(counts: Floats, prior: float) -> float:

@@ -9,8 +9,8 @@ from spans import Sentence, Span
 from spans.overlap import Overlap
 from spans.span import ScoredSpans
 
-# A detector votes once it has been seen beside this many checks or sentences that several people judged.
-FEWEST_TESTS = 10
+# A detector votes once it has been seen on this many sentences that several people judged. A check counts twice.
+FEWEST_TESTS = 20
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,9 @@ class Voters:
         return cls(overlap, sorted(set(experts)), [], is_labelled=labels != {""})
 
     def with_detectors(self, sentences: Sequence[Sentence]) -> "Voters":
-        tested = (each for each in sentences if each.is_check or len(each.annotations) > 1)
+        tested = (
+            each for each in sentences for _ in range(2 if each.is_check else len(each.annotations) > 1)
+        )
         tests = Counter(name for each in tested for name in each.detectors)
         return replace(self, detectors=sorted(name for name in tests if tests[name] >= FEWEST_TESTS))
 

@@ -7,7 +7,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from aggregation.arrays import Floats, Ints, total_by
+from aggregation.arrays import Bools, Floats, Ints, total_by
 
 # Sentences are divided into this many folds by their text. A cue is scored from the other folds only.
 FOLDS = 32
@@ -24,12 +24,12 @@ def keys_of(texts: Iterable[str]) -> Ints:
     return np.fromiter(map(key_of, texts), dtype=np.uint64)
 
 
-def joined(first: Ints, *others: Ints) -> Ints:
+def joined(*parts: Ints | Floats | Bools) -> Ints:
     """One key for each tuple of keys or small numbers. The arrays are broadcast."""
-    key = first.astype(np.uint64)
-    for other in others:
-        key = (key + _MULTIPLIER) * _MULTIPLIER
-        key = (key ^ (key >> np.uint64(29))) * _MULTIPLIER + other.astype(np.uint64, copy=False)
+    key: Ints = np.zeros(1, dtype=np.uint64)
+    for part in parts:
+        key = (key + part.astype(np.uint64, copy=False) + _MULTIPLIER) * _MULTIPLIER
+        key ^= key >> np.uint64(29)
     return key
 
 
