@@ -20,6 +20,18 @@ def codes(keys: Ints) -> Ints:
     return np.unique(keys, return_inverse=True)[1].astype(np.int32)
 
 
+def distinct(keys: Ints) -> Ints:
+    """The same as `np.unique`, which hashes and is several times slower."""
+    ordered = np.sort(keys, axis=None)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
+
+
+def numbered(names: list[str]) -> tuple[list[str], Ints]:
+    """The distinct names in order of first use, and each given name's index among them."""
+    code = {name: index for index, name in enumerate(dict.fromkeys(names))}
+    return list(code), np.fromiter(map(code.__getitem__, names), dtype=np.intp, count=len(names))
+
+
 def compact(indices: Ints) -> Ints:
     """Store indices in the smallest unsigned type that holds them. Widen them before any arithmetic."""
     return indices.astype(np.min_scalar_type(indices.max(initial=0)))

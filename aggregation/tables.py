@@ -7,10 +7,11 @@ from hashlib import blake2b
 
 import numpy as np
 
-from aggregation.arrays import Bools, Floats, Ints, total_by
+from aggregation.arrays import Bools, Floats, Ints, numbered, total_by
 
 # Sentences are divided into this many folds by their text. A cue is scored from the other folds only.
 FOLDS = 32
+_FOLD_UNIT = 1 << 26  # More than the cases of any cue. That leaves 33 bits for its value.
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -21,7 +22,8 @@ def key_of(text: str) -> int:
 
 
 def keys_of(texts: Iterable[str]) -> Ints:
-    return np.fromiter(map(key_of, texts), dtype=np.uint64)
+    names, index = numbered(list(texts))
+    return np.fromiter(map(key_of, names), dtype=np.uint64)[index]
 
 
 def joined(*parts: Ints | Floats | Bools) -> Ints:
@@ -62,33 +64,38 @@ class Groups:
 
 
 class Cue:
-    """Cases grouped by a cue's value and their fold, so that no case is evidence about itself."""
+    """Cases grouped into *cells* by a cue's value and their fold, so that no case is evidence about itself."""
 
     def __init__(self, values: Ints, fold: Ints) -> None:
-        self._cells = Groups(values // np.uint64(FOLDS) * np.uint64(FOLDS) + fold.astype(np.uint64))
-        value = self._cells.keys // np.uint64(FOLDS)
+        # A case's index fills the low bits of its cell's key, as sorting is several times faster than argsort.
+        index = np.arange(len(values), dtype=np.uint64)
+        packed = np.sort((values // _FOLD_UNIT // FOLDS * FOLDS + fold) * _FOLD_UNIT + index)
+        cell = packed // _FOLD_UNIT
+        is_first = np.diff(cell, prepend=~cell[:1]) != 0
+        self._keys, self._cell = cell[is_first], np.empty(len(values), dtype=np.intp)
+        self._cell[(packed - cell * _FOLD_UNIT).astype(np.intp)] = np.cumsum(is_first) - 1
+        value = self._keys // FOLDS
         self._value = np.cumsum(np.diff(value, prepend=value[:1]) > 0)  # (cells,)
 
     def sum_elsewhere(self, amounts: Floats) -> Floats:
         """(cases,): the sum of `amounts` over the cases that have the same value in another fold."""
-        here = total_by(self._cells.group, amounts, len(self._value))
-        return np.maximum(total_by(self._value, here, 0)[self._value] - here, 0)[self._cells.group]
+        here = total_by(self._cell, amounts, len(self._value))
+        return np.maximum(total_by(self._value, here, 0)[self._value] - here, 0)[self._cell]
 
-    def table(self, amounts: Floats) -> Table:
-        """Running totals by value and fold. Values seen in one fold only are many and say little, so go."""
-        here = total_by(self._cells.group, amounts, len(self._value))
-        kept = (here > 0) & (total_by(self._value, here > 0, 0)[self._value] > 1)
-        return Table(self._cells.keys[kept], np.concatenate([[0], np.cumsum(here[kept])]))
+    def table(self, *amounts: Floats) -> Table:
+        """Running totals by cell, (amounts, 1 + cells). The many values seen in one fold only are left out."""
+        here = np.array([total_by(self._cell, each, len(self._value)) for each in amounts])
+        is_seen = (here > 0).any(axis=0)
+        kept = is_seen & (total_by(self._value, is_seen, 0)[self._value] > 1)
+        return Table(self._keys[kept], np.pad(np.cumsum(here[:, kept], axis=1), [(0, 0), (1, 0)]))
 
-    def look_up(self, table: Table) -> Floats:
-        """(cases,): what `sum_elsewhere` gives, but over the cases from which the table was made."""
-        cell = self._cells.keys
-        first = cell // np.uint64(FOLDS) * np.uint64(FOLDS)
-
-        def between(low: Ints, high: Ints) -> Floats:
-            ends = np.searchsorted(table.keys, low), np.searchsorted(table.keys, high, "right")
-            sums: Floats = table.sums[ends[1]] - table.sums[ends[0]]
-            return sums
-
-        elsewhere = between(first, first + np.uint64(FOLDS - 1)) - between(cell, cell)
-        return np.maximum(elsewhere, 0)[self._cells.group]
+    def look_up(self, table: Table) -> list[Floats]:
+        """For each of the table's amounts, what `sum_elsewhere` gives over the cases that made the table."""
+        cell, first = self._keys, self._keys // FOLDS * FOLDS
+        before, after, start, end = (
+            np.searchsorted(table.keys, key) for key in (first, first + FOLDS, cell, cell + 1)
+        )
+        return [
+            np.maximum(row[after] - row[before] - (row[end] - row[start]), 0)[self._cell]
+            for row in table.sums
+        ]

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain
 from typing import TypeVar
 
 import numpy as np
 
-from aggregation.arrays import Ints
+from aggregation.arrays import Ints, numbered
 from aggregation.tables import FOLDS, joined, key_of, keys_of
 from spans import Sentence
 
@@ -20,9 +19,9 @@ class Text:
     def __init__(self, sentences: Sequence[Sentence]) -> None:
         self.length: Ints = np.array([len(sentence.tokens) for sentence in sentences], dtype=int)
         self.first: Ints = np.cumsum(self.length + 1) - self.length  # (sentences,): the first token's place
-        tokens = in_one_row((sentence.tokens for sentence in sentences), blank="")
-        self.words = np.fromiter(map(_word, tokens), dtype=np.uint64)
-        self.shapes = np.fromiter(map(_shape, tokens), dtype=np.uint64)
+        vocabulary, token = numbered(in_one_row((sentence.tokens for sentence in sentences), blank=""))
+        self.words: Ints = np.fromiter(map(_word, vocabulary), dtype=np.uint64)[token]
+        self.shapes: Ints = np.fromiter(map(_shape, vocabulary), dtype=np.uint64)[token]
         self.docs = keys_of(sentence.doc for sentence in sentences)
         self.fold = (phrases(self.words, self.first, self.first + self.length) >> np.uint64(32)) % FOLDS
 
@@ -34,7 +33,11 @@ def phrases(tokens: Ints, first: Ints, after: Ints) -> Ints:
 
 
 def in_one_row(rows: Iterable[list[Value]], blank: Value) -> list[Value]:
-    return [blank, *chain.from_iterable([*row, blank] for row in rows)]
+    joined_rows = [blank]
+    for row in rows:
+        joined_rows += row
+        joined_rows.append(blank)
+    return joined_rows
 
 
 @lru_cache(maxsize=1 << 17)

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from aggregation.screening.answers import Answers
-from aggregation.screening.verdicts import BLIND, judge
+from aggregation.screening.verdicts import BLIND, COPY, judge
 from aggregation.screening.voices import LONE, Voices, pattern_voice
 from spans import Sentence
 
@@ -17,31 +19,31 @@ class Screen:
     verdicts: dict[str, str]
 
     @classmethod
-    def fit(cls, sentences: Sequence[Sentence]) -> "Screen":
-        answers = Answers(sentences)
+    def fit(cls, sentences: Sequence[Sentence]) -> tuple["Screen", list[Screened]]:
+        """Also returns what `apply` would for the same sentences."""
+        answers, screen = Answers(sentences), cls(Voices({}, [], []), {})
         if answers.names:
             voices = Voices.fit(answers)
-            verdicts = judge(answers, *voices.of(answers))
+            verdicts = judge(answers, voices.of(answers))
             # The answers of a pattern that passed are tested again among the other newcomers' answers.
             failed = [key for key in voices.patterns if pattern_voice(key) in verdicts]
             if failed != voices.patterns:
                 voices = replace(voices, patterns=failed)
-                verdicts = judge(answers, *voices.of(answers))
-            if verdicts:
-                return cls(voices, verdicts)
-        return cls(Voices({}, [], []), {})
+                verdicts = judge(answers, voices.of(answers))
+            screen = cls(voices, verdicts) if verdicts else screen
+        return screen, screen._screened(answers) if screen.verdicts else screen.apply(sentences)
 
     def apply(self, sentences: Sequence[Sentence]) -> list[Screened]:
-        discounted: list[dict[str, str]] = [{} for _ in sentences]
-        if self.verdicts:
-            answers = Answers(sentences)
-            voices, speaks = self.voices.of(answers)
-            for name, index, voice, does in zip(
-                answers.names, answers.sentence.tolist(), voices, speaks.tolist(), strict=False
-            ):
-                if (verdict := self.verdicts.get(voice)) and (verdict == BLIND or not does):
-                    discounted[index][name] = f"{verdict}:{voice}"
-        return list(map(_without, sentences, discounted))
+        return self._screened(Answers(sentences)) if self.verdicts else [(each, {}) for each in sentences]
+
+    def _screened(self, answers: Answers) -> list[Screened]:
+        discounted: list[dict[str, str]] = [{} for _ in answers.sentences]
+        names, voice, speaks = self.voices.of(answers)
+        verdict = np.array([self.verdicts.get(name, "") for name in names], dtype=str)[voice]
+        for index in np.flatnonzero((verdict == BLIND) | (verdict == COPY) & ~speaks).tolist():
+            annotator = answers.names[answers.annotator[index]]
+            discounted[answers.sentence[index]][annotator] = f"{verdict[index]}:{names[voice[index]]}"
+        return list(map(_without, answers.sentences, discounted))
 
 
 def _without(sentence: Sentence, discounted: dict[str, str]) -> Screened:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from aggregation.arrays import Bools, Floats, Ints, codes, is_among, total_by, unroll
+from aggregation.arrays import Bools, Floats, Ints, codes, distinct, is_among, numbered, total_by, unroll
 from aggregation.rows import Rows
 from aggregation.tables import Cue, joined
 from aggregation.text import Text
@@ -20,20 +20,21 @@ class Answers:
 
     def __init__(self, sentences: Sequence[Sentence]) -> None:
         self.sentences, every = sentences, np.arange(len(sentences))
-        self.names = [name for each in sentences for name in each.annotations]
+        self.names, annotator = numbered([name for each in sentences for name in each.annotations])
         answers = [marks for each in sentences for marks in each.annotations.values()]
         checks = [index for index, each in enumerate(sentences) if each.is_check]
         answers += [sentences[index].gold or [] for index in checks]
         judges = np.array([len(each.annotations) for each in sentences], dtype=int)
         self.sentence: Ints = np.concatenate([np.repeat(every, judges), every[checks]])
-        self.is_gold: Bools = np.arange(len(answers)) >= len(self.names)
+        # An index into `names`, or just past them for gold.
+        self.annotator: Ints = np.append(annotator, np.full(len(checks), len(self.names)))
         self.length: Ints = np.array([len(each.tokens) for each in sentences], dtype=int)
 
         # One entry per mark, in order of answer, start and end.
         self._size = size = int(self.length.max(initial=0)) + 1
         rows = Rows.of(answers, np.arange(len(answers)), size)
         self._answer, self._start, self._end = np.unravel_index(
-            np.unique(rows.extent), (len(answers) + 1, size, size)
+            distinct(rows.extent), (len(answers) + 1, size, size)
         )
 
         self.marks: Floats = self.total(self._answer, None)
@@ -73,7 +74,7 @@ class Answers:
         is_last = self._end == self.length[sentence]
         starts = (self._answer * places + 2 * (first + self._start))[(self._start > 0) | is_last]
         ends = (self._answer * places + 2 * (first + self._end) + 1)[~is_last]
-        answer, place = np.divmod(np.unique(np.concatenate([starts, ends])), places)
+        answer, place = np.divmod(distinct(np.concatenate([starts, ends])), places)
         return answer, place
 
     def lift(self, counted: Bools) -> Floats:
@@ -88,10 +89,14 @@ class Answers:
         readers = total_by(self.sentence, counted, len(text.length))[sentence] * is_inside
         marked = total_by(place, counted[answer], 2 * len(sentence)).reshape(-1, 2).T * is_inside
         rates, base = np.zeros(marked.shape), (marked.sum() + 1) / (2 * readers.sum() + 1)
-        for values in (text.words, np.roll(text.words, 1), joined(np.roll(text.shapes, 1), text.shapes)):
-            cue = Cue(values, fold)
-            cases = cue.sum_elsewhere(readers) + _PSEUDOCOUNT
-            rates += [(cue.sum_elsewhere(row) + _PSEUDOCOUNT * base) / cases for row in marked]
+        words, shapes = Cue(text.words, fold), Cue(joined(np.roll(text.shapes, 1), text.shapes), fold)
+        for cue, shift in (
+            (words, 0),
+            (words, 1),
+            (shapes, 0),
+        ):  # The word after the edge, before it, and both shapes.
+            cases, *hits = (cue.sum_elsewhere(np.roll(row, -shift)) for row in (readers, *marked))
+            rates += np.roll((np.array(hits) + _PSEUDOCOUNT * base) / (cases + _PSEUDOCOUNT), shift, axis=1)
         usual = [total_by(sentence, row * is_inside, 0) / np.maximum(text.length - 1, 1) for row in rates]
         position, is_end = np.divmod(place, 2)
         ratio = rates[is_end, position] / np.maximum(np.array(usual)[is_end, sentence[position]], 1e-12)

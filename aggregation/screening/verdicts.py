@@ -1,13 +1,12 @@
 """Test each voice against the *witnesses*: the other voices whose marks depend on the text, and the gold."""
 
-
 import numpy as np
 from numpy.typing import NDArray
 
-from aggregation.arrays import Bools, Ints, total_by
+from aggregation.arrays import Bools, Ints, distinct, total_by
 from aggregation.screening.answers import Answers, sizes
 from aggregation.screening.comparing import Comparison, compare
-from aggregation.screening.voices import ANNOTATOR, BLOC, FEWEST_SENTENCES, GOLD, RING
+from aggregation.screening.voices import ANNOTATOR, BLOC, FEWEST_SENTENCES, GOLD, RING, Heard
 from aggregation.tables import joined
 
 BLIND, COPY = "blind", "copy"
@@ -30,11 +29,10 @@ _FEWEST_EDGES = 30
 _USUAL_SHARE = 0.5
 
 
-def judge(answers: Answers, names: list[str], speaks: Bools) -> dict[str, str]:
-    """Return the verdict, `BLIND` or `COPY`, on each voice that has one. The arguments are per answer."""
-    code: dict[str, int] = {}
-    voice = np.array([code.setdefault(name, len(code)) for name in names], dtype=int)
-    kind = np.array([name.partition(" ")[0] for name in code])
+def judge(answers: Answers, heard: Heard) -> dict[str, str]:
+    """Return the verdict, `BLIND` or `COPY`, on each voice that has one."""
+    names, voice, speaks = heard
+    kind = np.array([name.partition(" ")[0] for name in names])
     follows, ignores = _reading(answers, voice, speaks)
     is_witness, is_regular = (
         speaks & (follows | (kind == GOLD))[voice],
@@ -49,8 +47,14 @@ def judge(answers: Answers, names: list[str], speaks: Bools) -> dict[str, str]:
     # Newcomers who agree are in one voice, so other newcomers are a biased witness: they are those who differ.
     # That cannot explain a voice that is heard on most sentences.
     is_fair = is_regular | _is_usual(answers, voice, kind, ~is_regular[voice])
-    found = np.where(is_fair, verdicts(is_witness), verdicts(is_witness & is_regular[voice])).tolist()
-    return {name: found[index] for name, index in sorted(code.items()) if found[index] and name != GOLD}
+    found = verdicts(is_witness)
+    if not is_fair.all():
+        found = np.where(is_fair, found, verdicts(is_witness & is_regular[voice]))
+    return {
+        name: verdict
+        for name, verdict in sorted(zip(names, found.tolist(), strict=True))
+        if verdict and name != GOLD
+    }
 
 
 def _verdicts(by_one: Comparison, by_two: Comparison, ignores: Bools, is_joint: Bools) -> NDArray[np.str_]:
@@ -87,6 +91,6 @@ def _is_usual(answers: Answers, voice: Ints, kind: NDArray[np.str_], is_new: Boo
     """(voices,): whether it is heard on most sentences where a newcomer marked something. Blocs count as one."""
     is_open = total_by(answers.sentence, is_new * answers.marks, 0) > 0
     group = np.where(kind == BLOC, len(kind), np.arange(len(kind)))
-    heard = np.unique((group[voice] * len(is_open) + answers.sentence)[is_new & is_open[answers.sentence]])
+    heard = distinct((group[voice] * len(is_open) + answers.sentence)[is_new & is_open[answers.sentence]])
     sentences = total_by(heard // len(is_open), None, len(kind) + 1)[group]
     return np.asarray(sentences > _USUAL_SHARE * is_open.sum())

@@ -5,16 +5,16 @@ judgements to be tested one by one, and a nuisance may come back as a new guest 
 form voices by how they look: by a pattern of positions that recurs, or by how many of them are identical.
 """
 
-from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from aggregation.arrays import Bools, Ints, codes
+from aggregation.arrays import Bools, Ints, codes, distinct, numbered
 from aggregation.screening.answers import Answers, firsts, sizes
-from aggregation.tables import joined, keys_of
+from aggregation.tables import Table, joined, keys_of
 
 FEWEST_SENTENCES = 10  # Fewer are no evidence of anything.
 # Two regulars may be a ring if this share of their answers with marks are identical.
@@ -22,6 +22,12 @@ _IDENTICAL_SHARE = 0.85
 _MOST_JUDGES = 30  # Pairs are not counted on a sentence with more, as there would be too many.
 
 GOLD, ANNOTATOR, RING, PATTERN, BLOC, LONE = "gold", "annotator", "ring", "pattern", "bloc", "lone"
+
+
+class Heard(NamedTuple):
+    names: list[str]  # Of the voices.
+    voice: Ints  # (answers,)
+    speaks: Bools  # (answers,): on a sentence, a ring or some identical newcomers speak through one answer
 
 
 @dataclass(frozen=True)
@@ -32,36 +38,46 @@ class Voices:
 
     @classmethod
     def fit(cls, answers: Answers) -> "Voices":
-        judged = Counter(answers.names)
+        judged = dict(zip(answers.names, np.bincount(answers.annotator).tolist(), strict=False))
         regulars = {
             name: f"{ANNOTATOR} {name}" for name in sorted(judged) if judged[name] >= FEWEST_SENTENCES
         }
         regulars |= _rings(answers, list(regulars))
         returning = sorted(name for name in judged if 1 < judged[name] < FEWEST_SENTENCES)
-        chosen = _is_new(answers, regulars) & (answers.marks > 0)
+        marked = np.flatnonzero(_is_new(answers, regulars) & (answers.marks > 0))
         patterns, counts = np.unique(
-            answers.patterns[:, chosen & firsts(answers.content, [~chosen])], return_counts=True
+            answers.patterns[:, marked[firsts(answers.content[marked])]], return_counts=True
         )
         order = np.argsort(-counts, kind="stable")
         return cls(regulars, returning, patterns[order][counts[order] >= FEWEST_SENTENCES].tolist())
 
-    def of(self, answers: Answers) -> tuple[list[str], Bools]:
-        """Each answer's voice, and whether it speaks for the voice, as one of a ring or of a bloc does."""
-        voices = [self.regulars.get(name, "") for name in answers.names] + [GOLD] * int(answers.is_gold.sum())
-        is_new = _is_new(answers, self.regulars)
-        alike, new = sizes(answers.content, is_new), np.flatnonzero(is_new)
-        rank, returning = {key: index for index, key in enumerate(self.patterns)}, set(self.returning)
-        patterns = answers.patterns[:, new].T.tolist()
-        for index, keys, size in zip(new.tolist(), patterns, alike[new].tolist(), strict=True):
-            if known := rank.keys() & keys:
-                voices[index] = pattern_voice(min(known, key=rank.__getitem__))
-            elif size > 1 and answers.marks[index]:
-                voices[index] = f"{BLOC} {min(size, 3):.0f}"
-            else:
-                voices[index] = f"{LONE} {'returning' if answers.names[index] in returning else 'first'}"
-        key = np.where(is_new, answers.content, joined(answers.sentence, keys_of(voices)))
-        names = keys_of(answers.names + voices[len(answers.names) :])
-        return voices, firsts(key, [names, answers.content, -sizes(answers.content, ~answers.is_gold)])
+    def of(self, answers: Answers) -> Heard:
+        returning, is_new = set(self.returning), _is_new(answers, self.regulars)
+        names = [
+            self.regulars.get(name) or f"{LONE} {'again' if name in returning else 'once'}"
+            for name in answers.names
+        ]
+        names += [GOLD, f"{BLOC} 2", f"{BLOC} 3", *map(pattern_voice, self.patterns)]
+        voice, alike = answers.annotator, sizes(answers.content, is_new).astype(int)
+        voice = np.where(
+            is_new & (alike > 1) & (answers.marks > 0), len(answers.names) + np.minimum(alike, 3) - 1, voice
+        )
+        if self.patterns:
+            keys, from_last = np.unique(np.array(self.patterns[::-1], dtype=np.uint64), return_index=True)
+            rank = Table(keys, from_last + 1.0).at(answers.patterns.ravel()).reshape(3, -1).max(axis=0)
+            voice = np.where(is_new & (rank > 0), len(names) - rank.astype(int), voice)
+        used = distinct(voice)
+        names, code = numbered([names[index] for index in used.tolist()])
+        voice = code[np.searchsorted(used, voice)]
+
+        # A ring speaks with its commonest answer. Identical answers differ only in their labels and names.
+        speaks = np.ones(len(voice), dtype=bool)
+        is_ring = np.array([name.startswith(RING) for name in names], dtype=bool)[voice]
+        joint = np.flatnonzero(is_ring | is_new & (alike > 1))
+        content, name = answers.content[joint], keys_of(answers.names)[answers.annotator[joint]]
+        key = np.where(is_ring[joint], joined(answers.sentence[joint], voice[joint]), content)
+        speaks[joint] = firsts(key, [name, content, -sizes(content, is_ring[joint])])
+        return Heard(names, voice, speaks)
 
 
 def pattern_voice(key: int) -> str:
@@ -69,16 +85,13 @@ def pattern_voice(key: int) -> str:
 
 
 def _is_new(answers: Answers, regulars: dict[str, str]) -> Bools:
-    is_new = np.zeros(len(answers.sentence), dtype=bool)
-    is_new[: len(answers.names)] = [name not in regulars for name in answers.names]
-    return is_new
+    return np.array([*(name not in regulars for name in answers.names), False])[answers.annotator]
 
 
 def _rings(answers: Answers, regulars: list[str]) -> dict[str, str]:
     """Group the regulars whose answers are mostly identical. Accepting a detector's spans does not count."""
     code = {name: index for index, name in enumerate(regulars)}
-    who = np.full(len(answers.sentence), -1)
-    who[: len(answers.names)] = [code.get(name, -1) for name in answers.names]
+    who = np.array([*(code.get(name, -1) for name in answers.names), -1])[answers.annotator]
     counted = (who >= 0) & (np.bincount(answers.sentence)[answers.sentence] <= _MOST_JUDGES)
     own = counted & ~answers.repeats_detectors
 

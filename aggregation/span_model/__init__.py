@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from aggregation.inputs import SentenceLike, as_sentences
 from aggregation.result import Silver
-from aggregation.screening import Screen
+from aggregation.screening import Screen, Screened
 from aggregation.span_model import storage
 from aggregation.span_model.crowd import Answer, CrowdModel
 from aggregation.span_model.evidence import Evidence
@@ -18,8 +18,11 @@ from aggregation.span_model.voters import Voters
 from spans import Sentence
 from spans.batches import batched
 from spans.overlap import Overlap
+from spans.span import ScoredSpans
 
 _BATCH = 5_000  # How many sentences are predicted at a time.
+
+_Result = tuple[ScoredSpans, float, dict[str, str]]  # A sentence's entries in `Silver`.
 
 
 @dataclass(frozen=True)
@@ -49,29 +52,34 @@ class SpanModel:
     def load(cls, file: storage.File) -> "SpanModel":
         return storage.load(cls, file)
 
-    def _predict(self, sentences: Sequence[Sentence], known: dict[int, Answer]) -> Silver:
-        """`known` holds the crowd's answers that fitting has given already, by the sentence's `id`."""
-        silver = Silver(sentences, [], [], [])
-        for batch in batched(sentences, _BATCH):
+    def _predict(self, sentences: Sequence[Sentence], known: dict[int, _Result]) -> Silver:
+        """`known` holds the results that fitting has given already, by each sentence's `id`."""
+        for batch in batched((each for each in sentences if id(each) not in known), _BATCH):
             screened = self._screen.apply([self._voters.for_the_crowd(each) for each in batch])
-            wanted = {id(a): b for a, (b, _) in zip(batch, screened, strict=True) if id(a) not in known}
-            wanted = {key: each for key, each in wanted.items() if each.annotations}
-            answers = self._crowd.predict(Evidence(list(wanted.values()), self._voters.detectors))
-            fresh = dict(zip(wanted, answers, strict=True))
-            for given, (each, discounted) in zip(batch, screened, strict=True):
-                spans, doubt = self._answer(given, each, known.get(id(given)) or fresh.get(id(given)))
-                silver.spans.append(spans)
-                silver.doubt.append(doubt)
-                silver.discounted.append(discounted)
-        return silver
+            answers = self._crowd.predict(_evidence(screened, self._voters))
+            known |= self._results(batch, screened, answers)
+        results = [known[id(each)] for each in sentences]
+        return Silver(sentences, *([result[column] for result in results] for column in range(3)))
 
-    def _answer(self, given: Sentence, screened: Sentence, by_crowd: Answer | None) -> Answer:
-        if by_crowd and not screened.is_check:
-            return by_crowd
-        spans = self._voters.known_answer(given)
+    def _results(
+        self, given: list[Sentence], screened: list[Screened], answers: list[Answer]
+    ) -> dict[int, _Result]:
+        """`answers` has the crowd's answer to each screened sentence that has a judgement."""
+        results, remaining = {}, iter(answers)
+        for sentence, (counted, discounted) in zip(given, screened, strict=True):
+            answer = next(remaining) if counted.annotations else None
+            if answer is None or counted.is_check:
+                answer = self._without_crowd(sentence)
+            results[id(sentence)] = *answer, discounted
+        return results
+
+    def _without_crowd(self, sentence: Sentence) -> Answer:
+        spans, unseen = self._voters.known_answer(sentence), 0.0
         if spans is None:
-            spans = self._voters.detectors_alone(given)
-        return spans, round(float(sum(1 - score for score in spans.values())), 4)
+            spans = self._voters.detectors_alone(sentence)
+            if sentence.annotations:  # None of them counts, so what is typical may all be missing.
+                unseen = len(sentence.tokens) * float(self._crowd.doubt.density.sum())
+        return spans, round(sum(1 - score for score in spans.values()) + unseen, 4)
 
 
 def aggregate(sentences: Sequence[Sentence], overlap: Overlap | None, experts: Iterable[str]) -> Silver:
@@ -82,12 +90,14 @@ def aggregate(sentences: Sequence[Sentence], overlap: Overlap | None, experts: I
 
 def _fit(
     sentences: list[Sentence], overlap: Overlap | None, experts: Iterable[str]
-) -> tuple[SpanModel, dict[int, Answer]]:
+) -> tuple[SpanModel, dict[int, _Result]]:
     voters = Voters.fit(sentences, overlap, experts)
-    of_crowd = [voters.for_the_crowd(each) for each in sentences]
-    screen = Screen.fit(of_crowd)
-    screened = zip(sentences, screen.apply(of_crowd), strict=True)
-    judged = [(id(given), each) for given, (each, _) in screened if each.annotations]
-    voters = voters.with_detectors([each for _, each in judged])
-    crowd, answers = CrowdModel.fit(Evidence([each for _, each in judged], voters.detectors), overlap)
-    return SpanModel(voters, screen, crowd), dict(zip((key for key, _ in judged), answers, strict=True))
+    screen, screened = Screen.fit([voters.for_the_crowd(each) for each in sentences])
+    voters = voters.with_detectors([each for each, _ in screened if each.annotations])
+    crowd, answers = CrowdModel.fit(_evidence(screened, voters), overlap)
+    model = SpanModel(voters, screen, crowd)
+    return model, model._results(sentences, screened, answers)
+
+
+def _evidence(screened: list[Screened], voters: Voters) -> Evidence:
+    return Evidence([each for each, _ in screened if each.annotations], voters.detectors)

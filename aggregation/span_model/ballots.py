@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aggregation.arrays import Bools, Floats, Ints, is_among, pairs_in_group, widened
+from aggregation.arrays import Bools, Floats, Ints, distinct, is_among, pairs_in_group, widened
 from aggregation.span_model.beliefs import Beliefs
 from aggregation.span_model.block import Block
 from aggregation.span_model.cues import LABEL_CUES
@@ -32,13 +32,13 @@ class Ballots:
 
         # One entry per option, in order of candidate.
         always = np.arange(first)[:, None] * len(code) + [code[name] for name in common or self.names[:1]]
-        options = np.unique(np.concatenate([candidate * len(code) + vote, always.ravel()]))
+        options = distinct(np.concatenate([candidate * len(code) + vote, always.ravel()]))
         self.candidate, self.label = np.divmod(options, len(code))
         self.first: Ints = np.searchsorted(self.candidate, np.arange(first))  # (candidates,)
         self.has_choice = len(code) > 1
         if not self.has_choice:
             return
-        self.is_voted: Bools = is_among(options, np.unique(candidate * len(code) + vote))
+        self.is_voted: Bools = is_among(options, np.sort(candidate * len(code) + vote))
         self.is_unmarked: Bools = (evidence.support == 0)[self.candidate]
         keys = keys_of(self.names)
         self.labels, fold = Groups(keys[self.label]), evidence.fold[self.candidate]

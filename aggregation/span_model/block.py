@@ -12,8 +12,9 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from aggregation.arrays import Bools, Floats, Ints, compact, is_among, pairs_in_group, total_by
+from aggregation.arrays import Bools, Floats, Ints, compact, is_among, numbered, pairs_in_group, total_by
 from aggregation.rows import Rows
 from aggregation.span_model.boundaries import BAND_OF_WIDTH, NO_PARSE, WIDTHS, slip_of, width_class
 from aggregation.span_model.cues import read_text, read_trees
@@ -63,15 +64,17 @@ class Block:
         self.has_detector: Bools = np.asarray(seen.any(axis=0))
 
         # One entry per judgement.
-        code: dict[str, int] = {}
-        codes = [code.setdefault(name, len(code)) for each in sentences for name in each.annotations]
-        self.players, self.judgement_player = list(code), np.array(codes, dtype=int)
-        self.judgement_sentence: Ints = np.repeat(every, self.judges)
+        self.players, self.judgement_player = numbered(
+            [name for each in sentences for name in each.annotations]
+        )
+        judgement_sentence = np.repeat(every, self.judges)
+        entries = np.ones(len(judgement_sentence)), (judgement_sentence, self.judgement_player)
+        self.judged = sparse.csr_array(entries, shape=(len(sentences), len(self.players)))
 
         size = int(self.length.max(initial=0)) + 1
         judgements = [marks for each in sentences for marks in each.annotations.values()]
         detections = [each.detectors.get(name, {}) for name in detectors for each in sentences]
-        marked = Rows.of(judgements, self.judgement_sentence, size)
+        marked = Rows.of(judgements, judgement_sentence, size)
         found = Rows.of(detections, np.tile(every, len(detectors)), size)
         gold = Rows.of([each.gold or () if each.is_check else () for each in sentences], every, size)
 
@@ -102,7 +105,7 @@ class Block:
         self.label_votes = LabelVotes(
             candidate,
             mark=np.concatenate([mark, np.full(len(detector), -1)]),
-            voter=np.concatenate([self.judgement_player[marked.answer], len(code) + detector]),
+            voter=np.concatenate([self.judgement_player[marked.answer], len(self.players) + detector]),
             labels=marked.labels + found.labels,
         )
         self.neighbours = self._find_neighbours()

@@ -25,17 +25,14 @@ _SCORE_RANGE = 0.03, 0.999
 class Context:
     """Its log odds are a proposed span's whole prior. For any other span, they shift its width's prior."""
 
-    hits: list[Table]  # For each cue, how many candidates with each value were true,
-    cases: list[Table]  # and out of how many.
+    cues: list[Table]  # How many candidates with each value were true, and out of how many.
     base_rate: float
     weights: Floats  # One for each cue and each detector, and two intercepts.
 
     def features(self, evidence: Evidence) -> Floats:
         """(weights, candidates)."""
-        tables = zip(evidence.cues, self.hits, self.cases, strict=True)
-        scores = [
-            _score(cue.look_up(hits), cue.look_up(cases), self.base_rate) for cue, hits, cases in tables
-        ]
+        counts = (cue.look_up(table) for cue, table in zip(evidence.cues, self.cues, strict=True))
+        scores = [_score(hits, cases, self.base_rate) for hits, cases in counts]
         return np.array([*scores, *_fixed_features(evidence)], dtype=np.float32)
 
     def log_odds(self, features: Floats) -> Floats:
@@ -68,13 +65,13 @@ class ContextLearner:
         true_by_width = total_by(self._width, true * unproposed, WIDTHS) + base_rate
         rate_by_width = true_by_width / (total_by(self._width, cases * unproposed, WIDTHS) + 1)
         data = Cases(self._features, truth, logit(rate_by_width)[self._width] * unproposed, weight=cases)
-        self._weights = logistic(data, self._prior_mean, _PRECISION, start=self._weights, steps=2)
+        self._weights = logistic(data, self._prior_mean, _PRECISION, start=self._weights, steps=1)
         self.log_odds = weighted_sum(self._weights, self._features, start=0 * truth)
 
     def result(self) -> Context:
-        # A trace of every case is counted as true, so that both tables hold the same values.
-        hits = [cue.table(self._true + 1e-9 * self._cases) for cue in self._cues]
-        return Context(hits, [cue.table(self._cases) for cue in self._cues], self._base_rate, self._weights)
+        return Context(
+            [cue.table(self._true, self._cases) for cue in self._cues], self._base_rate, self._weights
+        )
 
 
 def _score(hits: Floats, cases: Floats, base_rate: float) -> Floats:

@@ -18,6 +18,8 @@ _CALIBRATION_PRECISION = 3.0
 CALIBRATION_SLOPE = 0.5
 # The cut is at even odds with _EVEN_CUT judges. The detectors together count as _DETECTORS_WORTH judges.
 _EVEN_CUT, _CUT_SLOPE, _DETECTORS_WORTH = 4.5, 1.2, 2
+# Below this share of marks that another judge repeats, a judge is worth less. It is smoothed by some pairs.
+_USUAL_AGREEMENT, _PRIOR_PAIRS = 0.25, 20
 _MAX_CUT, _CHECKS_TO_HALVE = 0.5, 10
 
 
@@ -57,6 +59,7 @@ class Rule:
     nested: float
     crossing: float
     highest_cut: float
+    judge_worth: float  # Below 1 if the judges seldom agree, as each then finds little.
 
     @classmethod
     def fit(cls, evidence: Evidence, overlap: Overlap | None) -> "Rule":
@@ -66,13 +69,18 @@ class Rule:
         nest, cross = (by_one + 0.5) / (by_two + 1) > _MIN_OVERLAP_RATIO
         always, some_judge, most_judges, never = -1.0, 1 + 1e-9, 1.5, 2.0
         highest_cut = _MAX_CUT / (1 + int(evidence.is_check.sum()) / _CHECKS_TO_HALVE)
+        votes, others = evidence.joined("votes"), evidence.judges[evidence.sentence] - 1
+        agreement = float(votes @ (votes - 1) + _PRIOR_PAIRS * _USUAL_AGREEMENT) / float(
+            votes @ others + _PRIOR_PAIRS
+        )
+        cuts = highest_cut, min(agreement / _USUAL_AGREEMENT, 1) ** 2
         if overlap is None:
-            return cls(always if nest else most_judges, most_judges, highest_cut)
+            return cls(always if nest else most_judges, most_judges, *cuts)
         nested, crossing = always if nest else some_judge, always if cross and by_one[1] else some_judge
         return cls(
             never if overlap is Overlap.FLAT else nested,
             crossing if overlap is Overlap.CROSSING else never,
-            highest_cut,
+            *cuts,
         )
 
     def decide(
@@ -89,7 +97,9 @@ class Rule:
         A span raises the expected F1 if its probability exceeds half that F1, which is low when judges are
         few. With many judges the model is overconfident, as they share mistakes, until checks correct that.
         """
-        voices = evidence.judges + _DETECTORS_WORTH * evidence.joined("has_detector")
+        voices = (
+            1 + self.judge_worth * (evidence.judges - 1) + _DETECTORS_WORTH * evidence.joined("has_detector")
+        )
         cut: Floats = np.minimum(_CUT_SLOPE * np.log(voices / _EVEN_CUT), self.highest_cut)
         return cut
 

@@ -176,8 +176,7 @@ def _count_outcomes(likelihoods: Likelihoods, posterior: Posterior, spans: Float
     # On a check sentence, the gold spans that are not candidates are known, and every judge missed them.
     unmarked = block.unmarked_gold @ np.eye(BANDS)[BAND_OF_WIDTH]
     present += (unmarked * expit(likelihoods.missed_easy - likelihoods.missed_hard)).ravel()
-    shown = np.zeros((len(block.players), BANDS))
-    np.add.at(shown, block.judgement_player, present.reshape(-1, BANDS)[block.judgement_sentence])
+    shown = block.judged.T @ present.reshape(-1, BANDS)
     outcomes[..., MISSED] = np.maximum(shown - outcomes.sum(axis=2), 0)
     return outcomes
 
@@ -192,8 +191,8 @@ def _add_strays(counts: Counts, likelihoods: Likelihoods, false: Floats, slipped
     counts.stray_widths += total_by(block.width_class[marked], unexplained - echoes, WIDTHS)
     believable = np.where(block.is_check, 1, most_stray_share(block.judges)) * block.is_informative
     counts.most_strays += float(believable[block.sentence] @ block.votes)
-    tokens = (block.length * block.is_informative)[block.judgement_sentence]
-    counts.tokens_read += total_by(likelihoods.rows[block.judgement_player], tokens, len(counts.strays))
+    tokens = block.judged.T @ (block.length * block.is_informative)
+    counts.tokens_read += total_by(likelihoods.rows, tokens, len(counts.strays))
 
 
 def tempering(judges: Ints) -> Floats:
@@ -203,8 +202,7 @@ def tempering(judges: Ints) -> Floats:
 
 def sum_over_judges(block: Block, values: Floats) -> Floats:
     """Sum (players, bands) values over each sentence's judges, giving (sentences, bands)."""
-    by_band = values[block.judgement_player].T
-    return np.array([total_by(block.judgement_sentence, row, len(block.length)) for row in by_band]).T
+    return np.asarray(block.judged @ values)
 
 
 def noticed_if_hard(missed: Floats) -> Floats:

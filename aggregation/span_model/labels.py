@@ -59,9 +59,8 @@ class Labels:
             model = replace(model, prevalence=[ballots.labels.table(expected)], confusions=confusions)
             prevalence = model._prevalence(ballots)
             features = np.log1p([cue.sum_elsewhere(expected) / prevalence for cue in ballots.cues])
-            for _ in range(2):
-                step = _newton_step(ballots, model.weights, features, expected, prevalence)
-                model = replace(model, weights=model.weights + step)
+            step = _newton_step(ballots, model.weights, features, expected, prevalence)
+            model = replace(model, weights=model.weights + step)
             posterior = model._posterior(ballots, features)
         return replace(model, cues=[cue.table(expected) for cue in ballots.cues])
 
@@ -71,7 +70,7 @@ class Labels:
         if ballots.has_choice:
             features = np.zeros((LABEL_CUES, len(posterior)))
             for row, table in enumerate(self.cues):
-                features[row] = np.log1p(ballots.cues[row].look_up(table) / self._prevalence(ballots))
+                features[row] = np.log1p(ballots.cues[row].look_up(table)[0] / self._prevalence(ballots))
             posterior, eligible = self._posterior(ballots, features), self._is_eligible(ballots) * 1.0
         best = np.lexsort([-posterior.round(6), -eligible, ballots.candidate])[ballots.first]
         return np.array(ballots.names, dtype=object)[ballots.label[best]], posterior[best]
@@ -116,9 +115,10 @@ def _newton_step(
 ) -> Floats:
     """One step for the cues' weights, in a softmax regression on the expected labels."""
     predicted = _softmax(ballots, np.log(prevalence) + weights @ features)
-    centred = features - [ballots.total(row * predicted) for row in features]
-    gradient = centred @ expected - _CUE_PRECISION * weights
-    hessian = (centred * predicted * ballots.total(expected)) @ centred.T
+    truth = np.add.reduceat(expected, ballots.first)  # (candidates,)
+    means = np.add.reduceat(features * predicted, ballots.first, axis=1)  # (cues, candidates)
+    gradient = features @ expected - means @ truth - _CUE_PRECISION * weights
+    hessian = (features * (predicted * truth[ballots.candidate])) @ features.T - (means * truth) @ means.T
     step: Floats = np.linalg.solve(hessian + _CUE_PRECISION * np.eye(len(weights)), gradient)
     # Far from the optimum a full step overshoots.
     return step / max(1.0, float(np.abs(step).max()))

@@ -96,7 +96,7 @@ def most_stray_share(judges: Ints) -> Floats:
     Two or three judgements cannot show whether a mark that only one of them has is stray, or was missed by
     the others. Left alone, EM drifts toward stray, but real people mostly miss. More judgements can show it.
     """
-    shares: Floats = np.clip(judges / 12, 1 / 4, 1)
+    shares: Floats = np.clip(judges / 24, 1 / 4, 1)
     return shares
 
 

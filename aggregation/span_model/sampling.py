@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sized
 from hashlib import blake2b
 from typing import Protocol, TypeVar
 
@@ -34,6 +34,8 @@ def sample(entries: Iterable[Chosen], size: int = SAMPLE_SIZE) -> list[Chosen]:
     The choice depends on a hash of the text, and not on order. So sampling a sample changes nothing, unless
     there are more annotators than `size`. The input is read once, and the result keeps its order.
     """
+    if isinstance(entries, Sized) and len(entries) <= size:
+        return [entry for entry in entries if entry.annotations]
     # Each heap holds the sentences of highest rank so far.
     overall: list[Ranked[Chosen]] = []
     own: dict[str, list[Ranked[Chosen]]] = defaultdict(list)

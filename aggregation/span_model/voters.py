@@ -42,6 +42,11 @@ class Voters:
         """The sentence as the crowd's model reads it. To that model, the experts' answer is a check's gold."""
         # More than two marks per token is more than nested spans can number.
         most, given = 2 * len(sentence.tokens), sentence.annotations
+        if (
+            not (self.experts or sentence.is_check or sentence.detectors)
+            and max(map(len, given.values()), default=0) <= most
+        ):
+            return sentence
         crowd = {
             name: marks for name, marks in given.items() if len(marks) <= most and name not in self.experts
         }
