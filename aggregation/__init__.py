@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from aggregation import heads, span_model
 from aggregation.categorical import Consensus, Verdict, dawid_skene, weighted_vote
+from aggregation.frames import aggregate_table
 from aggregation.inputs import SentenceLike, as_sentences
 from aggregation.result import AnnotatorRates, Silver
 from aggregation.span_model import SpanModel
@@ -23,6 +24,7 @@ __all__ = [
     "SpanModel",
     "Verdict",
     "aggregate",
+    "aggregate_table",
     "dawid_skene",
     "weighted_vote",
 ]

@@ -23,7 +23,8 @@ def codes(keys: Ints) -> Ints:
 def distinct(keys: Ints) -> Ints:
     """The same as `np.unique`, which hashes and is several times slower."""
     ordered = np.sort(keys, axis=None)
-    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
+    is_first: Bools = np.append(True, ordered[1:] != ordered[:-1])
+    return ordered[is_first[: len(ordered)]]
 
 
 def numbered(names: list[str]) -> tuple[list[str], Ints]:

@@ -32,13 +32,15 @@ class Silver:
     """For each sentence given: the spans that were kept, with their probabilities, and the sentence's doubt.
 
     Doubt is how many spans are expected to be wrong or missing. `discounted` maps each annotator whose
-    judgement of the sentence had no weight to the name of their suspect group.
+    judgement of the sentence had no weight to the name of their suspect group. `untested_detectors` have
+    not yet earned a say in the sentences that people judged.
     """
 
     _sentences: Sequence[Sentence] = field(repr=False, compare=False)
     spans: list[ScoredSpans]
     doubt: list[float]
     discounted: list[dict[str, str]] = field(default_factory=list)
+    untested_detectors: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.discounted.extend({} for _ in self.spans[len(self.discounted) :])

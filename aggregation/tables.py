@@ -11,7 +11,7 @@ from aggregation.arrays import Bools, Floats, Ints, numbered, total_by
 
 # Sentences are divided into this many folds by their text. A cue is scored from the other folds only.
 FOLDS = 32
-_FOLD_UNIT = 1 << 26  # More than the cases of any cue. That leaves 33 bits for its value.
+_INDICES = 1 << 26  # More than the cases of any cue. That leaves 33 bits for its value.
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -64,28 +64,29 @@ class Groups:
 
 
 class Cue:
-    """Cases grouped into *cells* by a cue's value and their fold, so that no case is evidence about itself."""
+    """Cases grouped into *cells* by a cue's value and their fold, so that none is evidence about itself."""
 
     def __init__(self, values: Ints, fold: Ints) -> None:
-        # A case's index fills the low bits of its cell's key, as sorting is several times faster than argsort.
+        # A case's index fills the low bits of its cell's key, as `sort` is much faster than `argsort`.
         index = np.arange(len(values), dtype=np.uint64)
-        packed = np.sort((values // _FOLD_UNIT // FOLDS * FOLDS + fold) * _FOLD_UNIT + index)
-        cell = packed // _FOLD_UNIT
+        packed = np.sort((values // _INDICES // FOLDS * FOLDS + fold) * _INDICES + index)
+        cell = packed // _INDICES
         is_first = np.diff(cell, prepend=~cell[:1]) != 0
         self._keys, self._cell = cell[is_first], np.empty(len(values), dtype=np.intp)
-        self._cell[(packed - cell * _FOLD_UNIT).astype(np.intp)] = np.cumsum(is_first) - 1
+        self._cell[(packed - cell * _INDICES).astype(np.intp)] = np.cumsum(is_first) - 1
         value = self._keys // FOLDS
         self._value = np.cumsum(np.diff(value, prepend=value[:1]) > 0)  # (cells,)
 
     def sum_elsewhere(self, amounts: Floats) -> Floats:
         """(cases,): the sum of `amounts` over the cases that have the same value in another fold."""
         here = total_by(self._cell, amounts, len(self._value))
-        return np.maximum(total_by(self._value, here, 0)[self._value] - here, 0)[self._cell]
+        elsewhere: Floats = np.maximum(total_by(self._value, here, 0)[self._value] - here, 0)
+        return elsewhere[self._cell]
 
     def table(self, *amounts: Floats) -> Table:
-        """Running totals by cell, (amounts, 1 + cells). The many values seen in one fold only are left out."""
+        """Running totals by cell, (amounts, 1 + cells). Values seen in one fold only are left out."""
         here = np.array([total_by(self._cell, each, len(self._value)) for each in amounts])
-        is_seen = (here > 0).any(axis=0)
+        is_seen = here.sum(axis=0) > 0
         kept = is_seen & (total_by(self._value, is_seen, 0)[self._value] > 1)
         return Table(self._keys[kept], np.pad(np.cumsum(here[:, kept], axis=1), [(0, 0), (1, 0)]))
 

@@ -1,9 +1,10 @@
 """Krippendorff's alpha, for coding and for unitizing."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import combinations, pairwise
-from math import fsum
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from math import fsum, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,13 +58,15 @@ def alpha(units: Iterable[Iterable[Any]], distance: str = "nominal") -> Alpha:
     if not values:
         return Alpha(0.0, 0.0)
 
-    # A pair's distance depends only on these three sizes, so pairs with the same sizes are counted together.
-    pairs: dict[tuple[int, int, int], float] = defaultdict(float)
-    for unit in pairable:
-        for a, b in combinations(unit, 2):
-            pairs[len(a & b), len(a), len(b)] += 2 / (len(unit) - 1)
-    shared, a_size, b_size = np.array(list(pairs), dtype=float).T
-    observed = fsum(np.array(list(pairs.values())) * (1 - similarity(shared, a_size, b_size))) / values
+    # Tagged with their unit, values overlap only within it. Each pair there weighs 1 / (its values - 1).
+    within = {
+        frozenset((index, thing) for thing in value): count / sqrt(len(unit) - 1)
+        for index, unit in enumerate(pairable)
+        for value, count in Counter(unit).items()
+    }
+    pairs = fsum(len(unit) ** 2 / (len(unit) - 1) for unit in pairable)
+    is_unanimous = len(within) == len(pairable)  # Then rounding must not leave a trace of disagreement.
+    observed = 0.0 if is_unanimous else (pairs - _total_similarity(within, similarity)) / values
     is_nominal = distance == "nominal"
     alike = fsum(n * n for n in counts.values()) if is_nominal else _total_similarity(counts, similarity)
     return Alpha(observed, (values * values - alike) / (values * (values - 1)))
@@ -86,11 +89,7 @@ def unitizing_over(stretches: Iterable[tuple[int, Sequence[Iterable[Unit]]]]) ->
     """
     rated = [(n, [_by_category(units, n) for units in raters]) for n, raters in stretches if len(raters) > 1]
     continuum, read = sum(n for n, _ in rated), sum(n * len(raters) for n, raters in rated)
-    squares = fsum(
-        2 * sum(_difference(a.get(c, []), b.get(c, [])) for c in a.keys() | b.keys()) / (len(raters) - 1)
-        for _, raters in rated
-        for a, b in combinations(raters, 2)
-    )
+    squares = fsum(2 * _differences(raters) / (len(raters) - 1) for _, raters in rated)
     expected = fsum(_expected(sizes, gaps, continuum, read) for sizes, gaps in _sizes_and_gaps(rated))
     return Alpha(squares / (read * continuum) if read else 0.0, expected)
 
@@ -129,7 +128,7 @@ def _as_set(value: Any) -> frozenset[Hashable]:
     return things or frozenset([frozenset()])
 
 
-def _total_similarity(counts: Counter[frozenset[Hashable]], similarity: _Similarity) -> float:
+def _total_similarity(counts: Mapping[frozenset[Hashable], float], similarity: _Similarity) -> float:
     """Sum the similarity of all ordered pairs of values. Disjoint sets add 0, so the product stays sparse."""
     column: dict[Hashable, int] = {}
     cells = [(row, column.setdefault(x, len(column))) for row, value in enumerate(counts) for x in value]
@@ -154,9 +153,25 @@ def _by_category(units: Iterable[Unit], length: int) -> _Units:
     return grouped
 
 
-def _difference(ours: list[tuple[int, int]], theirs: list[tuple[int, int]]) -> int:
-    """Sum the squares of the unmatched ends of overlapping units, and of whole units that face a gap."""
-    facing = [(a, b) for a in ours for b in theirs if a[0] < b[1] and b[0] < a[1]]
-    alone = [*(set(ours) - {a for a, _ in facing}), *(set(theirs) - {b for _, b in facing})]
-    unmatched = sum((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 for a, b in facing)
-    return unmatched + sum((end - start) ** 2 for start, end in alone)
+def _differences(raters: list[_Units]) -> int:
+    """Over all pairs of raters, sum the squares of unmatched ends, and of whole units that face a gap.
+
+    Equal units are handled together, so the work grows with the distinct units and not with the pairs.
+    """
+    owners: dict[Hashable, dict[tuple[int, int], int]] = defaultdict(Counter)  # One bit for each rater.
+    for rater, by_category in enumerate(raters):
+        for category, units in by_category.items():
+            for unit in units:
+                owners[category][unit] |= 1 << rater
+    total = 0
+    for owned in owners.values():
+        facing, ordered = dict(owned), sorted(owned)
+        for index, a in enumerate(ordered):
+            for b in ordered[index + 1 : bisect_left(ordered, (a[1], 0))]:
+                total += (
+                    owned[a].bit_count() * owned[b].bit_count() * ((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2)
+                )
+                facing[a] |= owned[b]
+                facing[b] |= owned[a]
+            total += owned[a].bit_count() * (len(raters) - facing[a].bit_count()) * (a[1] - a[0]) ** 2
+    return total

@@ -60,7 +60,7 @@ class Answers:
         found = [(i, spans) for i, each in enumerate(self.sentences) for spans in each.detectors.values()]
         rows = Rows.of([spans for _, spans in found], np.array([i for i, _ in found], dtype=int), self._size)
         extent = (self.sentence[self._answer] * self._size + self._start) * self._size + self._end
-        return self.total(self._answer, is_among(extent, np.sort(rows.extent))) == self.marks
+        return self.total(self._answer, ~is_among(extent, np.sort(rows.extent))) < 1
 
     @cached_property
     def edges(self) -> tuple[Ints, Ints]:
@@ -78,7 +78,7 @@ class Answers:
         return answer, place
 
     def lift(self, counted: Bools) -> Floats:
-        """(edges,): the log of how much likelier the words around make an edge here than elsewhere in the sentence.
+        """(edges,): by what log factor the words around favour this place over the rest of the sentence.
 
         This is learned from the `counted` answers to other sentences. It averages below 0 for blind marks.
         """

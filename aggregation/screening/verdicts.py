@@ -11,8 +11,8 @@ from aggregation.tables import joined
 
 BLIND, COPY = "blind", "copy"
 
-# A voice follows the text if its mean `Answers.lift` is this many standard errors above 0. It ignores the text
-# if the mean is not above 0, or if this share of its answers has one pattern.
+# A voice follows the text if its mean `Answers.lift` is this many standard errors above 0. It ignores the
+# text if the mean is not above 0, or if this share of its answers has one pattern.
 _STANDARD_ERRORS, _PATTERN_SHARE = 1.5, 0.85
 # How many matching edges must be expected before their absence means anything, and how many show that the
 # witnesses agree with each other.
@@ -20,12 +20,12 @@ _FEWEST_EXPECTED, _FEWEST_MATCHES = 10, 4
 # A voice is blind if its edges are confirmed at less than this share of the witnesses' own rate. The second
 # share holds if it ignores the text or its members are identical.
 _BLIND_SHARE, _SUSPECT_SHARE = 0.25, 0.5
-_LEAST_RATE = 0.075  # One that ignores the text must be confirmed this often, even by a single witness.
+# One that ignores the text must be confirmed this often, even by a single witness, once it has so many edges.
+_LEAST_RATE, _FEWEST_EDGES = 0.075, 30
 _SILENT_SHARE = 0.03  # One with this few marks, beside the witnesses', is blind too.
 # Identical answers are copies, and not just right, if they miss this share of what the witnesses agree on,
 # and agree with the witnesses less than this many times as well as those agree with each other.
 _COPY_MISSES, _COPY_AGREEMENT = 0.15, 1.15
-_FEWEST_EDGES = 30
 _USUAL_SHARE = 0.5
 
 
@@ -44,7 +44,7 @@ def judge(answers: Answers, heard: Heard) -> dict[str, str]:
         by_one, by_two = (found.totals(voice, speaks & (witnesses >= least)) for least in (1, 2))
         return _verdicts(by_one, by_two, ignores, is_joint=np.isin(kind, [RING, BLOC]))
 
-    # Newcomers who agree are in one voice, so other newcomers are a biased witness: they are those who differ.
+    # Newcomers who agree are in one voice, so the other newcomers are biased witnesses: those who differ.
     # That cannot explain a voice that is heard on most sentences.
     is_fair = is_regular | _is_usual(answers, voice, kind, ~is_regular[voice])
     found = verdicts(is_witness)
@@ -88,9 +88,9 @@ def _reading(answers: Answers, voice: Ints, speaks: Bools) -> tuple[Bools, Bools
 
 
 def _is_usual(answers: Answers, voice: Ints, kind: NDArray[np.str_], is_new: Bools) -> Bools:
-    """(voices,): whether it is heard on most sentences where a newcomer marked something. Blocs count as one."""
+    """(voices,): whether it is heard on most sentences where a newcomer marked something."""
     is_open = total_by(answers.sentence, is_new * answers.marks, 0) > 0
-    group = np.where(kind == BLOC, len(kind), np.arange(len(kind)))
+    group = np.where(kind == BLOC, len(kind), np.arange(len(kind)))  # The blocs count as one.
     heard = distinct((group[voice] * len(is_open) + answers.sentence)[is_new & is_open[answers.sentence]])
     sentences = total_by(heard // len(is_open), None, len(kind) + 1)[group]
     return np.asarray(sentences > _USUAL_SHARE * is_open.sum())

@@ -1,8 +1,9 @@
 """A *voice* is the source of a judgement, as far as it can be told: what is tested for being a nuisance.
 
 It is one regular annotator, or a ring of regulars whose answers are identical. Newcomers have too few
-judgements to be tested one by one, and a nuisance may come back as a new guest every round. So their judgements
-form voices by how they look: by a pattern of positions that recurs, or by how many of them are identical.
+judgements to be tested one by one, and a nuisance may come back as a new guest every round. So their answers
+form voices by how they look: a *pattern* of positions that recurs, a *bloc* of identical answers to one
+sentence, or *lone* answers.
 """
 
 from dataclasses import dataclass

@@ -6,6 +6,7 @@ It is deterministic, and needs no parse, gold or tuning. `docs/aggregation.md` g
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from aggregation.inputs import SentenceLike, as_sentences
 from aggregation.result import Silver
@@ -22,7 +23,13 @@ from spans.span import ScoredSpans
 
 _BATCH = 5_000  # How many sentences are predicted at a time.
 
-_Result = tuple[ScoredSpans, float, dict[str, str]]  # A sentence's entries in `Silver`.
+
+class _Result(NamedTuple):
+    """One sentence's entries in `Silver`."""
+
+    spans: ScoredSpans
+    doubt: float
+    discounted: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -42,7 +49,7 @@ class SpanModel:
         return _fit(sample(as_sentences(sentences)), rule, experts)[0]
 
     def predict(self, sentences: Iterable[SentenceLike]) -> Silver:
-        """A sentence's result depends on the model and that sentence alone. New annotators count as typical."""
+        """Each result depends on the model and that sentence alone. Annotators and labels may be new."""
         return self._predict(as_sentences(sentences), known={})
 
     def save(self, file: storage.File) -> None:
@@ -59,7 +66,10 @@ class SpanModel:
             answers = self._crowd.predict(_evidence(screened, self._voters))
             known |= self._results(batch, screened, answers)
         results = [known[id(each)] for each in sentences]
-        return Silver(sentences, *([result[column] for result in results] for column in range(3)))
+        spans, doubt = [each.spans for each in results], [each.doubt for each in results]
+        seen = {name for each in sentences if each.annotations for name in each.detectors}
+        untested = sorted(seen.difference(self._voters.detectors))
+        return Silver(sentences, spans, doubt, [each.discounted for each in results], untested)
 
     def _results(
         self, given: list[Sentence], screened: list[Screened], answers: list[Answer]
@@ -70,7 +80,7 @@ class SpanModel:
             answer = next(remaining) if counted.annotations else None
             if answer is None or counted.is_check:
                 answer = self._without_crowd(sentence)
-            results[id(sentence)] = *answer, discounted
+            results[id(sentence)] = _Result(*answer, discounted)
         return results
 
     def _without_crowd(self, sentence: Sentence) -> Answer:

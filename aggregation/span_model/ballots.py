@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aggregation.arrays import Bools, Floats, Ints, distinct, is_among, pairs_in_group, widened
+from aggregation.arrays import Bools, Floats, Ints, distinct, is_among, pairs_in_group, total_by, widened
 from aggregation.span_model.beliefs import Beliefs
 from aggregation.span_model.block import Block
 from aggregation.span_model.cues import LABEL_CUES
@@ -57,12 +57,13 @@ class Ballots:
         # One entry per kind of ballot, grouped for the cells and rows of a voter's confusions and everyone's.
         voter, true, vote = np.unravel_index(kinds, shape)
         self.agrees: Bools = true == vote
-        own, true, vote = joined(voters[voter], keys[true]), keys[true], keys[vote]
-        self.confusions = [Groups(each) for each in (joined(own, vote), own, joined(true, vote), true)]
+        own = joined(voters[voter], keys[true])
+        cells_and_rows = joined(own, keys[vote]), own, joined(keys[true], keys[vote]), keys[true]
+        self.confusions = [Groups(each) for each in cells_and_rows]
 
     def total(self, values: Floats) -> Floats:
         """(options,): the sum over all the options of the same candidate."""
-        return np.bincount(self.candidate, values)[self.candidate]
+        return total_by(self.candidate, values, 0)[self.candidate]
 
 
 def _votes(

@@ -1,4 +1,4 @@
-"""The statistical model of a crowd: its parts, the order in which they are fitted, and how they are applied."""
+"""The statistical model of a crowd: its parts, and the order in which they are fitted and applied."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -31,7 +31,8 @@ class Decision(NamedTuple):
     probability: Floats  # That both the extent and the label are right.
 
     def is_right(self, trials: Evidence) -> Bools:
-        return self.kept & trials.is_gold & (trials.joined("gold_label") == self.label)
+        same_label: Bools = trials.joined("gold_label") == self.label
+        return self.kept & trials.is_gold & same_label
 
     def fit_calibration(self, trials: Evidence) -> Floats:
         raw = self._log_odds()[self.kept]

@@ -66,7 +66,8 @@ class Labels:
 
     def predict(self, ballots: Ballots) -> tuple[NDArray[np.object_], Floats]:
         """(candidates,): the likeliest label, and its probability."""
-        posterior = eligible = np.ones(len(ballots.label))
+        posterior: Floats = np.ones(len(ballots.label))
+        eligible = posterior
         if ballots.has_choice:
             features = np.zeros((LABEL_CUES, len(posterior)))
             for row, table in enumerate(self.cues):
@@ -95,7 +96,7 @@ class Labels:
         counts = [
             groups.look_up(table) for groups, table in zip(ballots.confusions, self.confusions, strict=False)
         ]
-        own_cell, own_row, cell, row = counts or [0, 0, 0, 0]
+        own_cell, own_row, cell, row = counts or [np.zeros(1)] * 4
         prior = np.where(ballots.agrees, _PRIOR_ACCURACY, (1 - _PRIOR_ACCURACY) / (_COMMON - 1))
         pool = (cell + _POOL_PSEUDOCOUNT * prior) / (row + _POOL_PSEUDOCOUNT)
         confusion = (own_cell + _VOTER_PSEUDOCOUNT * pool) / (own_row + _VOTER_PSEUDOCOUNT)

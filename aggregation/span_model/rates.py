@@ -91,10 +91,10 @@ class Rates:
 
 
 def most_stray_share(judges: Ints) -> Floats:
-    """The largest share of the crowd's marks that is believed to be stray, in sentences with this many judges.
+    """The largest share of marks that is believed to be stray, in sentences with this many judges.
 
-    Two or three judgements cannot show whether a mark that only one of them has is stray, or was missed by
-    the others. Left alone, EM drifts toward stray, but real people mostly miss. More judgements can show it.
+    A few judgements cannot show whether a mark that only one of them has is stray, or was missed by
+    the others. Left alone, EM drifts toward stray, but real people mostly miss. Many judgements can show it.
     """
     shares: Floats = np.clip(judges / 24, 1 / 4, 1)
     return shares

@@ -1,4 +1,4 @@
-"""A fitted model as a file: a NumPy archive of its arrays, with everything else as JSON. Nothing is pickled."""
+"""A fitted model as a file: a NumPy archive of its arrays, with the rest as JSON. Nothing is pickled."""
 
 import json
 from dataclasses import fields, is_dataclass
@@ -19,7 +19,7 @@ Model = TypeVar("Model")
 def save(model: object, file: File) -> None:
     """`model` is a dataclass of arrays, JSON values, other such dataclasses and lists of them."""
     if isinstance(file, str | Path):
-        with open(file, "wb") as opened:  # Given a name, NumPy would add a suffix to it.
+        with Path(file).open("wb") as opened:  # Given a name, NumPy would add a suffix to it.
             return save(model, opened)
     arrays: dict[str, Any] = {}
 

@@ -9,7 +9,7 @@ from spans import Sentence, Span
 from spans.overlap import Overlap
 from spans.span import ScoredSpans
 
-# A detector votes once it has been seen on this many sentences that several people judged. A check counts twice.
+# A detector votes once it was seen on this many sentences that several people judged. A check counts twice.
 FEWEST_TESTS = 20
 
 
@@ -39,7 +39,7 @@ class Voters:
         return self._by_experts(sentence, answers) if answers else None
 
     def for_the_crowd(self, sentence: Sentence) -> Sentence:
-        """The sentence as the crowd's model reads it. To that model, the experts' answer is a check's gold."""
+        """The sentence as the crowd's model reads it. To it, the experts' answer is a check's gold."""
         # More than two marks per token is more than nested spans can number.
         most, given = 2 * len(sentence.tokens), sentence.annotations
         if (

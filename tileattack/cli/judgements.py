@@ -1,16 +1,20 @@
 """Aggregation and agreement on files."""
 
 import json
+from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from spans import formats, language, merging
+from spans import Notices, formats, language, merging
 from spans.formats import read_all
 from tileattack.cli import terminal
 from tileattack.cli.terminal import AsJson, Encoding, Files, From, Language, Output
+
+if TYPE_CHECKING:
+    from aggregation import Silver
 
 
 def aggregate(
@@ -27,6 +31,10 @@ def aggregate(
     annotators: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Also write each annotator's rates here, as JSON Lines."),
+    ] = None,
+    expert: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="An annotator whom the crowd does not overturn. May be repeated."),
     ] = None,
     from_: From = None,
     output: Output = None,
@@ -48,12 +56,32 @@ def aggregate(
             inputs = list(language.require_parses(inputs, lang, f"the method {method}"))
         else:
             inputs = language.with_fitting_parses(inputs, lang)
-        silver = aggregation.aggregate(inputs, method, seed=seed, overlap=overlap)
+        for name in expert or ():
+            if not any(name in sentence.annotations for sentence in given):
+                notices.add(f'the expert "{name}" judged no sentence')
+        silver = aggregation.aggregate(inputs, method, seed=seed, overlap=overlap, experts=expert or ())
+        _notice_ignored(silver, notices)
         if annotators:
             rows = ({"annotator": name} | asdict(rates) for name, rates in silver.annotators.items())
             terminal.deliver((json.dumps(row, ensure_ascii=False) + "\n" for row in rows), annotators)
         found = (replace(sentence, spans=spans) for sentence, spans in zip(given, silver.spans, strict=True))
         terminal.deliver(formats.write(found, "jsonl"), output)
+
+
+def _notice_ignored(silver: "Silver", notices: Notices) -> None:
+    discounted = Counter(name for each in silver.discounted for name in each)
+    if discounted:
+        names = ", ".join(name for name, _ in discounted.most_common(5)) + ", and others" * (
+            len(discounted) > 5
+        )
+        notices.add(
+            f"{discounted.total():,} judgements had no weight, as they look blind or copied: by {names}"
+        )
+    for name in silver.untested_detectors:
+        notices.add(
+            f'the detector "{name}" had no say beside people; '
+            "it needs 10 checks, or 20 sentences with two judgements"
+        )
 
 
 def agreement(
