@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from aggregation.arrays import Bools, Ints, distinct, total_by
 from aggregation.screening.answers import Answers, sizes
 from aggregation.screening.comparing import Comparison, compare
-from aggregation.screening.voices import ANNOTATOR, BLOC, FEWEST_SENTENCES, GOLD, RING, Heard
+from aggregation.screening.voices import ANNOTATOR, BLOC, FEWEST_SENTENCES, GOLD, LARGE_BLOC, RING, Heard
 from aggregation.tables import joined
 
 BLIND, COPY = "blind", "copy"
@@ -39,10 +39,13 @@ def judge(answers: Answers, heard: Heard) -> dict[str, str]:
         np.isin(kind, [GOLD, ANNOTATOR, RING]),
     )
 
+    # Two newcomers often agree on a wrong answer by chance.
+    is_joint = (kind == RING) | (np.array(names) == LARGE_BLOC)
+
     def verdicts(is_witness: Bools) -> NDArray[np.str_]:
         witnesses, found = compare(answers, is_witness)
         by_one, by_two = (found.totals(voice, speaks & (witnesses >= least)) for least in (1, 2))
-        return _verdicts(by_one, by_two, ignores, is_joint=np.isin(kind, [RING, BLOC]))
+        return _verdicts(by_one, by_two, ignores, is_joint)
 
     # Newcomers who agree are in one voice, so the other newcomers are biased witnesses: those who differ.
     # That cannot explain a voice that is heard on most sentences.

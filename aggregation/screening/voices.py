@@ -23,6 +23,7 @@ _IDENTICAL_SHARE = 0.85
 _MOST_JUDGES = 30  # Pairs are not counted on a sentence with more, as there would be too many.
 
 GOLD, ANNOTATOR, RING, PATTERN, BLOC, LONE = "gold", "annotator", "ring", "pattern", "bloc", "lone"
+LARGE_BLOC = f"{BLOC} 3"  # Three or more.
 
 
 class Heard(NamedTuple):
@@ -58,7 +59,7 @@ class Voices:
             self.regulars.get(name) or f"{LONE} {'again' if name in returning else 'once'}"
             for name in answers.names
         ]
-        names += [GOLD, f"{BLOC} 2", f"{BLOC} 3", *map(pattern_voice, self.patterns)]
+        names += [GOLD, f"{BLOC} 2", LARGE_BLOC, *map(pattern_voice, self.patterns)]
         voice, alike = answers.annotator, sizes(answers.content, is_new).astype(int)
         voice = np.where(
             is_new & (alike > 1) & (answers.marks > 0), len(answers.names) + np.minimum(alike, 3) - 1, voice

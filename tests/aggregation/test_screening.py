@@ -96,10 +96,11 @@ def test_people_who_agree_because_they_are_right_are_no_ring(others, is_fresh):
     assert (discounted(silver), f1(silver, crowd)) == ([], 100)
 
 
-def test_a_classroom_in_which_everyone_plays_one_round_is_not_suspect():
+@pytest.mark.parametrize("players", [2, 4, 6, 10])
+def test_a_classroom_in_which_everyone_plays_one_round_is_not_suspect(players):
     crowd = [
         replace(s, annotations={f"{name}/{i}": marks for name, marks in s.annotations.items()})
-        for i, s in enumerate(honest(300, players=4))
+        for i, s in enumerate(honest(300, players=players))
     ]
     assert discounted(aggregate(crowd)) == []
 
