@@ -5,6 +5,7 @@
 
 from collections.abc import Iterable
 from itertools import chain
+from math import sqrt
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -20,6 +21,10 @@ FIRST_CLAIMED, AFTER_CLAIM = 0.04, 0.5
 DEFAULT_CONFIDENCE = 0.95
 # A single judgement cannot show that its player overlooked something.
 MIN_JUDGEMENTS = 2
+# A range of F1 needs this many spans in the checks, and in the silver.
+FEWEST_SPANS = 30
+# The range's half width is in points of F1. Crowds gain between these shares of what is forecast.
+_LEAST_MARGIN, _MARGIN, _SHARES_OF_GAIN = 2, 80, (0.45, 1.0)
 
 # More players find missing spans but seldom overturn a wrong one. This share of the wrong ones can be fixed.
 _FIXABLE = 0.4
@@ -53,6 +58,24 @@ class Point(NamedTuple):
     judgements: int
     tokens: int
     f1: float
+
+
+class Range(NamedTuple):
+    low: float
+    high: float
+
+
+def f1_range(present: float, gain: float = 0, *, check_spans: int, kept_spans: int) -> Range | None:
+    """Where the true F1 lies, given the estimate and the forecast's `gain`, or `None` if it is too soon.
+
+    `check_spans` counts the gold spans of the answered checks, and `kept_spans` those of the silver.
+    Without checks, nothing reveals the mistakes that all players share.
+    """
+    if min(check_spans, kept_spans) < FEWEST_SPANS:
+        return None
+    margin = _LEAST_MARGIN + _MARGIN * sqrt(1 / check_spans + 0.25 / kept_spans)
+    least, most = sorted(share * gain for share in _SHARES_OF_GAIN)
+    return Range(max(present + least - margin, 0), min(present + most + margin, 100))
 
 
 def priority(standing: Standing) -> float:

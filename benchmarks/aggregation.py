@@ -2,50 +2,65 @@
 
 import csv
 import random
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from itertools import groupby, islice
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 import aggregation
 from aggregation.evaluation import Calibration
-from benchmarks import reporting
-from spans import Sentence, Span, formats, language, scoring
+from benchmarks import crowds, reporting
+from spans import Sentence, Span, scoring
+from spans.overlap import Overlap
 from spans.span import ScoredSpans
 from tileattack.cli.terminal import AsJson
 
 SEEDS = 5
 CHECK_SENTENCES = 100
 FEW_PLAYERS = 3
+FEW_JUDGEMENTS = 1, 2, 3, 4
 
 
-def main(
-    crowds: Annotated[
-        list[Path], typer.Argument(help="JSON Lines files, NAME.votes.csv files, or their folder.")
-    ],
-    lang: str = "en",
-    as_json: AsJson = False,
-) -> None:
-    spans, categorical = {}, {}
-    for file in (file for path in crowds for file in (sorted(path.iterdir()) if path.is_dir() else [path])):
-        if file.suffix == ".jsonl":
-            sentences = language.with_fitting_parses(list(formats.read(file)), lang)
-            spans[file.stem] = _score_methods(sentences)
-            spans[f"{file.stem}, first {FEW_PLAYERS}"] = _score_methods(
-                [_first_players(s) for s in sentences]
-            )
-        elif file.name.endswith(".votes.csv"):
-            categorical[file.name.removesuffix(".votes.csv")] = _accuracies(file)
-    for title, results in [("Span F1", spans), ("Accuracy", categorical)]:
+def main(files: crowds.Files, lang: str = "en", as_json: AsJson = False) -> None:
+    """A file NAME.votes.csv, beside NAME.gold.csv, is a categorical crowd."""
+    spans, few = {}, {}
+    for name, sentences in crowds.read(files, lang):
+        spans[name] = _score_methods(sentences)
+        spans[f"{name}, first {FEW_PLAYERS}"] = _score_methods([_first_players(s) for s in sentences])
+        few |= {f"{name}, {count}": _score_few(sentences, count) for count in FEW_JUDGEMENTS}
+    votes = (file for file in crowds.listed(files) if file.name.endswith(".votes.csv"))
+    categorical = {file.name.removesuffix(".votes.csv"): _accuracies(file) for file in votes}
+    for title, results in [("Span F1", spans), ("With few judgements", few), ("Accuracy", categorical)]:
         if results:
             reporting.show(
                 [title, *next(iter(results.values()))],
                 [[name, *row.values()] for name, row in results.items()],
             )
-    reporting.finish({"spans": spans, "categorical": categorical}, as_json)
+    reporting.finish({"spans": spans, "few": few, "categorical": categorical}, as_json)
+
+
+def _score_few(sentences: list[Sentence], judgements: int) -> dict[str, float | None]:
+    """Average some random draws of that many judgements, without detectors."""
+    people = [replace(sentence, detectors={}) for sentence in sentences]
+    draws = [crowds.thinned(people, judgements, seed) for seed in range(SEEDS)]
+    gold_nests = any(a != b and a.covers(b) for s in sentences for a in s.gold or () for b in s.gold or ())
+    rule = Overlap.NESTED if gold_nests else Overlap.FLAT
+    methods: dict[str, Callable[[list[Sentence]], Iterable[Collection[Span]]]] = {
+        "union": lambda draw: (_marked_by(1, each, rule) for each in draw),
+        "two agree": lambda draw: (_marked_by(2, each, rule) for each in draw),
+        "default": lambda draw: aggregation.aggregate(draw).spans,
+    }
+    return {name: fmean(crowds.f1(method(draw), draw) for draw in draws) for name, method in methods.items()}
+
+
+def _marked_by(least: int, sentence: Sentence, rule: Overlap) -> list[Span]:
+    """The spans with at least that many votes. The most marked wins a conflict, and then the longest."""
+    votes = Counter(span for marks in sentence.annotations.values() for span in marks)
+    chosen = (span for span in votes if votes[span] >= least)
+    return rule.keep_compatible(sorted(chosen, key=lambda span: (-votes[span], -span.width, span)))
 
 
 def _score_methods(sentences: list[Sentence]) -> dict[str, float | None]:

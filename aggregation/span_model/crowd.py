@@ -60,7 +60,10 @@ class CrowdModel:
         rates, context = learn(evidence)
         beliefs, common = infer(evidence, rates, context), common_labels(evidence)
         ballots = Ballots(evidence, beliefs, common)
-        labels, rule = Labels.fit(ballots, evidence, beliefs.truth, common), Rule.fit(evidence, overlap)
+        labels, rule = (
+            Labels.fit(ballots, evidence, beliefs.truth, common),
+            Rule.fit(evidence, rates, overlap),
+        )
 
         trials = _Reading.of(trials_of(evidence, rates), rates, context, labels)
         reweighing = fit_reweighing(trials.evidence, trials.beliefs)

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from aggregation.arrays import Bools, Floats, unroll
+from aggregation.arrays import Bools, Floats, total_by, unroll
+from aggregation.span_model.boundaries import BANDS, EXACT, MISSED
 from aggregation.span_model.evidence import Evidence
+from aggregation.span_model.rates import Rates
 from aggregation.span_model.reweighing import Feature, fit_correction
 from spans.overlap import Overlap
 
@@ -17,9 +19,9 @@ _CALIBRATION_PRECISION = 3.0
 # The model is overconfident on real crowds, so calibration starts from halved log odds.
 CALIBRATION_SLOPE = 0.5
 # The cut is at even odds with _EVEN_CUT judges. The detectors together count as _DETECTORS_WORTH judges.
-_EVEN_CUT, _CUT_SLOPE, _DETECTORS_WORTH = 4.5, 1.2, 2
-# Below this share of marks that another judge repeats, a judge is worth less. It is smoothed by some pairs.
-_USUAL_AGREEMENT, _PRIOR_PAIRS = 0.25, 20
+_EVEN_CUT, _CUT_SLOPE, _DETECTORS_WORTH = 4.5, 1.8, 2
+# Below this agreement, a judge is worth less.
+_USUAL_AGREEMENT = 0.38
 _MAX_CUT, _CHECKS_TO_HALVE = 0.5, 10
 
 
@@ -63,17 +65,18 @@ class Rule:
     judge_worth: float  # Below 1 if the judges seldom agree, as each then finds little.
 
     @classmethod
-    def fit(cls, evidence: Evidence, overlap: Overlap | None) -> "Rule":
+    def fit(cls, evidence: Evidence, rates: Rates, overlap: Overlap | None) -> "Rule":
         # Whether players often nest, or cross, their own marks. In a flat task two players may mark one span
         # inside another, but one player never does.
         by_one, by_two = np.sum([block.overlap_counts for block in evidence.blocks], axis=0).T
         nest, cross = (by_one + 0.5) / (by_two + 1) > _MIN_OVERLAP_RATIO
         always, some_judge, most_judges, never = -1.0, 1 + 1e-9, 1.5, 2.0
         highest_cut = _MAX_CUT / (1 + int(evidence.is_check.sum()) / _CHECKS_TO_HALVE)
-        votes, others = evidence.joined("votes"), evidence.judges[evidence.sentence] - 1
-        agreement = float(votes @ (votes - 1) + _PRIOR_PAIRS * _USUAL_AGREEMENT) / float(
-            votes @ others + _PRIOR_PAIRS
+        # How often another judge finds a marked span, exactly or with a slip.
+        typical = rates.outcomes[-1].T @ (
+            total_by(evidence.joined("band"), evidence.joined("votes"), BANDS) + 1
         )
+        agreement = evidence.agreement * float(typical[:MISSED].sum() / typical[EXACT])
         cuts = highest_cut, min(agreement / _USUAL_AGREEMENT, 1) ** 2
         if overlap is None:
             return cls(always if nest else most_judges, most_judges, *cuts)

@@ -6,10 +6,10 @@ import numpy as np
 
 from aggregation.arrays import Bools, Floats, total_by
 from aggregation.span_model.block import Block
-from aggregation.span_model.boundaries import BANDS, EXACT, MISSED
+from aggregation.span_model.boundaries import BANDS
 from aggregation.span_model.decision import Decision
 from aggregation.span_model.evidence import Evidence
-from aggregation.span_model.inference import HARD_SHARE, noticed_if_hard, sum_over_judges
+from aggregation.span_model.inference import unmarked_probability
 from aggregation.span_model.rates import Rates
 from aggregation.span_model.regression import weighted_sum
 from aggregation.span_model.trials import TRIALS_PER_CHECK
@@ -71,14 +71,8 @@ def _hidden(evidence: Evidence, rates: Rates) -> Floats:
 
 def _no_candidate_probability(block: Block, rates: Rates) -> Floats:
     """(sentences, bands): the probability that no judge marks a true span and no detector proposes it."""
-    outcomes = rates.of(block.players).outcomes
-    exact = outcomes[..., EXACT]
-    easy, hard = (
-        np.exp(sum_over_judges(block, np.log1p(-exact * noticed)))
-        for noticed in (1, noticed_if_hard(outcomes[..., MISSED]))
-    )
-    undetected = np.where(block.has_detector, rates.unproposed, 1)[:, None]
-    probability: Floats = ((1 - HARD_SHARE) * easy + HARD_SHARE * hard) * undetected
+    _, unmarked = unmarked_probability(block, rates.of(block.players).outcomes)
+    probability: Floats = unmarked * np.where(block.has_detector, rates.unproposed, 1)[:, None]
     return probability
 
 

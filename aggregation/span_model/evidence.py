@@ -13,6 +13,7 @@ from aggregation.tables import Cue
 from spans import Sentence
 
 _MARKS_PER_BLOCK = 12_000
+_PRIOR_PAIRS = 10
 
 
 class Evidence:
@@ -45,6 +46,12 @@ class Evidence:
     def by_block(self, values: Floats) -> list[Floats]:
         """Split an array over all the candidates into one array per block."""
         return np.split(values, np.cumsum([len(block.sentence) for block in self.blocks])[:-1])
+
+    @cached_property
+    def agreement(self) -> float:
+        """How often another judge repeats a mark exactly. It is smoothed toward one half."""
+        votes, others = self.joined("votes"), self.judges[self.sentence] - 1
+        return float(votes @ (votes - 1) + _PRIOR_PAIRS / 2) / float(votes @ others + _PRIOR_PAIRS)
 
     @cached_property
     def cues(self) -> list[Cue]:

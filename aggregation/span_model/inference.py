@@ -16,6 +16,7 @@ from aggregation.span_model.rates import Counts, Rates, most_stray_share
 HARD_SHARE, HARD_NOTICE = 0.2, 0.15
 # Players' errors are correlated, so their evidence is scaled down (see `tempering`), and a slip's further.
 CORRELATION, MIN_WEIGHT, SLIP_WEIGHT = 0.25, 0.5, 0.65
+_MAX_UNMARKED = 0.8  # So that one candidate never stands for more than five spans.
 
 
 @dataclass
@@ -141,10 +142,11 @@ def add_expected_counts(counts: Counts, likelihoods: Likelihoods, posterior: Pos
     """Add what the posterior implies about the block's informative sentences to `counts`."""
     block, graph, truth = likelihoods.block, likelihoods.graph, posterior.truth
     informative = block.is_informative[block.sentence]
-    true_spans = (truth + _unseen_spans(likelihoods, truth)) * informative  # (candidates,)
+    unmarked = unmarked_probability(block, likelihoods.rates.outcomes)
+    if_easy, true_spans = (truth * informative * _spans_per_candidate(block, each) for each in unmarked)
     slipped = (truth * informative)[graph.slot_candidate][graph.link_slot] * posterior.is_slip  # (links,)
 
-    np.add.at(counts.outcomes, likelihoods.rows, _count_outcomes(likelihoods, posterior, true_spans, slipped))
+    np.add.at(counts.outcomes, likelihoods.rows, _count_outcomes(likelihoods, posterior, if_easy, slipped))
     counts.slips += total_by(likelihoods.link_slip, slipped, counts.slips.size).reshape(counts.slips.shape)
     _add_strays(counts, likelihoods, (1 - truth) * informative, slipped)
     counts.true_widths += total_by(block.width_class, true_spans, WIDTHS) + block.unmarked_gold.sum(axis=0)
@@ -153,14 +155,23 @@ def add_expected_counts(counts: Counts, likelihoods: Likelihoods, posterior: Pos
     counts.unproposed += [true_spans @ (has_detector & ~block.proposed), true_spans @ has_detector]
 
 
-def _unseen_spans(likelihoods: Likelihoods, truth: Floats) -> Floats:
-    """(candidates,): how many true spans that nobody marked exactly each candidate stands for.
+def _spans_per_candidate(block: Block, unmarked: Floats) -> Floats:
+    """(candidates,): how many true spans each true candidate stands for, itself included.
 
-    Such spans are not candidates, yet the judges missed them, so they must count toward the miss rates.
+    `unmarked`, (sentences, bands), is the probability that nobody marks a true span exactly. Such a span is
+    no candidate, yet the judges missed it, so it must count toward the miss rates and the prior.
     """
-    block, exact = likelihoods.block, likelihoods.rates.outcomes[..., EXACT]
-    unmarked = np.minimum(np.exp(sum_over_judges(block, np.log1p(-exact)))[block.sentence, block.band], 0.8)
-    return np.where(block.is_check[block.sentence] | block.proposed, 0, truth * unmarked / (1 - unmarked))
+    hidden = np.minimum(unmarked[block.sentence, block.band], _MAX_UNMARKED)
+    return np.where(block.is_check[block.sentence] | block.proposed, 1, 1 / (1 - hidden))
+
+
+def unmarked_probability(block: Block, outcomes: Floats) -> tuple[Floats, Floats]:
+    """(sentences, bands): the probability that no judge marks a true span exactly: if easy, and in all."""
+    easy, hard = (
+        np.exp(sum_over_judges(block, np.log1p(-outcomes[..., EXACT] * noticed)))
+        for noticed in (1, noticed_if_hard(outcomes[..., MISSED]))
+    )
+    return easy, (1 - HARD_SHARE) * easy + HARD_SHARE * hard
 
 
 def _count_outcomes(likelihoods: Likelihoods, posterior: Posterior, spans: Floats, slipped: Floats) -> Floats:
@@ -187,10 +198,11 @@ def _add_strays(counts: Counts, likelihoods: Likelihoods, false: Floats, slipped
     unexplained = np.maximum(false[marked] - total_by(graph.link_mark, slipped, len(marked)), 0)  # (marks,)
     echoes = unexplained * likelihoods.rates.echo * block.proposed[marked] / likelihoods.stray
     counts.echoes += [echoes.sum(), (false * block.proposed) @ block.judges[block.sentence]]
-    counts.strays += total_by(likelihoods.rows[graph.mark_player], unexplained - echoes, len(counts.strays))
+    player = likelihoods.rows[graph.mark_player]
+    counts.strays += total_by(player, unexplained - echoes, len(counts.strays))
     counts.stray_widths += total_by(block.width_class[marked], unexplained - echoes, WIDTHS)
     believable = np.where(block.is_check, 1, most_stray_share(block.judges)) * block.is_informative
-    counts.most_strays += float(believable[block.sentence] @ block.votes)
+    counts.most_strays += total_by(player, believable[block.sentence[marked]], len(counts.strays))
     tokens = block.judged.T @ (block.length * block.is_informative)
     counts.tokens_read += total_by(likelihoods.rows, tokens, len(counts.strays))
 

@@ -26,7 +26,7 @@ class Counts:
         self.outcomes = np.zeros((players, boundaries.BANDS, 4))
         self.slips = np.zeros((boundaries.BANDS, boundaries.SLIPS))
         self.strays = np.zeros(players)
-        self.most_strays = 0.0  # See `most_stray_share`.
+        self.most_strays = np.zeros(players)  # See `most_stray_share`.
         self.tokens_read = np.zeros(players)
         self.stray_widths = np.zeros(boundaries.WIDTHS)
         self.true_widths = np.zeros(boundaries.WIDTHS)
@@ -60,17 +60,16 @@ class Rates:
         prior_tokens = _SHARE_CASES / mark_widths.sum()
         prior_marks = prior_tokens * mark_widths
         stray_widths = counts.stray_widths + PRIOR_STRAY_SHARE * prior_marks
-        stray_rate = stray_widths.sum() / (counts.tokens_read.sum() + prior_tokens)
+        strays = np.minimum(counts.strays, counts.most_strays)
+        stray_rate = (strays.sum() + PRIOR_STRAY_SHARE * _SHARE_CASES) / (
+            counts.tokens_read.sum() + prior_tokens
+        )
         true_rate = (counts.true_widths + prior_marks) / (counts.tokens + prior_tokens)
-        excess = max(counts.strays.sum() - counts.most_strays, 0)
-        believed = 1 - excess / stray_widths.sum()
         return cls(
             players=counts.names,
             outcomes=normalised(pool * difference[:, None]),
             slips=np.array([_within_groups(band + _SLIP_CASES * slips) for band in counts.slips]),
-            strays=believed
-            * (counts.strays + _STRAY_CASES)
-            / (counts.tokens_read + _STRAY_CASES / stray_rate),
+            strays=(strays + _STRAY_CASES) / (counts.tokens_read + _STRAY_CASES / stray_rate),
             stray_widths=normalised(stray_widths) / boundaries.WIDTHS_IN_CLASS,
             true_widths=true_rate / boundaries.WIDTHS_IN_CLASS,
             echo=_share(counts.echoes, PRIOR_ECHO),
@@ -91,7 +90,7 @@ class Rates:
 
 
 def most_stray_share(judges: Ints) -> Floats:
-    """The largest share of marks that is believed to be stray, in sentences with this many judges.
+    """The largest share of a player's marks that is believed to be stray, with this many judges.
 
     A few judgements cannot show whether a mark that only one of them has is stray, or was missed by
     the others. Left alone, EM drifts toward stray, but real people mostly miss. Many judgements can show it.
