@@ -1,5 +1,7 @@
 """Items, and the only definitions of "in play", "a check" and "the known answer"."""
 
+from typing import Any
+
 from django.db import connection, models
 from django.db.models import F, Q
 from django.db.models.functions import Coalesce
@@ -11,6 +13,8 @@ from spans.span import Span, spans_from_rows
 
 # An item's known answer is an expert's decision if there is one, and otherwise its gold. It may be null.
 KNOWN_ANSWER = Coalesce("decision__spans", "gold")
+# The values of an item that has no gold.
+NO_GOLD: dict[str, Any] = {"gold": None, "role": "evaluation", "hint": "", "gold_source_id": None}
 # Where items are sentences, `Item.position` is section * SECTION + sentence number. A section is a stretch of
 # one document with rising numbers. So the corpus keeps its files' order, and has room between its sentences.
 SECTION = 2**32

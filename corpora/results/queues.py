@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 
 from corpora.crowd.trust import FEWEST_CHECKS
-from corpora.models import Decision, Flag, Item, Silver, Task
+from corpora.models import Decision, Flag, Item, Silver, Successor, Task
 from corpora.models.items import Items
 
 # Only the next so many sentences of the sample take evaluation gold. That lets several experts work at once,
@@ -34,7 +34,8 @@ class GoldCount(NamedTuple):
 def upcoming(task: Task, role: str, count: int) -> list[int]:
     """The ids of the first items in the queue for this role."""
     if role == "evaluation":
-        parts, count = _in_order(task, _without_gold(task), "place"), min(count, SAMPLE_HEAD)
+        parts = [_sampled_before_correction(task), *_in_order(task, _without_gold(task), "place")]
+        count = min(count, SAMPLE_HEAD)
     else:
         parts = _for_gold(task, role) if role else _for_decisions(task)
     found: dict[int, None] = {}
@@ -52,6 +53,15 @@ def count_gold(task: Task, role: str) -> GoldCount:
         serving = serving.filter(status=role)
     fewest, most = _GOALS.get(role, (0, 0))
     return GoldCount(serving[:MOST_COUNTED].count(), max(fewest, live[: 5 * most].count() // 5))
+
+
+def _sampled_before_correction(task: Task) -> QuerySet[Any, int]:
+    """Corrected sentences that have lost their evaluation gold. They stay in the sample despite new ids."""
+    was_marked = Exists(Decision.objects.filter(item=OuterRef("pk"), role="evaluation"))
+    replaced = task.items.filter(was_marked, status=Item.Status.REPLACED)
+    is_free = Exists(_live(task).filter(pk=OuterRef("item"), gold__isnull=True))
+    successors = Successor.objects.filter(is_free, replacement__in=replaced.values("replacement"))
+    return successors.order_by("item").values_list("item", flat=True)
 
 
 def _for_decisions(task: Task) -> list[QuerySet[Any, int]]:

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 
 from corpora.items.loading import sentence_of
 from corpora.models import CheckAnswer, Decision, Detection, Item, Judgement, Replacement, Superseded, Task
+from corpora.models.items import NO_GOLD
 from corpora.models.revisions import Layer
 from spans import Notices, merging
 from spans.carrying import DOES_NOT_FIT, SpanMap
@@ -24,17 +25,21 @@ class Handover:
         self.old, self.new = [items[pk] for pk in replacement.old], [items[pk] for pk in replacement.new]
         self.moves = SpanMap(list(map(sentence_of, self.old)), list(map(sentence_of, self.new)))
 
+    def moved(self, given: Sequence[Any]) -> list[list[Span]]:
+        """An answer, given as rows for each old item, as spans for each new one. Empty if it does not fit."""
+        return self.moves.answer([None if rows is None else spans_from_rows(rows) for rows in given]) or []
+
     def carried(self, given: Sequence[Any], what: str) -> list[tuple[Item, list[Span]]]:
-        """An answer, given as rows for each old item, on each new item. Empty if it does not fit."""
-        answers = self.moves.answer([None if rows is None else spans_from_rows(rows) for rows in given])
-        if answers is None:
+        """Each new item with its part of the answer. One that does not fit gets a notice."""
+        if not (answers := self.moved(given)):
             is_partial = "covers only one of the joined sentences, so it is left out"
             self.notices.add(f"{what} {is_partial if None in given else DOES_NOT_FIT}")
-        return list(zip(self.new, answers or (), strict=False))
+        return list(zip(self.new, answers, strict=False))
 
     def note_conflict(self, cause: str, present: Any, carried: list[Span]) -> None:
         if set(spans_from_rows(present)) != set(carried):
-            self.notices.add(f"{cause}, which is kept")
+            # An import replaces a text only if its files are to win.
+            self.notices.add(f"{cause}, which is {'replaced' if self.replacement.source_id else 'kept'}")
 
 
 def item_ids(replacements: Collection[Replacement]) -> set[int]:
@@ -43,7 +48,9 @@ def item_ids(replacements: Collection[Replacement]) -> set[int]:
 
 def handovers(replacements: Collection[Replacement], notices: Notices) -> Iterator[Handover]:
     """One for each replacement, unless one of its items has been deleted since."""
-    items = Item.objects.select_related("sentence__document", "decision").in_bulk(item_ids(replacements))
+    gold_saves = Prefetch("decisions", Decision.objects.exclude(role="").order_by("pk"), to_attr="gold_saves")
+    loaded = Item.objects.select_related("sentence__document", "decision").prefetch_related(gold_saves)
+    items = loaded.in_bulk(item_ids(replacements))
     return (Handover(each, items, notices) for each in replacements if items.keys() >= item_ids([each]))
 
 
@@ -124,37 +131,83 @@ class DetectionCopier:
 
 
 def copy_decision_and_gold(handover: Handover) -> None:
-    """Gold that a decision had corrected is wrong without it, so it is copied only with the decision."""
+    """Gold that a decision had corrected is wrong without it, so it is copied only with the decision.
+
+    The two are copied in the order in which they were saved, as they are undone latest first.
+    """
     decision = next((item.decision for item in handover.old if item.decision), None)
-    is_lost = decision is not None and not _copy_decision(handover, decision)
+    given = [item.decision and item.decision.spans for item in handover.old]
+    decided = handover.carried(given, "an expert's decision") if decision else []
     first = next((item for item in handover.old if item.gold is not None), None)
-    if first and is_lost and first.role != "evaluation":
+    if first and decision and not decided and first.role != "evaluation":
         handover.notices.add("a sentence's gold is left out with the decision that corrected it")
-    elif first:
+        return
+    is_gold_later = first and decision and any(save.pk > decision.pk for save in _gold_saves(first))
+    if first and not is_gold_later:
+        _copy_gold(handover, first)
+    if decision:
+        _copy_decision(handover, decision, decided)
+    if first and is_gold_later:
         _copy_gold(handover, first)
 
 
-def _copy_decision(handover: Handover, first: Decision) -> bool:
-    """Returns whether it fits. The copy has no earlier version, so undoing it leaves no decision."""
-    given = [item.decision and item.decision.spans for item in handover.old]
-    for item, spans in (carried := handover.carried(given, "an expert's decision")):
+def _copy_decision(handover: Handover, first: Decision, carried: list[tuple[Item, list[Span]]]) -> None:
+    """The copy has no earlier version, so undoing it leaves no decision."""
+    for item, spans in carried:
         if item.decision is None:
             item.decision = item.decisions.create(
                 spans=spans, expert_id=first.expert_id, created_at=first.created_at
             )
             item.save(update_fields=["decision"])
         handover.note_conflict("a sentence already has another decision", item.decision.spans, spans)
-    return bool(carried)
 
 
 def _copy_gold(handover: Handover, first: Item) -> None:
     given = [item.gold if item.role == first.role else None for item in handover.old]
-    for item, spans in handover.carried(given, "a sentence's gold"):
+    carried = handover.carried(given, "a sentence's gold")
+    saves = _copies_of_gold_save(handover, first) if carried else {}
+    for item, spans in carried:
         if item.gold is None:
             item.gold, item.role, item.hint = spans, first.role, first.hint
             item.gold_source_id = first.gold_source_id
             item.save(update_fields=["gold", "role", "hint", "gold_source"])
+            if item.pk in saves:
+                saves[item.pk].save()
         handover.note_conflict(merging.OTHER_GOLD, item.gold, spans)
+
+
+def _copies_of_gold_save(handover: Handover, first: Item) -> dict[int, Decision]:
+    """If gold was saved in the editor, an unsaved copy of its latest save for each new item, by their ids.
+
+    Undoing the copy passes over any earlier saves. It restores the imported gold if that fits, or else none.
+    """
+    if not (saves := _gold_saves(first)):
+        return {}
+    latest, earlier = saves[-1], [_before_gold_saves(item) for item in handover.old]
+    given = [latest.spans if item is first else item.gold for item in handover.old]
+    restored = handover.moved([values["gold"] for values in earlier])
+    return {
+        item.pk: Decision(
+            item=item,
+            spans=spans,
+            role=latest.role,
+            before=earlier[0] | {"gold": restored[index]} if restored else NO_GOLD,
+            expert_id=latest.expert_id,
+            created_at=latest.created_at,
+        )
+        for index, (item, spans) in enumerate(zip(handover.new, handover.moved(given), strict=False))
+    }
+
+
+def _before_gold_saves(item: Item) -> dict[str, Any]:
+    """The imported gold that the item's saves replaced, with its role and hint."""
+    states = (save.before or NO_GOLD for save in reversed(_gold_saves(item)))
+    imported = next((state for state in states if state["gold_source_id"]), NO_GOLD)
+    return {name: imported[name] for name in NO_GOLD}
+
+
+def _gold_saves(item: Item) -> list[Decision]:
+    return cast(list[Decision], vars(item)["gold_saves"])  # Loaded by `handovers`.
 
 
 def copy_superseded(handovers: Sequence[Handover]) -> None:
@@ -165,7 +218,7 @@ def copy_superseded(handovers: Sequence[Handover]) -> None:
         if row.layer == Layer.DETECTION:
             carried += map(scored_to_rows, handover.moves.scores([scored_from_rows(row.spans)]))
         else:
-            carried += handover.moves.answer([spans_from_rows(row.spans)]) or ()
+            carried += handover.moved([row.spans])
         for item, spans in zip(handover.new, carried, strict=False):
             row.pk, row.item, row.spans = None, item, spans
             row.save(force_insert=True)

@@ -20,6 +20,7 @@ from corpora.models import (
     Task,
     Trust,
 )
+from corpora.models.items import NO_GOLD
 from corpora.models.revisions import Layer
 from corpora.revising import removing, replacing
 from corpora.revising.removing import Loss
@@ -116,10 +117,10 @@ def _take_back_layers(task: Task, source: Import) -> None:
     gold = staying.filter(gold_source=source)
     voted = {pk for rows in votes for pk in rows.values_list("item", flat=True)}
     answered, had_checks = set(gold.values_list("pk", flat=True)), gold.filter(role="check").exists()
-    CheckAnswer.objects.filter(judgement__in=votes[0]).delete()
+    CheckAnswer.objects.filter(judgement__item__in=staying, judgement__source=source).delete()
     for rows in votes:
         delete_at_once(rows)
-    gold.update(gold=None, role="evaluation", hint="", gold_source=None)
+    gold.update(**NO_GOLD)
     Superseded.objects.filter(source=source).delete()
     stopped = set(task.trusts.exclude(state=Trust.State.TRUSTED).values_list("player", flat=True))
     for row in (each for page in pages(Superseded.objects.filter(replaced_by=source)) for each in page):

@@ -10,7 +10,7 @@ from accounts import personal_data
 from corpora.crowd import trust
 from corpora.models import Detection, Detector, Flag, Item, Player, Task, Trust
 from corpora.results import adjudication, reports
-from corpora.revising import correcting, labels
+from corpora.revising import correcting, labels, undoing
 from game import tutorial
 from spans import InputError, Notices, Span
 from tests.support.consistency import check_everything, let_workers_finish
@@ -102,11 +102,43 @@ def test_a_decision_is_carried_and_can_still_be_undone_and_labels_keep_their_sto
     labels.rename(task, "A", "B")
     correct(0, "fix", 0, "the")
     (item,) = current()
-    assert list(item.decisions.values_list("role", "before", "spans")) == [("", None, [[0, 2, "A"]])]
+    saves = item.decisions.order_by("pk").values_list("role", "spans")
+    assert list(saves) == [("training", [[1, 2, "A"]]), ("", [[0, 2, "A"]])]
     assert (lines()[0]["spans"], lines()[0]["adjudicated"]["by"]) == ([[0, 2, "B", 1]], "expert")
-    assert len(personal_data.collect(None, expert)["decisions"]) == 2
+    assert len(personal_data.collect(None, expert)["decisions"]) == 4
     assert adjudication.undo(settled(), item)
     assert (current()[0].status, current()[0].gold) == ("in-play", [[1, 2, "A"]])
+
+
+@pytest.mark.parametrize("step", [("fix", 1, "vixen"), ("split", 3), ("join",)])
+@pytest.mark.parametrize("role", adjudication.GOLD_ROLES)
+def test_gold_from_the_editor_can_be_undone_and_saved_again_after_a_correction(role, step):
+    task = store([record(RUN_ON), record("it hid")])
+    for item in current():
+        adjudication.decide(task, item, [Span(0, 1)], None)
+        for _ in range(1 if role == "evaluation" else 2):
+            adjudication.decide(task, item, [Span(0, 2)], None, role)
+    store([record(f"more {number}", doc="more") for number in range(200)])
+    assert correct(0, *step) + correct(0, "fix", 0, "the") == []
+    adjudication.undo(task, item := current()[0])
+    assert (current()[0].gold, bool(current()[0].decision)) == (None, role == "evaluation")
+    adjudication.decide(task, item, [Span(1, 2)], None, role)
+    assert (current()[0].gold, current()[0].role) == ([[1, 2, ""]], role)
+    settled()
+
+
+@pytest.mark.parametrize("is_undone", [False, True])
+def test_undoing_a_save_after_a_correction_restores_the_imported_gold_unless_that_was_undone(is_undone):
+    store([record(RUN_ON)])
+    task = store([record(RUN_ON, gold=True, role="training")])
+    adjudication.decide(task, current()[0], [], None, "tutorial", "Look")
+    correct(0, "split", 3)
+    if is_undone:
+        undoing.undo(task, None)
+    adjudication.undo(task, current()[1])
+    restored = (None, "evaluation", "") if is_undone else ([[0, 2, ""]], "training", "")
+    assert [(item.gold, item.role, item.hint) for item in current()] == [([], "tutorial", "Look"), restored]
+    settled()
 
 
 def test_a_check_does_not_return_to_the_gold_that_a_lost_decision_had_corrected():
