@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from corpora import kinds, managing
 from corpora.db.bulk import short_transaction
-from corpora.importing import attaching, staging
+from corpora.importing import attaching, placing, staging
 from corpora.importing.options import TaskOptions, existing_task
 from corpora.importing.survey import Survey, SurveyedFile, read, survey
 from corpora.importing.texts import TextWriter
@@ -32,20 +32,25 @@ class Imported:
     sentences: int = 0
     gold: int = 0
     judgements: int = 0
+    corrected: int = 0  # Stored sentences whose text the files replace.
     known: int = 0  # Sentences of the files that the task already had.
     attached: Counter[str] = field(default_factory=Counter)  # As `Attacher.counts`.
     # The group of jobs that finish the work, such as detection. The caller runs them, or wakes workers.
     follow_up: str | None = None
+    number: int | None = None  # For undoing it. An import that stores nothing has none.
 
     def attached_layers(self) -> str:
         nouns = {"gold": "gold span", "judgement": "judgement", "detection": "detector answer"}
-        return amounts({noun: self.attached[layer] for layer, noun in nouns.items()}) or "empty gold"
+        layers = amounts({noun: self.attached[layer] for layer, noun in nouns.items()})
+        return layers or ("empty gold" if self.attached["sentences"] else "")
 
     def __str__(self) -> str:
         parts, attached = [], self.attached
-        if self.sentences:
-            new = {"document": self.documents, "sentence": self.sentences, "gold span": self.gold}
-            parts.append(f"Stored {amounts(new | {'judgement': self.judgements})}.")
+        new = {"document": self.documents, "sentence": self.sentences, "gold span": self.gold}
+        if stored := amounts(new | {"judgement": self.judgements}):
+            parts.append(f"Stored {stored}.")
+        if self.corrected:
+            parts.append(f"Corrected {amounts({'sentence': self.corrected})}.")
         if attached["sentences"]:
             sentences = amounts({"sentence": attached["sentences"]})
             parts.append(f"Attached {self.attached_layers()} to {sentences}.")
@@ -69,7 +74,7 @@ def import_files(
     """
     found = survey(sources, existing_task(options), options)
     with _staged(found, options, progress) as writer, transaction.atomic():
-        if writer.imported.sentences or writer.imported.attached["sentences"]:
+        if writer.imported.sentences or writer.imported.corrected or writer.imported.attached["sentences"]:
             writer.finish(found)
         on_finish(writer.imported)
     writer.imported.task.refresh_from_db()
@@ -101,11 +106,13 @@ class _Writer:
         self._task, self._staged, self._options, self._kind = task, staged, options, kinds.of(task)
         self._items = self._kind.item_writer(task, staged, options.role, found.lengths)
         self._attacher = attaching.Attacher(task, staged, replace=options.replace)
+        self._waiting_for_room: dict[int, set[int]] = {}
         self.imported = Imported(task, attached=self._attacher.counts)
 
     def write(self, file: SurveyedFile) -> Iterator[int]:
         """Yields the number of sentences read at each step."""
-        source, texts, total = file.source, TextWriter(self._task, self._staged, file.source), 0
+        source, total = file.source, 0
+        texts = TextWriter(self._task, self._staged, source, self._waiting_for_room)
         # The survey has already given the reader's notices.
         for chunk in matching.chunks(
             read(replace(source, notices=Notices()), file.format, self._task, self._options)
@@ -116,9 +123,10 @@ class _Writer:
             )
             with short_transaction():
                 staging.keep_alive(self._staged)
-                self._store(texts.write(found.new, found.namesakes))
+                self._store(texts.write(found))
                 self._attacher.add(found.matches, source)
                 self._handle_changed(found.changed, texts, source)
+            self.imported.sentences += len(found.new)
             self.imported.known += sum(len(match.given) for match in found.matches) + len(found.ambiguous)
             for sentence in filter(matching.has_spans, found.ambiguous):
                 self._conflict(f"{merging.AMBIGUOUS}, so its spans are not stored", source, sentence)
@@ -134,20 +142,20 @@ class _Writer:
         staging.keep_alive(staged)
         Import.objects.filter(pk=staged.pk).update(finished_at=timezone.now(), summary=str(self.imported))
         replacements = list(Replacement.objects.filter(source=staged))
-        if replacements:
+        if replacements or self._waiting_for_room:
             replacing.lock(Item.objects.filter(task=task))
         attaching.attached_items(staged).lock()
         attaching.apply(task, staged)
         Task.objects.filter(pk=task.pk, state=Task.State.IMPORTING).update(state=Task.State.OPEN)
-        self.imported.follow_up = uuid.uuid4().hex
+        self.imported.follow_up, self.imported.number = uuid.uuid4().hex, staged.pk
         self._items.finish(self.imported.follow_up)
         replacing.carry_out(task, replacements, found.files[0].source.notices)
+        placing.make_room(self._waiting_for_room)
         if found.detectors and not task.best_detector:
             managing.change_settings(task, best_detector=next(iter(found.detectors)))
 
     def _store(self, new: list[kinds.NewSentence]) -> None:
         self._items.write(new)
-        self.imported.sentences += len(new)
         self.imported.gold += sum(len(each.sentence.gold or ()) for each in new)
         self.imported.judgements += sum(len(each.sentence.annotations) for each in new)
 
@@ -159,6 +167,7 @@ class _Writer:
             self._conflict(f"{merging.CHANGED_TEXT}, {outcome}", source, sentence)
         if changed and self._options.replace:
             self._store(new := texts.write_in_place_of(changed))
+            self.imported.corrected += len(new)
             pairs = [(known.id, each.id) for (_, known), each in zip(changed, new, strict=True)]
             items = dict(
                 Item.objects.filter(sentence__in=[pk for pair in pairs for pk in pair]).values_list(

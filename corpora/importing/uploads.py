@@ -104,6 +104,7 @@ def _preview(job: Job, progress: jobs.Progress) -> dict[str, Any]:
     if task or (len(found.files) > 1 and found.has_spans):  # Otherwise everything is new.
         rehearsed = rehearse(found, options, progress)
         effect = {"new": rehearsed.sentences, "known": rehearsed.known, "layers": rehearsed.attached_layers()}
+        effect["corrected"] = rehearsed.corrected
         effect |= {name: rehearsed.attached[name] for name in ("sentences", "conflicts")}
     return {
         "effect": effect,
@@ -121,6 +122,7 @@ def _import(job: Job, progress: jobs.Progress) -> dict[str, Any]:
 
     def record_success(imported: Imported) -> None:
         job.result = {
+            "import": imported.number,
             "summary": str(imported),
             "notices": list(source.notices),
             "detection": imported.follow_up,

@@ -11,14 +11,15 @@ from hypothesis.extra.django import TestCase
 from corpora import importing
 from corpora.crowd import trust
 from corpora.importing import TaskOptions, attaching, import_files, staging
-from corpora.models import Player, Task
+from corpora.models import Import, Player, Task
 from corpora.results import adjudication
 from corpora.revising import labels, undoing
 from game import demo
 from spans import InputError, formats, merging
 from spans.formats import Source
-from tests.support.consistency import check_counts, check_everything, let_workers_finish
+from tests.support.consistency import check_corpus, check_counts, check_everything, let_workers_finish
 from tests.support.corpus import add, exported, lines_of, marks, record, store, write_lines, written
+from tests.support.correcting import correct
 from tests.support.table import Clock, play_alone
 
 pytestmark = pytest.mark.django_db
@@ -126,6 +127,53 @@ def test_more_sentences_join_their_document_in_order():
     task = store([first, third, record("The end", doc="other")])
     add([second, first])
     assert [(line["doc"], line["sent"]) for line in lines_of(task)][:3] == [("story", n) for n in (1, 2, 3)]
+
+
+def texts_of(task):
+    check_corpus(task)
+    return [" ".join(line["tokens"]) for line in lines_of(task)]
+
+
+@pytest.mark.parametrize("doc", ["story", None])
+@pytest.mark.parametrize("places", [[0], [1], [1, 2], [0, 2, 5], [3, 4]])
+def test_inserted_sentences_take_their_place_in_reading_order(doc, places):
+    def lines(texts):
+        return [record(text) | ({"doc": doc} if doc else {}) for text in texts]
+
+    task = add([*lines(STORY), record("The end", doc="other")], language="xx")[0].task
+    before, edited = texts_of(task), texts_of(task)[:3]
+    for place, text in zip(places, ["Rain fell all day", "Why ?", "Nobody knew of that"], strict=False):
+        edited.insert(place, text)
+    imported, notices = add(lines(edited))
+    assert (imported.sentences, notices, texts_of(task)) == (len(places), [], [*edited, "The end"])
+    assert [line["sent"] for line in lines_of(task)][:-1] == list(range(len(edited)))
+    undoing.undo(task, None)
+    assert texts_of(task) == before
+
+
+def test_a_text_that_is_imported_again_closes_around_the_sentences_that_were_kept():
+    texts = ["A fox ran .", "It hid It slept .", "Rain fell .", "[A crow] sang .", "Night came .", "The end"]
+    task = store(story(texts=texts))
+    add(story("gold", texts=texts)[3:4])
+    correct(1, "split", 2)
+    undoing.undo(task, Import.objects.earliest("pk").pk)
+    add(story(texts=texts))
+    assert texts_of(task) == [" ".join(line["tokens"]) for line in story(texts=texts)]
+
+
+def test_a_file_can_insert_and_correct_at_once_and_its_gold_replaces_the_stored_gold():
+    task = store(story("gold"))
+    edited = ["Rain fell all day", "A [box] ran .", *STORY[1:]]
+    imported, notices = add(story("gold", texts=edited), replace=True)
+    assert (imported.sentences, imported.corrected, "Corrected 1 sentence." in str(imported)) == (1, 1, True)
+    assert notices == [
+        f"{merging.CHANGED_TEXT}, which it replaces",
+        f"{merging.OTHER_GOLD}, which is replaced",
+    ]
+    assert (texts_of(task)[:2], layer_of(task, "gold")) == (
+        ["Rain fell all day", "A box ran ."],
+        as_rows(edited),
+    )
 
 
 CONFLICTS = {
