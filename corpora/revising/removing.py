@@ -8,14 +8,15 @@ import shutil
 from collections.abc import Collection
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from corpora import jobs, kinds
 from corpora.crowd import batches
 from corpora.db.bulk import delete_in_steps, pages, short_transaction
 from corpora.items import editing
-from corpora.models import Batch, Document, Item, Job, Judgement, Sentence, Task
+from corpora.models import Batch, Detection, Document, Item, Job, Judgement, Sentence, Task
+from corpora.models.items import Items
 from corpora.results import runs
 from corpora.revising import replacing
 from corpora.voters import detection
@@ -26,12 +27,30 @@ from spans.wording import amounts
 class Loss(NamedTuple):
     sentences: int
     judgements: int
-    kept: int = 0  # Sentences of an undone import that stay, as people have worked on them since.
+    kept: int = 0  # Sentences of an undone import that stay, as they have answers from elsewhere.
+    gold: int = 0  # Sentences whose gold goes. It includes the next two.
+    checks: int = 0
+    tutorial_steps: int = 0
+    decisions: int = 0
+    detections: int = 0  # Only those from files, as the task's own detectors can make theirs again.
+    # What an undone import had replaced.
+    restored_texts: int = 0
+    restored_answers: int = 0
 
     def __str__(self) -> str:
-        lost = amounts({"sentence": self.sentences, "judgement": self.judgements}, even_zero=True)
-        kept = f" It keeps {amounts({'sentence': self.kept})} that people have worked on since."
-        return f"This removes {lost}.{kept if self.kept else ''}"
+        lost = {"sentence": self.sentences, "judgement": self.judgements, "gold answer": self.gold}
+        lost |= {"decision": self.decisions, "detector answer": self.detections}
+        going = amounts(lost)
+        if not self.judgements:
+            going = f"{going}, but no judgements" if going else "no sentences or judgements"
+        said = [f"This removes {going}."]
+        if roles := amounts({"check": self.checks, "tutorial step": self.tutorial_steps}):
+            said.append(f"The gold includes {roles}.")
+        if restored := amounts({"sentence": self.restored_texts, "answer": self.restored_answers}):
+            said.append(f"It restores the earlier version of {restored}.")
+        if kept := amounts({"sentence": self.kept}):
+            said.append(f"It keeps {kept} with gold, judgements or a decision from elsewhere.")
+        return " ".join(said)
 
     def check_agreed(self, judgements: int | None) -> None:
         """`judgements` is how many the user agreed to lose, if they were told."""
@@ -44,7 +63,23 @@ def plan_removal(task: Task, names: Collection[str] | None) -> Loss:
     sentences = _sentences_of(task, names).filter(
         state=Sentence.State.CURRENT, source__finished_at__isnull=False
     )
-    return Loss(sentences.count(), Judgement.objects.filter(item__sentence__in=sentences).count())
+    items = Item.objects.filter(sentence__in=sentences)
+    return Loss(
+        sentences=sentences.count(),
+        judgements=Judgement.objects.filter(item__in=items).count(),
+        decisions=items.exclude(decision=None).count(),
+        detections=Detection.objects.filter(item__in=items).exclude(source=None).count(),
+        **gold_counts(items),
+    )
+
+
+def gold_counts(items: Items) -> dict[str, int]:
+    """The fields of a `Loss` for these items' gold."""
+    return items.filter(gold__isnull=False).aggregate(
+        tutorial_steps=Count("pk", filter=Q(role="tutorial")),
+        checks=Count("pk", filter=Q(role="check")),
+        gold=Count("pk"),
+    )
 
 
 def remove_documents(task: Task, names: Collection[str], agreed: int | None = None) -> Loss:

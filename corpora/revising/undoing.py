@@ -47,10 +47,22 @@ def undoable(task: Task, import_id: int | None) -> Import:
 
 
 def plan_undo(task: Task, source: Import) -> Loss:
-    own = _own_sentences(task, source).filter(state=Sentence.State.CURRENT)
-    going = _without_later_work(task, source).filter(state=Sentence.State.CURRENT).count()
-    judgements = Judgement.objects.filter(item__in=Item.objects.live().filter(task=task), source=source)
-    return Loss(going, judgements.count(), own.count() - going)
+    going, current = _without_later_work(task, source), Q(state=Sentence.State.CURRENT)
+    kept = _own_sentences(task, source).filter(current, source=source).exclude(pk__in=going)
+    live = Item.objects.live().filter(task=task)
+    texts = _texts_to_restore(source, going)
+    restored = Item.objects.filter(pk__in=id_list(texts), status=Item.Status.REPLACED)
+    returning = Superseded.objects.filter(replaced_by=source, item__in=live).exclude(item__sentence__in=going)
+    corrected = restored.exclude(sentence__in=going).count()
+    return Loss(
+        sentences=going.filter(current).count() - corrected,
+        judgements=Judgement.objects.filter(item__in=live, source=source).count(),
+        kept=kept.count(),
+        detections=Detection.objects.filter(item__in=live, source=source).count(),
+        restored_texts=corrected,
+        restored_answers=returning.count(),
+        **removing.gold_counts(live.filter(gold_source=source)),
+    )
 
 
 def undo(task: Task, import_id: int | None, agreed: int | None = None) -> Loss:
@@ -68,13 +80,21 @@ def undo(task: Task, import_id: int | None, agreed: int | None = None) -> Loss:
 
 
 def _own_sentences(task: Task, source: Import) -> QuerySet[Sentence]:
-    return Sentence.objects.filter(document__corpus=task.corpus_id, source=source).exclude(
-        state=Sentence.State.REMOVED
+    """The import's sentences, and those that earlier undos kept.
+
+    The latter are left alone while their document has text from another import, which may hold them too.
+    """
+    sentences = Sentence.objects.filter(document__corpus=task.corpus_id).exclude(state=Sentence.State.REMOVED)
+    if not (undone := list(imports_of(task).exclude(undone_at=None).values_list("pk", flat=True))):
+        return sentences.filter(source=source)
+    others = sentences.filter(state=Sentence.State.CURRENT).exclude(source__in=[source.pk, *undone])
+    return sentences.filter(
+        Q(source=source) | (Q(source__in=undone) & ~Q(document__in=others.values("document")))
     )
 
 
 def _without_later_work(task: Task, source: Import) -> QuerySet[Sentence]:
-    """The import's sentences that have no judgement, decision or gold from anywhere else."""
+    """Those of `_own_sentences` that have no judgement, decision or gold from anywhere else."""
     judgements = Judgement.objects.filter(item=OuterRef("pk")).exclude(source=source)
     has_work = Exists(judgements) | Exists(Decision.objects.filter(item=OuterRef("pk")))
     items = Item.objects.filter(task=task)
@@ -88,6 +108,9 @@ def _without_later_work(task: Task, source: Import) -> QuerySet[Sentence]:
         pk for new in Replacement.objects.filter(source=source).values_list("new", flat=True) for pk in new
     ]
     is_new = Exists(judgements.filter(original_id=None)) | Q(decisions__created_at__gt=source.finished_at)
+    returning = Superseded.objects.filter(item=OuterRef("pk"), replaced_by=source)
+    has_work |= Q(Exists(returning.exclude(layer=Layer.DETECTION)))
+    is_new |= Q(gold_source__gt=source.pk)
     has_work |= Q(gold__isnull=False) & ~Q(gold_source=source)
     kept = items.filter(
         (has_work & ~Q(pk__in=successors))
@@ -96,18 +119,27 @@ def _without_later_work(task: Task, source: Import) -> QuerySet[Sentence]:
     return _own_sentences(task, source).exclude(pk__in=kept.values("sentence"))
 
 
+def _texts_to_restore(source: Import, going: QuerySet[Sentence]) -> dict[int, int]:
+    """The items whose text the import replaced, if the new text is going. Each has its successor's id."""
+    found: dict[int, int] = {}
+    for chunk in batched(Replacement.objects.filter(source=source).values_list("old", "new")):
+        leaving = Item.objects.filter(pk__in=[new[0] for _, new in chunk], sentence__in=going)
+        ids = set(leaving.values_list("pk", flat=True))
+        found |= {old[0]: new[0] for old, new in chunk if new[0] in ids}
+    return found
+
+
 def _restore_texts(task: Task, source: Import, going: QuerySet[Sentence]) -> None:
-    """Bring back each sentence whose text the import replaced, if the new text is going."""
-    for chunk in batched(Replacement.objects.filter(source=source)):
-        leaving = Item.objects.filter(pk__in=[each.new[0] for each in chunk], sentence__in=going)
-        positions = {pk: rest for pk, *rest in leaving.values_list("pk", "position", "sentence__number")}
-        back = {each.old[0]: positions[each.new[0]] for each in chunk if each.new[0] in positions}
-        for pk, (position, number) in back.items():  # A split may have renumbered the document since.
-            Item.objects.filter(pk=pk).update(position=position, replacement=None)
-            Sentence.objects.filter(items=pk, state=Sentence.State.REPLACED).update(
+    for chunk in batched(_texts_to_restore(source, going).items()):
+        leaving = Item.objects.filter(pk__in=[new for _, new in chunk])
+        places = {pk: rest for pk, *rest in leaving.values_list("pk", "position", "sentence__number")}
+        for old, new in chunk:
+            position, number = places[new]  # A split may have renumbered the document since.
+            Item.objects.filter(pk=old).update(position=position, replacement=None)
+            Sentence.objects.filter(items=old, state=Sentence.State.REPLACED).update(
                 number=number, state=Sentence.State.CURRENT
             )
-        replacing.announce_new_state(task, Item.objects.filter(pk__in=back))
+        replacing.announce_new_state(task, Item.objects.filter(pk__in=[old for old, _ in chunk]))
 
 
 def _take_back_layers(task: Task, source: Import) -> None:

@@ -20,7 +20,16 @@ from spans import InputError
 
 router = Router()
 
-_READING = {"format", "encoding", "text_column", "level", "offsets"}
+_READING = {
+    "format",
+    "encoding",
+    "text_column",
+    "level",
+    "offsets",
+    "pretokenised",
+    "trim_spaces",
+    "as_judgements",
+}
 
 
 class ImportOut(Schema):
@@ -46,7 +55,14 @@ class DocumentsIn(AgreementIn):
 class LossOut(Schema):
     sentences: int
     judgements: int
-    kept: int = Field(description="Sentences of an undone import that stay, as people have worked on them.")
+    gold: int = Field(description="Sentences whose gold goes, including `checks` and `tutorial_steps`.")
+    checks: int
+    tutorial_steps: int
+    decisions: int
+    detections: int = Field(description="Detector answers that came from files.")
+    kept: int = Field(description="Sentences of an undone import that stay, as they have other answers.")
+    restored_texts: int = Field(description="Sentences that get back the text that the import replaced.")
+    restored_answers: int = Field(description="Gold, judgements and detector answers that it replaced.")
     done: bool
 
 

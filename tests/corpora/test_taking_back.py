@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 from django.apps import apps
 from django.utils import timezone
@@ -48,7 +50,11 @@ def test_undo_keeps_what_people_have_worked_on_since_without_the_imports_own_lay
     play_alone(task, Clock(), "[A]")
     played = Judgement.objects.get(source=None).item
     adjudication.decide(task, task.items.exclude(pk=played.pk).first(), marks("[It]"), None)
-    assert undoing.plan_undo(task, Import.objects.get()) == undoing.undo(task, None) == Loss(1, 3, kept=2)
+    assert (
+        undoing.plan_undo(task, Import.objects.get())
+        == undoing.undo(task, None)
+        == Loss(1, 3, kept=2, gold=3)
+    )
     lines = settled(task)
     assert sorted(len(line.get("annotations", ())) for line in lines) == [0, 1]
     assert [line["gold"] for line in lines if "gold" in line] == [[[0, 1, ""]]]
@@ -65,6 +71,46 @@ def test_two_replacing_imports_can_be_undone_in_either_order(order):
         undoing.undo(task, ids[undone])
         (line,), (rows,) = settled(task), as_rows([versions[left]])
         assert (line["gold"], line["annotations"], line["hint"]) == (rows, {"ann": rows}, versions[left])
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_a_text_and_its_gold_can_be_undone_in_any_order(order):
+    golds = [story("gold", texts=[text]) for text in ("[A] fox ran .", "A [fox] ran .")]
+    for file in (story(), *golds):
+        task = add(file, language="xx", replace=True)[0].task
+    ids, left = list(Import.objects.order_by("pk").values_list("pk", flat=True)), {0, 1, 2}
+    for index in order:
+        before, loss = len(lines_of(task)), undoing.undo(task, ids[index])
+        left.remove(index)
+        assert len(lines_of(task)) == before - loss.sentences == (3 if 0 in left else bool(left))
+    assert settled(task) == []
+
+
+def test_a_kept_sentence_stays_while_its_text_has_been_imported_again():
+    task = store(story())
+    gold = add(story("gold")[1:2])[0].number
+    undoing.undo(task, Import.objects.earliest("pk").pk)
+    add(story())
+    assert (undoing.undo(task, gold).sentences, len(lines_of(task))) == (0, 3)
+    assert (undoing.undo(task, None).sentences, settled(task)) == (3, [])
+
+
+def test_a_loss_names_all_that_goes_and_all_that_comes_back():
+    task = store(story())
+    add(story("gold")[:2], role="check")
+    adjudication.decide(task, task.items.last(), [], None)
+    assert str(removing.plan_removal(task, ["story"])) == (
+        "This removes 3 sentences, 2 gold answers and 1 decision, but no judgements. "
+        "The gold includes 2 checks."
+    )
+    add(story(texts=["A box ran ."]), replace=True)
+    assert str(undoing.undo(task, None)) == (
+        "This removes no sentences or judgements. It restores the earlier version of 1 sentence."
+    )
+    add(story("gold", texts=["A [fox] ran ."]), replace=True)
+    assert str(undoing.undo(task, None)) == (
+        "This removes 1 gold answer, but no judgements. It restores the earlier version of 1 answer."
+    )
 
 
 def test_a_removed_document_is_gone_at_once_and_can_be_imported_again():
@@ -94,7 +140,7 @@ def test_a_deleted_task_leaves_no_text_and_frees_its_name(state):
     play_alone(task, Clock(), "[A]")
     settled(task)
     managing.set_state(task, state)
-    assert removing.delete_task(task) == Loss(3, 7)
+    assert removing.delete_task(task) == Loss(3, 7, gold=3, detections=3)
     again = store(story())
     let_workers_finish()
     assert (again.pk != task.pk, again.judgements_stored, Sentence.objects.count()) == (True, 0, 3)
