@@ -109,7 +109,7 @@ def undo(task: Task, item: Item, decision_id: int | None = None) -> bool:
         if saved.role and (item.gold, item.role, item.gold_source_id) != (saved.spans, saved.role, None):
             raise InputError("an import has replaced this sentence's gold since; undo that import first")
         before = saved.before or {"decision": saves.filter(pk__lt=saved.pk, role="").last()}
-        if Import.objects.filter(pk=before.get("gold_source_id"), undone_at__isnull=False).exists():
+        if Import.objects.filter(pk=before.get("gold_source_id") or 0, undone_at__isnull=False).exists():
             before |= NO_GOLD  # The gold that this save replaced has been taken back since.
         editing.revise(task, item.pk, **before)
         saved.delete()

@@ -1,6 +1,7 @@
 """The adjudication editor, in which an expert decides a sentence's spans or saves them as gold."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -28,6 +29,7 @@ _QUEUE_TITLES = {
     "evaluation": "Evaluation",
     "training": "Training",
 }
+_UNDONE = "undone_save"  # A key of the session.
 _SAVE_AS = {"": "Decision", "check": "Check", "tutorial": "Tutorial step", "training": "Training gold"}
 
 
@@ -57,7 +59,8 @@ def adjudicate(request: HttpRequest, task: Task, item_id: int | None = None) -> 
             return redirect("sentence", task.slug, item.pk)
         return _editor(request, task, item, None)
     queue = Queue.named_in(request.GET)
-    return _editor(request, task, queue.item(task), queue)
+    next_item = queue.item(task)
+    return _editor(request, task, next_item, queue, unsaved=_just_undone(request, next_item, queue))
 
 
 @task_page(kind=KIND, owners_only=True)
@@ -70,7 +73,7 @@ def decide(request: HttpRequest, task: Task, item_id: int) -> HttpResponse:
         if "retire" in posted:
             adjudication.set_retired(task, item, posted["retire"] == "yes")
         elif "undo" in posted:
-            adjudication.undo(task, item, number_in(posted["decision"]) if "decision" in posted else None)
+            _undo(request, task, item, queue)
         else:
             saved = {"decided": item.pk, "decision": _save(request, task, item, queue).pk}
     except InputError as error:
@@ -91,11 +94,25 @@ def _save(request: HttpRequest, task: Task, item: Item, queue: Queue | None) -> 
     return adjudication.decide(task, item, _spans_in(request.POST), request.user, role, hint)
 
 
+def _undo(request: HttpRequest, task: Task, item: Item, queue: Queue | None) -> None:
+    """A queue then shows the sentence as the expert had saved it, so that they can amend their work."""
+    decision_id = number_in(request.POST["decision"]) if "decision" in request.POST else None
+    own = item.decisions.filter(pk=decision_id or 0, expert=request.user.pk).first()
+    if adjudication.undo(task, item, decision_id) and own and queue:
+        fields = {"spans": json.dumps(own.spans), "role": own.role, "hint": item.hint}
+        request.session[_UNDONE] = [item.pk, queue.role, fields]
+
+
+def _just_undone(request: HttpRequest, item: Item | None, queue: Queue) -> Mapping[str, Any] | None:
+    item_id, role, fields = request.session.pop(_UNDONE, (0, "", None))
+    return fields if item and (item.pk, queue.role) == (item_id, role) else None
+
+
 def _has_left_sample(task: Task, item: Item, queue: Queue) -> bool:
     return queue.role == "evaluation" and item.pk not in queues.upcoming(task, queue.role, queues.SAMPLE_HEAD)
 
 
-def _spans_in(posted: QueryDict) -> list[Span]:
+def _spans_in(posted: Mapping[str, Any]) -> list[Span]:
     with suppress(TypeError, ValueError, RecursionError):
         if isinstance(rows := json.loads(posted.get("spans", "")), list):
             spans = [Span(*row) for row in rows]
@@ -110,7 +127,7 @@ def _editor(
     item: Item | None,
     queue: Queue | None,
     problem: str = "",
-    unsaved: QueryDict | None = None,
+    unsaved: Mapping[str, Any] | None = None,
 ) -> HttpResponse:
     """After a refused save, the page shows the `problem` and keeps what was `unsaved`."""
     context: dict[str, Any] = {"task": task, "item": item, "queue": queue, "problem": problem}
@@ -133,6 +150,7 @@ def _editor(
             "tokens": sentence.tokens,
             "spaces": sentence.spaces,
             "accepted": context["accepted"],
+            "unsaved": bool(unsaved),
             "proposals": [proposal.span for proposal in context["proposals"]],
         }
     return render(request, "game/console/adjudicate.html", context, status=400 if problem else 200)
@@ -174,8 +192,8 @@ def _ways_to_save(item: Item, queue: Queue | None) -> dict[str, Any]:
     return {"present": present, "choices": choices, "role": role, "longest_hint": adjudication.LONGEST_HINT}
 
 
-def _kept(task: Task, item: Item, unsaved: QueryDict) -> dict[str, Any]:
-    """As much of a refused save as the editor can show."""
+def _kept(task: Task, item: Item, unsaved: Mapping[str, Any]) -> dict[str, Any]:
+    """As much of a refused or undone save as the editor can show."""
     kept: dict[str, Any] = {name: unsaved[name] for name in ("role", "hint") if name in unsaved}
     with suppress(InputError):
         board = board_of(task, item)

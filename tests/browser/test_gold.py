@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.corpus import record
-from tests.support.pages import audit, button, finish, mark, upload_page
+from tests.support.pages import audit, button, finish, mark, tile, upload_page
 
 TEXT = " ".join(
     f"The {animal} crossed the {place}."
@@ -82,9 +82,9 @@ def test_the_last_save_of_a_queue_can_be_undone_and_a_token_is_made_once(site, v
     site.load("tale", [record("a fox ran")])
     page = upload_page(site, visitor)
     page.goto(f"{site.url}/console/tasks/tale/adjudicate/?queue=check")
+    mark(page, "[a fox] ran")
     for undo in (lambda: page.keyboard.press("u"), button(page, "Undo").dblclick):
-        button(page, "Done").wait_for()
-        mark(page, "[a fox] ran")
+        expect(page.locator("#board .piece")).to_have_count(2)  # An undo brings the mark back, unsaved.
         button(page, "Done").click()
         expect(page.get_by_text("Nothing is waiting")).to_be_visible()
         page.reload()
@@ -98,3 +98,21 @@ def test_the_last_save_of_a_queue_can_be_undone_and_a_token_is_made_once(site, v
     page.reload()
     expect(page.get_by_label("Your new token")).to_have_count(0)
     expect(button(page, "Revoke")).to_have_count(1)
+
+
+def test_on_a_phone_the_editor_opens_on_its_tiles_and_guards_unsaved_marks(site, visitor):
+    site.load("tale", [record("The old fox met a goat near the river , and she asked the goat for help .")])
+    page, asked = upload_page(site, visitor), []
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
+    page.set_viewport_size({"width": 390, "height": 740})
+    page.goto(f"{site.url}/console/tasks/tale/adjudicate/?queue=check")
+    first, last, bar = (
+        each.bounding_box() for each in (tile(page, 0), tile(page, 17), page.locator("#controls"))
+    )
+    assert 0 <= first["y"] < last["y"] + last["height"] <= bar["y"]
+    mark(page, "[The old fox] met")
+    with page.expect_event("dialog"):
+        page.evaluate("setTimeout(() => location.reload())")
+    button(page, "Done").click()
+    expect(page.get_by_text("Saved as a check")).to_be_visible()
+    assert (asked, site.export("tale")[0]["gold"]) == (["beforeunload"], [[0, 3, ""]])

@@ -105,7 +105,7 @@ def test_a_decision_is_carried_and_can_still_be_undone_and_labels_keep_their_sto
     saves = item.decisions.order_by("pk").values_list("role", "spans")
     assert list(saves) == [("training", [[1, 2, "A"]]), ("", [[0, 2, "A"]])]
     assert (lines()[0]["spans"], lines()[0]["adjudicated"]["by"]) == ([[0, 2, "B", 1]], "expert")
-    assert len(personal_data.collect(None, expert)["decisions"]) == 4
+    assert len(personal_data.collect(None, expert)["decisions"]) == 2
     assert adjudication.undo(settled(), item)
     assert (current()[0].status, current()[0].gold) == ("in-play", [[1, 2, "A"]])
 

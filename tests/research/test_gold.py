@@ -249,6 +249,17 @@ class TestTheEditor:
         assert after["item"] not in (item, None)
         assert post(admin_client, item, undo="", decision=after["saved"].pk, **place).context["item"] == item
 
+    def test_an_undone_step_comes_back_with_its_marks_and_hint(self, admin_client):
+        item, place = plain(1).items.get(), {"queue": "tutorial", "skipped": 0}
+        saved = save(admin_client, item, WRONG, "tutorial", hint="Who ran?", **place).context["saved"]
+        page = post(admin_client, item, undo="", decision=saved.pk, **place).context
+        assert (page["hint"], page["accepted"], page["position"]["unsaved"]) == (
+            "Who ran?",
+            marks(WRONG),
+            True,
+        )
+        assert Item.objects.values_list("gold", "hint").get() == (None, "")
+
 
 class TestTheEvaluationSample:
     def test_its_page_holds_nothing_that_anyone_has_marked(self, admin_client):

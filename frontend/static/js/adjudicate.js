@@ -5,7 +5,7 @@ import { RoundScreen } from "./round.js";
 import { clash, describe, keyOf, sameBounds } from "./spans.js";
 
 /** @import { Span } from "./spans.js" */
-/** @typedef {{tokens: string[], spaces: boolean[], accepted: Span[], proposals: Span[]}} Position */
+/** @typedef {{tokens: string[], spaces: boolean[], accepted: Span[], proposals: Span[], unsaved: boolean}} Position */
 /** @typedef {Record<string, () => void>} Keys */
 
 let leaving = false;
@@ -71,7 +71,29 @@ function edit(position) {
     screen.focus();
   });
   draw();
+  warnBeforeLosingWork(position.unsaved);
+  // On a phone the page's heading can push the tiles down, behind the bar of buttons.
+  byId("board").style.scrollMarginBottom = `${byId("controls").offsetHeight + 16}px`;
+  byId("board").scrollIntoView({ block: "nearest" });
   return { j: () => move(1), k: () => move(-1), a: () => judge(true), r: () => judge(false), s: save };
+}
+
+/**
+ * Make the browser ask before it leaves the page, if the marks or the hint have changed.
+ * @param {boolean} unsaved Whether the page opened with work that is not stored.
+ */
+function warnBeforeLosingWork(unsaved) {
+  const form = /** @type {HTMLFormElement} */ (byId("decision"));
+  const work = () => JSON.stringify(["spans", "hint"].map((name) => new FormData(form).get(name)));
+  const opened = work();
+  let saving = false;
+  form.addEventListener("submit", () => (saving = true));
+  addEventListener("pageshow", () => (saving = false));
+  addEventListener("beforeunload", (event) => {
+    if (saving || (!unsaved && work() === opened)) return;
+    event.preventDefault();
+    leaving = false; // The expert may choose to stay.
+  });
 }
 
 function save() {
