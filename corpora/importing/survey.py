@@ -74,7 +74,7 @@ def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -
     options.check(task)
     language = task.corpus.language if task else options.language or "en"
     found, empty, seen = Survey(language), [], set()
-    allowed = [*task.labels, *task.former_labels] if task else options.labels
+    allowed, former = (task.labels, task.former_labels) if task else (options.labels, {})
     files = gather(replace(source, language=language) for source in sources)
     for source in files:
         format = formats.format_of(source)
@@ -85,7 +85,7 @@ def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -
         for chunk in chunks(read(source, format, task, options)):
             notice_copies(chunk, source, options)
             for sentence in chunk:
-                found.add(sentence, _checked_labels(sentence, allowed, source))
+                found.add(sentence, _checked_labels(sentence, allowed, former, source))
                 found.documents, doc = found.documents + (sentence.doc != doc), sentence.doc
         if found.sentences == before:
             empty.append(source)
@@ -145,7 +145,9 @@ def _as_detection(sentence: Sentence, name: str, source: Source) -> None:
     sentence.detectors = {name: layers[0]} if layers else {}
 
 
-def _checked_labels(sentence: Sentence, allowed: list[str] | None, source: Source) -> set[str]:
+def _checked_labels(
+    sentence: Sentence, allowed: list[str] | None, former: Iterable[str], source: Source
+) -> set[str]:
     """Raise unless the task can take the sentence. Returns the labels of its judgements."""
     labels = {span.label for marks in sentence.annotations.values() for span in marks} - {""}
     if len(sentence.tokens) > MAX_TOKENS:
@@ -154,7 +156,7 @@ def _checked_labels(sentence: Sentence, allowed: list[str] | None, source: Sourc
     if max(map(len, [sentence.doc, *sentence.annotations, *sentence.detectors])) > MAX_NAME:
         cause = f"the name of a document, annotator or detector is at most {MAX_NAME} characters long"
         raise source.error(cause, sentence.line)
-    if allowed is not None and (unknown := labels - set(allowed)):
+    if allowed is not None and (unknown := labels - {*allowed, *former}):
         has = f"only {', '.join(allowed)}" if allowed else "no labels"
         cause = f'a judgement has the label "{min(unknown)}", but the task has {has}'
         raise source.error(f"{cause}; add it to the task's labels first", sentence.line)

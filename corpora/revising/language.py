@@ -25,8 +25,12 @@ def set_language(task: Task, code: str) -> Changed:
         said, follow_up = [f'The language is now "{code}".'], None
         Corpus.objects.filter(pk=task.corpus_id).update(language=code)
         task.corpus.language = code
-        sentences = Sentence.objects.filter(document__corpus=task.corpus_id)
-        if count := sentences.filter(parse__parser__startswith=parser_prefix(before)).update(parse=None):
+        parsed = Sentence.objects.filter(
+            document__corpus=task.corpus_id, parse__parser__startswith=parser_prefix(before)
+        )
+        count = parsed.filter(state=Sentence.State.CURRENT).update(parse=None)
+        parsed.update(parse=None)  # Undoing an import can bring a replaced sentence back.
+        if count:
             said.append(f'Cleared {count:,} parse{"s" * (count > 1)} by the spaCy model for "{before}".')
         if detection.DETECT in kind.job_types:
             said += _fit_shipped_detectors(task)

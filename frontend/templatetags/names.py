@@ -41,12 +41,24 @@ FIELDS = {
     "--text-column": "Text column",
     "--trim-spaces": "Trim white space from spans",
 }
+_API_FIELDS = {"--from": "format", "--lang": "language", "--no-pretokenised": "pretokenised=false"}
 _FLAG = re.compile(rf"(?<=[ (])({'|'.join(FIELDS)})(?![\w-])")
 
 
 @register.filter
 def without_flags(message: str) -> str:
     return _FLAG.sub(lambda flag: f"the field “{FIELDS[flag[1]]}”", message)
+
+
+def with_api_fields(message: str) -> str:
+    """For the API, whose fields are mostly named after the flags."""
+
+    def field(match: re.Match[str]) -> str:
+        flag, _, value = match[1].partition(" ")
+        name = _API_FIELDS.get(flag, flag.removeprefix("--").replace("-", "_"))
+        return f"`{name}={value}`" if value else f"`{name}`"
+
+    return _FLAG.sub(field, message)
 
 
 @register.filter

@@ -1,5 +1,6 @@
 """A task's labels and language."""
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import capfirst
@@ -19,7 +20,7 @@ def labels_page(request: HttpRequest, task: Task) -> HttpResponse:
     sent, error = request.POST.dict(), ""
     if request.method == "POST":
         try:
-            _change(task, sent)
+            messages.success(request, _change(task, sent))
             return redirect("labels", task.slug)
         except InputError as refusal:
             error = f"{capfirst(str(refusal))}."
@@ -36,21 +37,29 @@ def labels_page(request: HttpRequest, task: Task) -> HttpResponse:
     return render(request, "game/console/labels.html", context)
 
 
-def _change(task: Task, sent: dict[str, str]) -> None:
+def _change(task: Task, sent: dict[str, str]) -> str:
+    """Returns what to tell the user."""
     name, to, definition, examples = (sent.get(key, "") for key in ("name", "to", "definition", "examples"))
     match sent.get("change"):
         case "add":
+            if labels.warning_before_adding(task) and "confirm" not in sent:
+                raise InputError("a task's first label cannot be taken back; tick the box to add it")
             labels.add(task, to)
+            return "The label is added."
         case "define":
             labels.define(task, name, definition, [examples])
+            return "The definition and examples are saved."
         case "rename":
             labels.rename(task, name, to)
+            return "The label is renamed."
         case "merge":
             labels.merge(task, name, to)
+            return "The labels are merged."
         case "unmerge":
             labels.unmerge(task, name)
+            return "The merge is undone."
         case "language":
-            language.set_language(task, to.strip().lower())
+            return language.set_language(task, to.strip().lower()).summary
         case _:
             raise InputError("the form names no change to make")
 

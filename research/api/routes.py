@@ -13,6 +13,7 @@ from corpora.crowd.access import tasks_of
 from corpora.items.loading import relabelled
 from corpora.models import Item, Job, Judgement, Task
 from corpora.results import exports, runs
+from frontend.templatetags.names import with_api_fields
 from research.api import corpus_routes, gold_routes, label_routes, sentence_routes
 from research.api.access import as_page, page_of, task_or_404
 from research.api.schemas import ExportIn, JobOut, JudgementOut, Page, Paging, RunOut, TaskOut
@@ -40,7 +41,7 @@ for routes in (corpus_routes, gold_routes, label_routes, sentence_routes):
 
 @api.exception_handler(InputError)
 def bad_input(request: HttpRequest, error: Any) -> HttpResponse:
-    return api.create_response(request, {"detail": str(error)}, status=400)
+    return api.create_response(request, {"detail": with_api_fields(str(error))}, status=400)
 
 
 @api.get("/tasks", response=Page[TaskOut])

@@ -5,6 +5,9 @@ from typing import Any, Generic, Literal, TypeVar
 
 from ninja import Field, Schema
 
+from corpora.models import Job
+from frontend.templatetags.names import with_api_fields
+
 T = TypeVar("T")
 
 
@@ -42,6 +45,17 @@ class JobOut(Schema):
     total: int
     error: str
     result: dict[str, Any]
+
+    @staticmethod
+    def resolve_error(job: Job) -> str:
+        return with_api_fields(job.error)
+
+    @staticmethod
+    def resolve_result(job: Job) -> dict[str, Any]:
+        result = dict(job.result)
+        if "notices" in result:
+            result["notices"] = list(map(with_api_fields, result["notices"]))
+        return result
 
 
 class RunOut(Schema):
@@ -82,6 +96,9 @@ class ImportIn(Schema):
     text_column: str | None = None
     level: str | None = None
     offsets: str | None = None
+    pretokenised: bool | None = None
+    trim_spaces: bool = False
+    as_judgements: bool = False
 
 
 class ExportIn(Schema):

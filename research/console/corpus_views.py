@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -14,6 +15,7 @@ from corpora.revising.removing import Loss
 from research.console.access import task_page
 from research.console.paging import number_in, page_of
 from spans import InputError
+from spans.wording import amounts
 
 
 @task_page()
@@ -38,7 +40,7 @@ def undo_import(request: HttpRequest, task: Task, import_id: int) -> HttpRespons
         lambda agreed: undoing.undo(task, import_id, agreed),
         action="Undo the import",
         names=source.file_names,
-        explanation="Its gold and detector output go too, and anything that it replaced comes back.",
+        done="The import is undone.",
         way_back=reverse("imports", args=[task.slug]),
     )
 
@@ -53,7 +55,8 @@ def remove(request: HttpRequest, task: Task) -> HttpResponse:
         lambda agreed: removing.remove_documents(task, names, agreed),
         action="Remove the documents" if len(names) > 1 else "Remove the document",
         names=names,
-        explanation="Their gold, decisions and rounds go too.",
+        explanation="The rounds played on these sentences go too.",
+        done=f"Removed {amounts({'document': len(names)})}.",
         way_back=reverse("dashboard", args=[task.slug]),
     )
 
@@ -66,7 +69,8 @@ def delete_task(request: HttpRequest, task: Task) -> HttpResponse:
         lambda: removing.plan_removal(task, None),
         lambda agreed: removing.delete_task(task, agreed),
         action="Delete the task",
-        explanation="Its gold, decisions, rounds and trained detectors go too.",
+        explanation="Its rounds and trained detectors go too.",
+        done=f"Deleted the task “{task.title}”.",
         way_back=reverse("console"),
     )
 
@@ -76,6 +80,7 @@ def _confirm(
     task: Task,
     plan: Callable[[], Loss | None],
     carry_out: Callable[[int], Loss],
+    done: str,
     **context: Any,
 ) -> HttpResponse:
     """If more judgements would go than the page said, it is shown again with the new number."""
@@ -84,6 +89,7 @@ def _confirm(
         loss = plan()
         if request.method == "POST":
             carry_out(number_in(request.POST.get("judgements")))
+            messages.success(request, done)
             return redirect(context["way_back"])
     except InputError as refusal:
         error = f"{capfirst(str(refusal))}."

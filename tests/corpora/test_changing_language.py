@@ -5,6 +5,7 @@ from corpora.models import Detection, Detector, Job, Sentence, Task
 from corpora.revising.language import set_language
 from corpora.voters import detection, training
 from spans import InputError, language
+from spans.language import parser_prefix
 from tests.support.consistency import check_everything, let_workers_finish
 from tests.support.corpus import exported, record, store
 from tests.support.shell_nouns import demo_task
@@ -104,3 +105,12 @@ def test_a_kind_says_which_languages_it_takes():
 def test_only_a_published_model_is_advised(code, model):
     assert language.how_to_install(code).endswith(f"spacy download {model}")
     assert "download" not in language.how_to_install("xx") + language.how_to_install("tr")
+
+
+def test_the_parses_of_replaced_sentences_are_not_counted(task):
+    let_workers_finish()
+    parsed = Sentence.objects.get(parse__parser__startswith=parser_prefix("en"))
+    parsed.pk, parsed.state = None, Sentence.State.REPLACED
+    parsed.save()
+    assert "Cleared 1 parse " in set_language(task, "tr").summary
+    assert parses()[-1] is None

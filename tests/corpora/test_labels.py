@@ -215,3 +215,21 @@ def test_a_researcher_reads_the_labels_but_cannot_change_them(task):
         reader.put("/api/tasks/tale/language", {"language": "fr"}, "application/json").status_code,
     ]
     assert statuses == [200, 403, 403, 403]
+
+
+def test_the_console_adds_a_first_label_only_once_that_is_confirmed(admin_client):
+    task, sent = store([record("a fox")]), {"change": "add", "to": "PER"}
+    assert ("tick the box" in admin_client.post(PAGE, sent).text, Task.objects.get().labels) == (True, [])
+    assert "The label is added." in admin_client.post(PAGE, sent | {"confirm": "on"}, follow=True).text
+    admin_client.post(PAGE, sent | {"to": "LOC"})
+    task.refresh_from_db()
+    assert task.labels == ["PER", "LOC"]
+    changed = admin_client.post(PAGE, {"change": "language", "to": "tr"}, follow=True)
+    assert "The language is now" in changed.text
+
+
+def test_an_unknown_labels_error_lists_only_the_present_names():
+    task = store([record("a fox")], labels=["PER"])
+    labels.rename(task, "PER", "PERSON")
+    with pytest.raises(InputError, match="has only PERSON;"):
+        store([record("a fox", players=["[a fox]ORG"])])

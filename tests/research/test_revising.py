@@ -11,7 +11,9 @@ from django.test import Client
 
 from corpora.models import Import, Job, Task
 from corpora.results import exports, snapshots
-from frontend.templatetags.names import FIELDS, without_flags
+from corpora.revising.removing import Loss
+from frontend.templatetags.names import FIELDS, with_api_fields, without_flags
+from research.api.schemas import ExportIn, ImportIn
 from research.console.export_views import PublishForm
 from research.console.upload_forms import UploadForm
 from tests.corpora.test_attaching import STORY, as_rows, layer_of, story
@@ -92,7 +94,7 @@ def test_undo_says_how_many_judgements_go_and_can_be_pressed_twice(admin_client)
     task = store(story())
     add(story("annotations"))
     address = re.search(r'href="([^"]+/undo/)"', admin_client.get(f"{PAGE}/imports/").text)[1]
-    assert "This removes 0 sentences and 3 judgements." in words(admin_client.get(address))
+    assert "This removes 3 judgements." in words(admin_client.get(address))
     assert [admin_client.post(address, {"judgements": 3}).url for _ in range(2)] == [f"{PAGE}/imports/"] * 2
     assert (layer_of(task, "annotations"), "undone" in admin_client.get(f"{PAGE}/imports/").text) == (
         [None] * 3,
@@ -106,7 +108,7 @@ def test_removing_asks_again_if_someone_has_played_meanwhile(admin_client):
     play_alone(task, Clock())
     page = words(admin_client.post(address, {"judgements": 3}))
     assert ("nothing was changed" in page, "4 judgements" in page, len(lines_of(task))) == (True, True, 3)
-    admin_client.post(address, {"judgements": 4})
+    assert "Removed 1 document." in admin_client.post(address, {"judgements": 4}, follow=True).text
     assert (lines_of(task), 'no document "a&b"' in words(admin_client.post(address))) == ([], True)
     let_workers_finish()
     for page in ("", "evaluation/", "sentences/", "annotators/", "adjudicate/", "detectors/", "publish/"):
@@ -127,6 +129,7 @@ def test_a_deleted_task_keeps_its_snapshots_and_its_workers_are_paid(admin_clien
     before = b"".join(admin_client.get(download))
 
     assert admin_client.post(f"{PAGE}/delete/", {"judgements": 4}).url == "/console/"
+    assert ["Deleted the task" in admin_client.get("/console/").text for _ in range(2)] == [True, False]
     let_workers_finish()
     assert (admin_client.get(f"{PAGE}/").status_code, admin_client.get("/api/tasks").json()["items"]) == (
         404,
@@ -158,6 +161,7 @@ def test_the_api_previews_attaches_and_takes_back(admin_client, upload):
         assert (result["effect"]["layers"] if preview else result["summary"][9:27]) == "3 detector answers"
     assert [row[:3] for row in layer_of(task, "detectors")[0]["model"]] == as_rows()[0]
     _, latest = admin_client.get(f"{API}/imports").json()["items"]
+    assert result["import"] == latest["id"]
     undo = f"imports/{latest['id']}/undo"
     assert (latest["files"], post(undo).json()["done"]) == (["more.jsonl"], False)
     assert [post(undo, confirm=True).status_code for _ in range(2)] == [200, 400]
@@ -168,8 +172,19 @@ def test_the_api_previews_attaches_and_takes_back(admin_client, upload):
     assert Job.objects.get(kind="find-duplicates").result["summary"] == "No document repeats an earlier one."
     assert post("remove", documents=[], confirm=True).status_code == 400
     assert post("remove", documents=["hare"], confirm=True).json()["sentences"] == 1
-    assert post("delete").json() == {"sentences": 3, "judgements": 0, "kept": 0, "done": False}
+    assert post("delete").json() == Loss(3, 0)._asdict() | {"done": False}
     assert [post("delete", confirm=True).status_code for _ in range(2)] == [200, 404]
+
+
+def test_the_apis_notices_name_its_own_fields(admin_client, upload):
+    store(story("gold"))
+    fields = {"files": upload(story("gold", texts=["A [fox] ran ."])), "preview": True}
+    job = admin_client.post(f"{API}/imports", fields).json()
+    work()
+    result = admin_client.get(f"/api/jobs/{job['id']}").json()["result"]
+    assert (result["notices"][0].endswith("see `replace`"), result["effect"]["layers"]) == (True, "")
+    named = {re.match(r"see `(\w+)", with_api_fields(f"see {flag}"))[1] for flag in FIELDS}
+    assert named <= {*ImportIn.model_fields, *ExportIn.model_fields}
 
 
 def test_a_researcher_sees_the_imports_and_takes_nothing_back():
