@@ -49,7 +49,7 @@ class AgreementIn(ConfirmIn):
 
 
 class DocumentsIn(AgreementIn):
-    documents: list[str] = Field(max_length=1000)
+    documents: list[str] = Field([], max_length=1000, description="At least one.")
 
 
 class LossOut(Schema):
