@@ -10,6 +10,7 @@ from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
 
 from corpora import kinds
 from corpora.models import Job, Task
@@ -84,6 +85,7 @@ def page(request: HttpRequest, task: Task, job_id: int) -> HttpResponse:
 
 
 @console_page
+@require_safe
 def download(request: HttpRequest, slug: str, job_id: int) -> StreamingHttpResponse:
     """A snapshot keeps its address when its task is deleted and gives up its slug."""
     is_named = Q(task__slug=slug) | Q(task__corpus__name=slug)

@@ -178,7 +178,7 @@ def test_a_player_whose_sentence_is_removed_is_told_once_and_plays_on(clock):
     removing.delete_task(task)
     assert ann.play() == {"type": "closed"}
     work()
-    assert (Task.objects.exists(), bo.play()) == (False, {"type": "closed"})
+    assert (Sentence.objects.exists(), bo.play()) == (False, {"type": "closed"})
     bo.leave()
 
 

@@ -23,7 +23,10 @@ from tests.support.table import Clock, Guest, play_alone
 pytestmark = pytest.mark.django_db(transaction=True)
 
 SHELL_NOUNS_ONLY = ("anaphors", "anaphor", "method", "ratings")
-OWNERS_ONLY = ("adjudicate", "decide", "upload", "task-settings", "set-state", "study-terms")
+OWNERS_ONLY = (
+    *("adjudicate", "decide", "upload", "task-settings", "set-state", "study-terms"),
+    *("undo-import", "remove", "delete-task"),
+)
 
 
 def person(name, task=None, role=None):
@@ -54,6 +57,7 @@ def secret():
         "upload": "a" * 32,
         "study_id": study.pk,
         "document_id": task.corpus.documents.get().pk,
+        "import_id": task.corpus.imports.get().pk,
         "name": "bonuses",
         "number": 1,
         "anaphor_id": 1,
@@ -75,7 +79,7 @@ def test_another_team_finds_no_page(secret):
         assert {rival.get(address).status_code, rival.post(address).status_code} - {405} == {404}, address
     # Nor by its ids under their own task's name.
     for address in addresses(
-        urls.urlpatterns, ids | {"slug": "own"}, {"item_id", "round_id", "job_id", "study_id"}
+        urls.urlpatterns, ids | {"slug": "own"}, {"item_id", "round_id", "job_id", "study_id", "import_id"}
     ):
         assert 404 in {rival.get(address).status_code, rival.post(address).status_code}, address
     assert all("Hush" not in rival.get(page).text for page in ("/", "/console/", "/console/upload/"))
@@ -100,7 +104,7 @@ def test_a_researcher_reads_and_exports_but_changes_nothing(secret):
             else 200
         )
         assert researcher.post(address, {"format": "csv"}).status_code == (
-            404 if name in SHELL_NOUNS_ONLY else 302 if name == "publish" else 403
+            404 if name in SHELL_NOUNS_ONLY else {"publish": 302, "download": 405}.get(name, 403)
         ), name
 
 
@@ -117,9 +121,10 @@ def test_every_api_route_needs_a_token_that_still_stands_and_a_place_on_the_team
             for headers in ({}, {"Authorization": f"Bearer {revoked}"}):
                 assert client.generic(method, address, headers=headers).status_code == 401
             if "{slug}" in route or "{job_id}" in route:
-                body = {"data": "{}", "content_type": "application/json"} if "imports" not in route else {}
+                is_upload = (method, route) == ("post", "/api/tasks/{slug}/imports")  # The name is taken.
+                body = {} if is_upload else {"data": "{}", "content_type": "application/json"}
                 answer = client.generic(method, address, headers={"Authorization": f"Bearer {token}"}, **body)
-                assert answer.status_code == (400 if "imports" in route else 404), route
+                assert answer.status_code == (400 if is_upload else 404), route
     assert client.get("/api/tasks", headers={"Authorization": f"Bearer {token}"}).json()["items"] == []
 
 

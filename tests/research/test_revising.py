@@ -54,6 +54,18 @@ def test_the_preview_says_what_is_new_what_attaches_and_what_conflicts(admin_cli
     assert Import.objects.count() == 2
 
 
+def test_the_preview_does_not_count_a_corrected_sentence_as_new(admin_client, upload):
+    store(story())
+    fields = {"uploads": upload(story(texts=["A box ran .", *STORY[1:]])), "replace": "on"}
+    address = admin_client.post(f"{PAGE}/upload/", fields).url
+    work()
+    page = admin_client.get(address)
+    assert ("New sentences 0 Corrected 1 Already there 2" in words(page), page.context["may_import"]) == (
+        True,
+        1,
+    )
+
+
 def test_neither_button_of_the_preview_loses_what_was_typed(admin_client, upload):
     address = admin_client.post("/console/upload/", {"title": "Old", "uploads": upload(story("gold"))}).url
     work()
