@@ -18,7 +18,6 @@ def shown(page):
 
 def test_from_plain_text_to_a_player_who_gets_the_tutorial_and_a_check(site, visitor, english_model):
     admin = upload_page(site, visitor)
-    admin.emulate_media(reduced_motion="reduce")  # Or axe measures marks while they fade in.
     admin.get_by_label("Name of the task").fill("Farm")
     admin.get_by_label("Files", exact=True).set_input_files(
         {"name": "farm.txt", "mimeType": "", "buffer": TEXT.encode()}

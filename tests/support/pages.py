@@ -5,6 +5,10 @@ from playwright.sync_api import expect
 
 from tests.support.corpus import marks
 
+_FINISH_ANIMATIONS = """document.getAnimations()
+    .filter((each) => Number.isFinite(each.effect.getComputedTiming().endTime))
+    .forEach((each) => each.finish())"""
+
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
@@ -41,6 +45,7 @@ def overflows(page):
 
 def audit(page):
     """Fails on anything that axe-core finds serious, and on a page that is wider than the screen."""
+    page.evaluate(_FINISH_ANIMATIONS)  # Or axe would measure the contrast of a mark while it fades in.
     found = Axe().run(page).response["violations"]
     serious = [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")]
     assert (serious, overflows(page)) == ([], False), (page.url, serious)
