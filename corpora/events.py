@@ -50,6 +50,13 @@ class VotesChanged(Event):
 
 
 @dataclass(frozen=True)
+class SuspicionChanged(Event):
+    """On these items, judgements became suspect or stopped being so. Silver reads them either way."""
+
+    items: Items
+
+
+@dataclass(frozen=True)
 class AnswerChanged(Event):
     """These items' gold, role or decision changed, or they were retired, replaced or removed, or put back."""
 
@@ -60,7 +67,7 @@ class AnswerChanged(Event):
 
 @dataclass(frozen=True)
 class SettingsChanged(Event):
-    names: frozenset[str]  # The task's fields that have new values, or its corpus's "language".
+    names: frozenset[str]  # The task's fields that have new values, or "language", "experts" or "detectors".
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from django.db.models.functions import Power
 
 from corpora.crowd import quotas
 from corpora.db.bulk import short_transaction
-from corpora.events import AnswerChanged, Event, SettingsChanged, VotesChanged
+from corpora.events import AnswerChanged, Event, SettingsChanged, SuspicionChanged, VotesChanged
 from corpora.items.loading import LoadedItem
-from corpora.models import Item, Task
+from corpora.models import Item, Judgement, Task
 from corpora.models.items import Items
 from spans.batches import batched
 from spans.span import ScoredSpans
@@ -29,7 +29,7 @@ WHERE id = %s AND counted >= %s
 def react(event: Event) -> None:
     """Reopen items at once. These priorities last until the next run, which the same event causes."""
     match event:
-        case VotesChanged(task, items, lost=True):
+        case VotesChanged(task, items, lost=True) | SuspicionChanged(task, items):
             from aggregation.adaptive import AFTER_CLAIM, FIRST_CLAIMED
 
             lowered = FIRST_CLAIMED * Power(AFTER_CLAIM, F("claims") - F("counted"))
@@ -59,11 +59,12 @@ def after_release() -> Case:
 
 
 def set_from_run(task: Task, results: Iterable[tuple[LoadedItem, ScoredSpans, float]]) -> None:
-    """Each result is an item as the run read it, with its silver and its doubt."""
+    """Each result is an item as the run read it, with its silver and its doubt. Suspect work is ignored."""
     from aggregation import adaptive
 
-    def row(each: LoadedItem, silver: ScoredSpans, doubt: float) -> list[float]:
-        standing, read = adaptive.Standing.of(each.sentence, silver, doubt), len(each.judgement_ids)
+    def row(each: LoadedItem, silver: ScoredSpans, doubt: float, suspect: set[int]) -> list[float]:
+        read = sum(pk not in suspect for pk in each.judgement_ids.values())
+        standing = adaptive.Standing.of(each.sentence, silver, doubt)._replace(judgements=read)
         is_confident = adaptive.is_confident(standing, task.confidence)
         needs_more = not is_confident and read < task.judgements_wanted
         priority = adaptive.priority(standing) if needs_more else 0.0
@@ -73,4 +74,6 @@ def set_from_run(task: Task, results: Iterable[tuple[LoadedItem, ScoredSpans, fl
         items = Item.objects.filter(pk__in=[each.item_id for each, _, _ in chunk])
         with short_transaction(), quotas.adjusting_totals(task, items), connection.cursor() as cursor:
             if Task.objects.filter(pk=task.pk, policy=Task.Policy.ADAPTIVE).exists():
-                cursor.executemany(_SET, [row(*each) for each in chunk])
+                suspect = Judgement.objects.filter(item__in=items, suspect__isnull=False)
+                ids = set(suspect.values_list("pk", flat=True))
+                cursor.executemany(_SET, [row(*each, ids) for each in chunk])

@@ -28,6 +28,7 @@ from corpora.events import (
     JudgementCameLate,
     JudgementStored,
     SettingsChanged,
+    SuspicionChanged,
     VotesChanged,
     announce,
 )
@@ -58,12 +59,12 @@ def react(event: Event) -> None:
             sql.change(_ADD_TO_TOTALS, 0, int(status not in Item.GONE), int(bool(is_collected)), task.pk)
             if status == Item.Status.REPLACED:  # Read under the item's lock, so no replacement is missed.
                 announce(JudgementCameLate(task, judgement))
-        case VotesChanged(task, items):
+        case VotesChanged(task, items) | SuspicionChanged(task, items):
             with adjusting_totals(task, items):
                 # A judgement that was imported or carried over takes the place of its player's lease.
                 is_judged = Exists(Judgement.objects.filter(item=OuterRef("item"), player=OuterRef("player")))
                 Assignment.objects.filter(is_judged, item__in=items).delete()
-                counted = _count(Judgement.objects.filter(left_out=False))
+                counted = _count(Judgement.objects.filter(Judgement.COUNTED))
                 claims = counted + _count(Assignment.objects.all())
                 items.update(judged=_count(Judgement.objects.all()), counted=counted, claims=claims)
         case AnswerChanged(task, items):

@@ -193,6 +193,7 @@ def _take_back_in(task: Task, record: Trust) -> None:
 
 def _set_left_out(judgements: QuerySet[Judgement], items: Items, *, left_out: bool) -> Items:
     """Returns the items, locked. That waits for any correction, whose copies the next pass then sets."""
+    items.lock()  # Before their judgements, as in `suspects`.
     while judgements.exclude(left_out=left_out).update(left_out=left_out):
         items.lock()
     return items.locked()

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from django.db import transaction
 from django.utils import timezone
 
-from corpora import kinds, managing
+from corpora import kinds
 from corpora.db.bulk import short_transaction
 from corpora.importing import attaching, staging
 from corpora.importing.options import TaskOptions, existing_task
@@ -18,6 +18,7 @@ from corpora.importing.texts import TextWriter
 from corpora.jobs import Progress, no_progress
 from corpora.models import Import, Item, Replacement, Task
 from corpora.revising import replacing
+from corpora.voters import detection
 from spans import Notices, Sentence, matching, merging
 from spans.formats import Source
 from spans.wording import amounts
@@ -142,8 +143,7 @@ class _Writer:
         self.imported.follow_up = uuid.uuid4().hex
         self._items.finish(self.imported.follow_up)
         replacing.carry_out(task, replacements, found.files[0].source.notices)
-        if found.detectors and not task.best_detector:
-            managing.change_settings(task, best_detector=next(iter(found.detectors)))
+        detection.add_imported(task, list(found.detectors))
 
     def _store(self, new: list[kinds.NewSentence]) -> None:
         self._items.write(new)

@@ -51,7 +51,7 @@ def load_items(task: Task, *, run_id: int | None = None, among: Items | None = N
             else:
                 loaded[item_id].judgement_ids[name] = pk
                 loaded[item_id].sentence.annotations[name] = spans_from_rows(rows)
-        detections = Detection.objects.filter(item__in=loaded, votes=True).order_by("pk")
+        detections = Detection.objects.voting().filter(item__in=loaded).order_by("pk")
         for item_id, name, rows in detections.values_list("item", "detector", "spans"):
             loaded[item_id].sentence.detectors[name] = scored_from_rows(rows)
         for each in loaded.values():

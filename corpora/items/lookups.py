@@ -4,12 +4,18 @@ import json
 from typing import Any
 
 from corpora.db import sql
-from corpora.models import Item, Player, Sentence, Task
+from corpora.models import Detector, Item, Player, Sentence, Task
 
 _TASK, _PLAYER = sql.Columns(Task, "t", without=("guidelines", "label_guide")), sql.Columns(Player, "p")
 UNUSED_IN_PLAY = ("position", "gold_source", "hint", "replacement")
 _ITEM = sql.Columns(Item, "i", without=UNUSED_IN_PLAY)
 _SENTENCE = sql.Columns(Sentence, "s", without=("parse", "extra", "source", "digest"))
+_DETECTION = f"""
+SELECT detector, spans FROM corpora_detection
+WHERE item_id = %s
+    AND detector NOT IN (SELECT name FROM corpora_detector WHERE task_id = %s AND mode = '{Detector.Mode.OFF}')
+ORDER BY detector <> %s, id LIMIT 1
+"""
 
 
 def reloaded(task: Task) -> Task | None:
@@ -46,13 +52,14 @@ def silver(task: Task, item: Item, least_judgements: int) -> list[Any] | None:
 
 
 def detection(item: Item, preferred: str) -> tuple[str, list[Any]] | None:
-    """The name and rows of the preferred detector, or else of the first that has seen the item."""
-    statement = "SELECT detector, spans FROM corpora_detection WHERE item_id = %s ORDER BY detector <> %s, id"
-    found = sql.rows(f"{statement} LIMIT 1", item.pk, preferred)
+    """The name and rows of the preferred detector, or else of the first that has seen the item and is on."""
+    found = sql.rows(_DETECTION, item.pk, item.task_id, preferred)
     return (found[0][0], json.loads(found[0][1])) if found else None
 
 
-def left_out_players(item: Item) -> set[int]:
-    """The ids of the players whose judgement of the item is left out."""
-    statement = "SELECT player_id FROM corpora_judgement WHERE item_id = %s AND left_out"
+def uncounted_players(item: Item) -> set[int]:
+    """The ids of the players whose judgement of the item is left out or suspect."""
+    statement = (
+        "SELECT player_id FROM corpora_judgement WHERE item_id = %s AND (left_out OR suspect IS NOT NULL)"
+    )
     return {pk for (pk,) in sql.rows(statement, item.pk)} if item.judged > item.counted else set()

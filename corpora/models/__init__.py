@@ -2,7 +2,17 @@
 
 from corpora.models.items import Item
 from corpora.models.jobs import Job
-from corpora.models.people import Assignment, Batch, CheckAnswer, Enrolment, Flag, Judgement, Player, Trust
+from corpora.models.people import (
+    Assignment,
+    Batch,
+    CheckAnswer,
+    Enrolment,
+    Flag,
+    Judgement,
+    Player,
+    Ruling,
+    Trust,
+)
 from corpora.models.results import Annotator, Decision, Detection, Detector, Report, Run, Silver, Snapshot
 from corpora.models.revisions import Attachment, Replacement, Successor, Superseded
 from corpora.models.tasks import Membership, Task
@@ -29,6 +39,7 @@ __all__ = [
     "Player",
     "Replacement",
     "Report",
+    "Ruling",
     "Run",
     "Sentence",
     "Silver",

@@ -95,7 +95,7 @@ class Item(models.Model):
     # These are derived, and stored so that dealing can use an index. `quotas` and `priorities` update them.
     status = models.CharField(max_length=16, choices=Status, default=Status.IN_PLAY)
     judged = models.PositiveIntegerField(default=0, help_text="How many judgements it has.")
-    counted = models.PositiveIntegerField(default=0, help_text="How many of them are not left out.")
+    counted = models.PositiveIntegerField(default=0, help_text="Those neither left out nor suspect.")
     claims = models.PositiveIntegerField(default=0, help_text="Counted judgements plus open assignments.")
     priority = models.FloatField(default=UNJUDGED, help_text="The adaptive policy deals the highest first.")
     confident = models.BooleanField(default=False, help_text="The adaptive policy needs no more judgements.")

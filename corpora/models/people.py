@@ -92,6 +92,9 @@ class Assignment(models.Model):
 class Judgement(models.Model):
     """One player's finished answer. It is immutable. An empty one means that the sentence has no spans."""
 
+    # The ones that use up their item's quota.
+    COUNTED = Q(left_out=False, suspect__isnull=True)
+
     item = models.ForeignKey(Item, models.CASCADE, related_name="judgements", db_index=False)
     player = models.ForeignKey(Player, models.RESTRICT, related_name="judgements")
     spans = models.JSONField()
@@ -101,9 +104,27 @@ class Judgement(models.Model):
         null=True, help_text="If it was carried over, the first version's id."
     )
     created_at = models.DateTimeField(default=timezone.now)
+    hasty = models.BooleanField(null=True, help_text="Given implausibly fast. Null if it was not timed.")
+
+    # `crowd.suspects` derives these two. They are null and not empty, so that SQLite can use a partial index.
+    discounted = models.TextField(null=True, help_text="If the model gave it no weight, as what group.")  # noqa: DJ001
+    suspect = models.TextField(null=True, help_text="If it is suspect, the name of its group.")  # noqa: DJ001
 
     class Meta:
         constraints = [models.UniqueConstraint("item", "player", name="one_judgement_a_pair")]
+        indexes = [
+            models.Index(fields=["player", "item"], condition=Q(hasty=True), name="hasty_judgements"),
+            models.Index(fields=["suspect", "item"], condition=Q(suspect__isnull=False), name="suspects"),
+        ]
+
+
+class Ruling(models.Model):
+    """An owner's ruling on a group of suspect annotators: they are excluded, or else their work is fine."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="rulings")
+    group = models.TextField(help_text="The group's name at the time.")
+    excludes = models.BooleanField()
+    created_at = models.DateTimeField(default=timezone.now)
 
 
 class Trust(models.Model):
@@ -125,6 +146,8 @@ class Trust(models.Model):
     fresh_after = models.PositiveBigIntegerField(
         default=0, help_text="The id of their last judgement before they were retrained."
     )
+    is_expert = models.BooleanField(default=False, help_text="The crowd does not overturn their judgements.")
+    ruling = models.ForeignKey(Ruling, models.SET_NULL, null=True, related_name="members")
 
     class Meta:
         constraints = [models.UniqueConstraint("task", "player", name="one_trust_a_pair")]

@@ -2,6 +2,7 @@
 
 from django.conf import settings
 from django.db import models
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from corpora.models.items import Item
@@ -10,29 +11,56 @@ from corpora.models.tasks import Task
 from corpora.models.texts import imported_by
 
 
+class Detectors(models.QuerySet["Detector"]):
+    def running(self) -> "Detectors":
+        """Those that are run on the task's sentences."""
+        return self.exclude(mode=Detector.Mode.OFF).exclude(source=Detector.IMPORTED)
+
+
 class Detector(models.Model):
-    """A detector that a task can run: a shipped one, or one trained here."""
+    """One of a task's detectors: a shipped one, one trained here, or one whose output was imported."""
+
+    class Mode(models.TextChoices):
+        VOTE = "vote", "Votes and plays"
+        PLAY = "play", "Only plays"
+        OFF = "off", "Off"
 
     class Source(models.TextChoices):
         GOLD = "gold", "Training gold"
         SILVER = "silver", "Confident silver"
 
+    IMPORTED = "imported"  # In place of a source. The site has its output, but cannot run it.
+
     task = models.ForeignKey(Task, models.CASCADE, related_name="detectors", db_index=False)
-    name = models.CharField(max_length=64)
+    name = models.TextField()
     kind = models.CharField(max_length=16)
-    active = models.BooleanField(default=False, help_text="Whether it is run on the task's sentences.")
-    source = models.CharField(max_length=8, choices=Source, blank=True, help_text="Empty for a shipped one.")
+    mode = models.CharField(max_length=4, choices=Mode, default=Mode.VOTE)
+    source = models.CharField(
+        max_length=8,
+        choices=[*Source.choices, (IMPORTED, "Imported")],
+        blank=True,
+        help_text="Empty for a shipped one.",
+    )
     folder = models.CharField(max_length=32, blank=True, help_text="Set once it has been trained.")
     job = models.OneToOneField("Job", models.SET_NULL, null=True)
     curve = models.JSONField(default=list, help_text="Dev F1 after each epoch.")
     comparison = models.JSONField(default=dict, help_text="Its F1 beside the best detector's, when trained.")
+
+    objects = Detectors.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint("task", "name", name="one_detector_a_name")]
 
     @property
     def is_ready(self) -> bool:
-        return bool(self.folder) or not self.source
+        return bool(self.folder) or self.source not in self.Source.values
+
+
+class Detections(models.QuerySet["Detection"]):
+    def voting(self) -> "Detections":
+        """The only definition of which detections vote."""
+        theirs = Detector.objects.filter(task=OuterRef("item__task"), name=OuterRef("detector"))
+        return self.filter(~Exists(theirs.exclude(mode=Detector.Mode.VOTE)), votes=True)
 
 
 class Detection(models.Model):
@@ -43,6 +71,8 @@ class Detection(models.Model):
     spans = models.JSONField()
     votes = models.BooleanField(default=True, help_text="Not if it was trained on this sentence.")
     source = imported_by()
+
+    objects = Detections.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint("item", "detector", name="one_detection_a_pair")]

@@ -88,6 +88,8 @@ class Task(models.Model):
     report_revision = models.PositiveBigIntegerField(default=0, help_text="Rises whenever reports must be.")
     published_run = models.OneToOneField("Run", models.SET_NULL, null=True, related_name="published_by")
     aggregate_after = models.DateTimeField(default=timezone.now)
+    reviewed_revision = models.PositiveBigIntegerField(default=0, help_text="See `crowd.suspects.review`.")
+    review_after = models.DateTimeField(default=timezone.now)
 
     @property
     def judgements_remaining(self) -> int:

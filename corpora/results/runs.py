@@ -37,6 +37,7 @@ REST_FACTOR = 4
 # A run reads these settings, for its silver or for what it then decides to deal.
 _SETTINGS_READ = frozenset(
     {"overlap", "trust_bar", "judgements_wanted", "policy", "confidence", "former_labels", "language"}
+    | {"experts", "detectors"}
 )
 # Judgement ids are stored as the differences between them, which compress well.
 _STEP = Struct("<q")

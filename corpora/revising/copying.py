@@ -93,6 +93,9 @@ def _copy_of(originals: list[Judgement], item: Item, spans: list[Span]) -> Judge
         source_id=first.source_id,
         original_id=first.original_id or first.pk,
         created_at=first.created_at,
+        hasty=first.hasty,
+        discounted=first.discounted,
+        suspect=first.suspect,
     )
 
 
@@ -101,7 +104,7 @@ class DetectionCopier:
 
     def __init__(self, task: Task, detections: QuerySet[Detection]) -> None:
         self._detections = _by_item(detections, "detector")
-        self._runs_again = set(task.detectors.filter(active=True).values_list("name", flat=True))
+        self._runs_again = set(task.detectors.running().values_list("name", flat=True))
         self._copies: list[Detection] = []
 
     def copy(self, handover: Handover) -> None:

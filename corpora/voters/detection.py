@@ -1,7 +1,7 @@
 """Parse a task's sentences and let its detectors vote on them, in jobs that any worker can take."""
 
 import uuid
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -69,8 +69,17 @@ def shipped_of(task: Task) -> list[str]:
 
 def add_shipped(task: Task, names: list[str]) -> None:
     """The first becomes the best detector, unless one that was trained here is. The caller queues them."""
-    Detector.objects.bulk_create(Detector(task=task, name=name, kind=name, active=True) for name in names)
-    if names and not task.detectors.filter(name=task.best_detector).exclude(source="").exists():
+    for name in names:  # An imported detector of the same name is taken to be the shipped one.
+        task.detectors.update_or_create(name=name, defaults={"kind": name, "source": ""})
+    if names and not task.detectors.filter(name=task.best_detector).exclude(folder="").exists():
+        managing.change_settings(task, best_detector=names[0])
+
+
+def add_imported(task: Task, names: Sequence[str]) -> None:
+    """List the detectors that an import names. The first becomes the best one, if the task has none."""
+    rows = (Detector(task=task, name=name, source=Detector.IMPORTED) for name in names)
+    Detector.objects.bulk_create(rows, ignore_conflicts=True)
+    if names and not task.best_detector:
         managing.change_settings(task, best_detector=names[0])
 
 
@@ -84,15 +93,15 @@ def remove_shipped(task: Task) -> None:
 
 
 def forget_absent(task: Task) -> None:
-    """Choose another best detector or opponent if the task can neither run it nor has any of its votes."""
-    voters = Detection.objects.filter(item__in=Item.objects.live().filter(task=task))
-
-    def is_absent(name: str) -> bool:
-        return not (task.detectors.filter(name=name).exists() or voters.filter(detector=name).exists())
-
-    if task.best_detector and is_absent(task.best_detector):
-        managing.change_settings(task, best_detector=voters.values_list("detector", flat=True).first() or "")
-    if task.opponent_detector and is_absent(task.opponent_detector):
+    """Drop the imported detectors that have no output left, and replace a best one or opponent that is gone."""
+    output = Detection.objects.filter(item__in=Item.objects.live().filter(task=task))
+    task.detectors.filter(
+        ~Exists(output.filter(detector=OuterRef("name"))), source=Detector.IMPORTED
+    ).delete()
+    names = set(task.detectors.values_list("name", flat=True))
+    if task.best_detector and task.best_detector not in names:
+        managing.change_settings(task, best_detector=output.values_list("detector", flat=True).first() or "")
+    if task.opponent_detector and task.opponent_detector not in names:
         managing.change_settings(task, opponent_detector="")
 
 
@@ -109,7 +118,7 @@ def catch_up() -> None:
 def _detect(job: Job, progress: jobs.Progress) -> dict[str, Any]:
     """Do whatever the job's items still lack, so that a second attempt resumes the first."""
     task, notices, models = job.its_task, Notices(), {}
-    for row in task.detectors.filter(active=True).order_by("pk"):
+    for row in task.detectors.running().order_by("pk"):
         try:
             models[row.name] = load(row)
         except InputError as error:
@@ -145,7 +154,7 @@ _load = lru_cache(maxsize=4)(detectors.load)
 
 def _pending(task: Task) -> QuerySet[Item]:
     lacking = Q(sentence__parse__isnull=True)
-    for name in task.detectors.filter(active=True).values_list("name", flat=True):
+    for name in task.detectors.running().values_list("name", flat=True):
         lacking |= ~Q(Exists(Detection.objects.filter(item=OuterRef("pk"), detector=name)))
     return Item.objects.live().filter(lacking, task=task)
 
@@ -184,7 +193,10 @@ def _detect_page(task: Task, page: list[Item], models: dict[str, detectors.Detec
         _postpone_if_changed(task, models.keys())
         Sentence.objects.bulk_update(parsed, ["parse"])
         Detection.objects.bulk_create(detections, ignore_conflicts=True)
-        if parsed or detections:  # Aggregation reads the parses too.
+        voters = task.detectors.filter(
+            name__in={each.detector for each in detections}, mode=Detector.Mode.VOTE
+        )
+        if parsed or voters.exists():  # Aggregation reads the parses too.
             announce(VotesChanged(task, Item.objects.filter(pk__in=sentences)))
 
 

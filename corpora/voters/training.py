@@ -19,7 +19,7 @@ from corpora.items.loading import LoadedItem, as_played, item_pages
 from corpora.models import Detection, Detector, Item, Job, Task
 from corpora.models.items import Items
 from corpora.results import runs
-from corpora.voters import detection
+from corpora.voters import detection, modes
 from spans import InputError, Sentence, Span, scoring
 from spans.batches import batched
 
@@ -63,12 +63,9 @@ def queue(task: Task, kind: str, source: str) -> Detector:
             raise InputError("a detector is already being trained for this task")
         _check_enough(count_examples(task, source), source)
         names = (f"{kind}-{number}" for number in count(1))
-        imported = Detection.objects.filter(item__task=task)
-        name = next(
-            n for n in names if not (task.detectors.filter(name=n) or imported.filter(detector=n).exists())
-        )
+        name = next(name for name in names if not task.detectors.filter(name=name).exists())
         job = TRAIN.enqueue(task)
-        return Detector.objects.create(task=task, name=name, kind=kind, source=source, job=job)
+        return task.detectors.create(name=name, kind=kind, source=source, job=job, mode=Detector.Mode.OFF)
 
 
 def _train(job: Job, progress: jobs.Progress) -> None:
@@ -92,8 +89,8 @@ def _train(job: Job, progress: jobs.Progress) -> None:
         with transaction.atomic():
             row.save()
             if row.comparison["new"] > row.comparison["present"]:
+                modes.set_mode(task, row.name, Detector.Mode.VOTE)
                 managing.change_settings(task, best_detector=row.name)
-                _activate(row)
     except BaseException:
         shutil.rmtree(detection.folder_of(row))
         raise
@@ -101,20 +98,6 @@ def _train(job: Job, progress: jobs.Progress) -> None:
 
 def _delete_untrained(job: Job) -> None:
     Detector.objects.filter(job=job, folder="").delete()
-
-
-@transaction.atomic
-def choose_opponent(task: Task, name: str, setting: str) -> None:
-    """Set the detector that plays as the Pipeline AI. An empty name means whichever is best."""
-    managing.change_settings(task, opponent_detector=name, opponent_setting=setting)
-    if name:
-        _activate(task.detectors.get(name=name))
-
-
-def _activate(row: Detector) -> None:
-    """Run the detector on all the task's sentences, so that it can play and vote."""
-    if Detector.objects.filter(pk=row.pk, active=False).update(active=True):
-        detection.queue_pending(row.task)
 
 
 def _examples(

@@ -9,7 +9,7 @@ from django.utils.text import capfirst
 
 from corpora.jobs.progress import progress_of
 from corpora.models import Detector, Job, Task
-from corpora.voters import detection, training
+from corpora.voters import detection, modes, training
 from detectors import KINDS
 from game import KIND
 from research.console.access import task_page
@@ -61,7 +61,7 @@ def detectors(request: HttpRequest, task: Task) -> HttpResponse:
         except InputError as error:
             train.add_error(None, f"{capfirst(str(error))}.")
     if opponent.is_valid():
-        training.choose_opponent(task, opponent.cleaned_data["detector"], opponent.cleaned_data["setting"])
+        modes.choose_opponent(task, opponent.cleaned_data["detector"], opponent.cleaned_data["setting"])
         return redirect("detectors", task.slug)
 
     # An older release kept the detector of a dismissed training, with neither a model nor a job.

@@ -19,7 +19,7 @@ from spans.span import scored_to_rows
 
 def add_shipped_detectors(task: Task, imported_detectors: Collection[str]) -> None:
     shipped = suitable_shipped(task)
-    Detector.objects.bulk_create(Detector(task=task, name=name, kind=name, active=True) for name in shipped)
+    Detector.objects.bulk_create(Detector(task=task, name=name, kind=name) for name in shipped)
     task.best_detector = next(iter([*shipped, *imported_detectors]), "")
     task.save(update_fields=["best_detector"])
 
@@ -27,7 +27,7 @@ def add_shipped_detectors(task: Task, imported_detectors: Collection[str]) -> No
 class SentenceItems(ItemWriter):
     def __init__(self, task: Task, source: Import, role: str | None, lengths: Counter[int]) -> None:
         super().__init__(task, source, role, lengths)
-        self._detectors = set(task.detectors.filter(active=True).values_list("name", flat=True))
+        self._detectors = set(task.detectors.running().values_list("name", flat=True))
         self._annotators = ImportedAnnotators(task)
         self._undetected = PendingItems()
 
@@ -43,6 +43,7 @@ class SentenceItems(ItemWriter):
         judgements = [
             {"item": item, "player": player_ids[name], "spans": marks}
             | {"left_out": name in stopped, "created_at": now, "source": self.source.pk, "original_id": None}
+            | {"hasty": None, "discounted": None, "suspect": None}
             for item, sentence in items
             for name, marks in sentence.annotations.items()
         ]

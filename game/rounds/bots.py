@@ -64,10 +64,10 @@ def _silver(task: Task, item: Item, rng: random.Random) -> Bot | None:
 
 
 def _replay(task: Task, item: Item, rng: random.Random) -> Bot | None:
-    """Replay one of the item's latest games, but never one whose judgement is left out."""
-    left_out = lookups.left_out_players(item)
-    latest = sql.rows(_GAMES, item.pk, _REPLAYS_CONSIDERED + len(left_out))
-    games = [game for game in latest if game[1] not in left_out]
+    """Replay one of the item's latest games, but never one whose judgement is left out or suspect."""
+    uncounted = lookups.uncounted_players(item)
+    latest = sql.rows(_GAMES, item.pk, _REPLAYS_CONSIDERED + len(uncounted))
+    games = [game for game in latest if game[1] not in uncounted]
     if not games:
         return None
     seat_id, player_id, rows = rng.choice(games)

@@ -28,7 +28,7 @@ from spans.batches import batched
 from spans.scoring import score
 from spans.span import Span, scored_from_rows, spans_from_rows
 
-_SETTINGS_READ = frozenset({"overlap", "best_detector", "labels", "former_labels", "language"})
+_SETTINGS_READ = frozenset({"overlap", "detectors", "best_detector", "labels", "former_labels", "language"})
 _STORE = """
 UPDATE game_seat SET settled_points = %s, accuracy = %s, confirmed = %s, has_news = %s OR (has_news AND %s)
 WHERE id = %s AND settled_points = %s
@@ -94,7 +94,7 @@ class _Evidence:
         counted = Judgement.objects.filter(item__in=unknown, left_out=False)
         self._judgements = _grouped(counted, "item", "player", "player__pseudonym", "spans")
         self._detections = _grouped(
-            Detection.objects.filter(item__in=unknown, votes=True), "item", "detector", "spans"
+            Detection.objects.voting().filter(item__in=unknown), "item", "detector", "spans"
         )
         self._seated = _grouped(
             Seat.objects.filter(round__in={seat.round_id for seat in seats}), "round", "player"

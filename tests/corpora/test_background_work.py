@@ -175,7 +175,7 @@ class TestTraining:
         )
         training.queue(task, "bilstm", "gold")
         work()
-        assert (Task.objects.get().best_detector, task.detectors.get().active) == ("old", False)
+        assert (Task.objects.get().best_detector, task.detectors.latest("pk").mode) == ("old", "off")
 
     def test_confident_silver_teaches_and_evaluation_gold_never_does(self):
         crowd = judged(toy_sentences(120), 6)

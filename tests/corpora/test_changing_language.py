@@ -64,7 +64,7 @@ def test_a_job_that_began_in_the_old_language_stores_nothing(task, monkeypatch):
 
 def test_a_detector_trained_here_goes_on_voting_but_its_parses_are_not_stored(task, settings, tmp_path):
     settings.DETECTOR_FOLDER = tmp_path
-    row = Detector.objects.create(task=task, name="dep-1", kind="dep", source="gold", folder="a", active=True)
+    row = Detector.objects.create(task=task, name="dep-1", kind="dep", source="gold", folder="a")
     detection.load(task.detectors.get(name="dep")).save(detection.folder_of(row))
     Task.objects.update(best_detector="dep-1")
     set_language(task, "tr")

@@ -1,0 +1,56 @@
+"""What an owner lets each detector do: vote and play, only play, or nothing. Its stored output always stays."""
+
+from django.db import transaction
+
+from corpora import managing
+from corpora.db import sql
+from corpora.events import SettingsChanged, announce
+from corpora.models import Corpus, Detector, Task
+from corpora.voters import detection
+from spans import InputError
+
+
+def ready(task: Task) -> list[Detector]:
+    """The detectors whose mode can be set, the oldest first."""
+    return [row for row in task.detectors.order_by("pk") if row.is_ready]
+
+
+def opponent(task: Task) -> Detector | None:
+    """The detector that plays as the Pipeline AI on a sentence that they have all seen."""
+    playing = [row for row in ready(task) if row.mode != Detector.Mode.OFF]
+    return min(playing, key=lambda row: row.name != task.playing_detector, default=None)
+
+
+@transaction.atomic
+def set_mode(task: Task, name: str, mode: str) -> None:
+    """A detector that was off is run on the sentences that it lacks. Repeating the call does nothing."""
+    if mode not in Detector.Mode.values:
+        raise InputError(f'"{mode}" is not a mode; choose from {", ".join(Detector.Mode.values)}')
+    row = _locked(task, name)
+    if (before := row.mode) == mode:
+        return
+    row.mode = mode
+    row.save(update_fields=["mode"])
+    if before == Detector.Mode.OFF and row.source != Detector.IMPORTED:
+        detection.queue_pending(task)
+    if Detector.Mode.VOTE in (before, mode):
+        announce(SettingsChanged(task, frozenset({"detectors"})))
+    if mode == Detector.Mode.OFF and Task.objects.filter(pk=task.pk, opponent_detector=name).exists():
+        managing.change_settings(task, opponent_detector="")
+
+
+@transaction.atomic
+def choose_opponent(task: Task, name: str, setting: str) -> None:
+    """Set the Pipeline AI. An empty name means the best detector. One that was off plays, but does not vote."""
+    if name and _locked(task, name).mode == Detector.Mode.OFF:
+        set_mode(task, name, Detector.Mode.PLAY)
+    managing.change_settings(task, opponent_detector=name, opponent_setting=setting)
+
+
+def _locked(task: Task, name: str) -> Detector:
+    """Lock the corpus, as a job does while it stores detections, and then read the detector."""
+    sql.lock(Corpus, task.corpus_id)
+    rows = {row.name: row for row in ready(task)}
+    if name not in rows:
+        raise InputError(f'the task has no detector "{name}"; it has {", ".join(rows) or "none"}')
+    return rows[name]
