@@ -3,26 +3,18 @@
 Both tasks have simulated judgements, gold, a published run and their reports, so that no page is empty.
 """
 
-import os
-import random
 import statistics
-import tempfile
 import time
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import cycle, islice
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from benchmarks import reporting
-from spans import InputError, Sentence, Span, formats
-from tileattack.cli import site
+from benchmarks.harness import simulated
+from spans import InputError
 from tileattack.cli.terminal import AsJson
 
 REPEATS = 15
-ANNOTATORS_A_THOUSAND = 10
 
 PAGES = {
     "tasks": "/console/",
@@ -48,17 +40,10 @@ def main(
     judgements: Annotated[int, typer.Option(min=400)] = 1_000_000,
     as_json: AsJson = False,
 ) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        for name in ("DATABASE_URL", "REDIS_URL"):
-            os.environ.pop(name, None)
-        os.environ |= {"TILEATTACK_HOME": folder, "TILEATTACK_HOSTS": "testserver"}
-        with site.database():
-            from game import demo
-
-            texts = [sentence for sentence in formats.read(demo.FILE) if sentence.role != "tutorial"]
-            each = max(judgements // sentences, 2)
-            small = _measure(_task("demo", texts, len(texts), each, Path(folder)))
-            large = _measure(_task("large", texts, sentences, each, Path(folder)))
+    with simulated.temporary_site():
+        each = max(judgements // sentences, 2)
+        small = _measure(_task("demo", len(simulated.demo_sentences()), each))
+        large = _measure(_task("large", sentences, each))
     pages = {
         name: {
             "ms": large[name][0],
@@ -76,42 +61,16 @@ def main(
     reporting.finish({"pages": pages, "worst_ratio": max(row["ratio"] for row in pages.values())}, as_json)
 
 
-def _task(slug: str, texts: list[Sentence], size: int, each: int, folder: Path) -> Any:
-    from corpora.importing import TaskOptions, import_files
+def _task(slug: str, size: int, each: int) -> Any:
     from corpora.models import Report
     from corpora.results import runs
     from corpora.results.reports import compute
 
-    with (folder / slug).open("wb") as file:
-        file.writelines(formats.write(_judged(texts, size, each), "jsonl"))
-    task = import_files(
-        [formats.Source(folder / slug)], TaskOptions(slug, language="xx", judgements_wanted=each)
-    ).task
+    task = simulated.import_task(slug, size, each, wanted=each)
     runs.aggregate(task)
     for name in (Report.DASHBOARD, "evaluation"):
         compute(task, name)
     return task
-
-
-def _judged(texts: list[Sentence], size: int, each: int) -> Iterator[Sentence]:
-    """The demo's sentences over and over. Its best detector's spans stand in for the truth."""
-    chance = random.Random(0)
-    pool = [f"simulated-{number}" for number in range(max(30, each, ANNOTATORS_A_THOUSAND * size // 1000))]
-
-    def answer(truth: list[Span]) -> list[Span]:
-        seen = (span for span in truth if chance.random() < 0.8)
-        return sorted(
-            {s._replace(start=s.start + 1) if s.width > 1 and chance.random() < 0.2 else s for s in seen}
-        )
-
-    for number, text in enumerate(islice(cycle(texts), size)):
-        truth = [span for span, score in text.detectors["compact"].items() if score >= 0.5]
-        yield replace(
-            text,
-            doc=f"{text.doc}-{number // len(texts)}",
-            gold=truth if number < len(texts) else None,
-            annotations={name: answer(truth) for name in chance.sample(pool, each)},
-        )
 
 
 def _measure(task: Any) -> dict[str, tuple[float, int]]:

@@ -65,7 +65,12 @@ class SettingsChanged(Event):
 
 @dataclass(frozen=True)
 class RunPublished(Event):
-    """The task has new silver."""
+    """The task has a new model, and new silver."""
+
+
+@dataclass(frozen=True)
+class SilverUpdated(Event):
+    """Some items have new silver, from the model of the published run."""
 
 
 _reactions: list[Callable[[Event], None]] = []

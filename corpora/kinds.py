@@ -5,9 +5,9 @@ A kind is a Django app that calls `register` when it is ready. `docs/extending.m
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from datetime import date
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
@@ -76,18 +76,40 @@ class CheckScore(NamedTuple):
     fails: bool = False
 
 
+class Outline(NamedTuple):
+    """As much of a judged item as it takes to choose a sample."""
+
+    item_id: int
+    doc: str
+    tokens: list[str]
+    annotations: dict[str, int]  # The ids of the judgements that count, by pseudonym.
+    is_check: bool
+
+
+class Prediction(NamedTuple):
+    """One item's silver."""
+
+    spans: ScoredSpans
+    doubt: float  # How many spans are expected to be wrong or missing.
+    discounted: Mapping[str, str] = {}  # By pseudonym, the suspect group of each judgement with no weight.
+
+
+# A fitted model. Each item's prediction may depend only on the model and that item.
+Predictor: TypeAlias = Callable[[Sequence[LoadedItem]], list[Prediction]]
+
+
 class Aggregated(NamedTuple):
-    """What a run stores: any figures by pseudonym, and for each item its silver and expected errors."""
+    """What a run stores. Without a saved `model`, every change to the task takes a new run."""
 
     method: str
-    annotators: dict[str, dict[str, Any]]
-    spans: list[ScoredSpans]
-    doubt: list[float]
+    annotators: dict[str, dict[str, Any]]  # Any figures, by pseudonym.
+    predictions: list[Prediction]  # One for each item.
+    model: bytes | None = None  # For `TaskKind.load_model`.
 
 
 class Export(NamedTuple):
     """What to write. `export_rows` leaves out silver below `threshold`, and if there are `judgement_ids`,
-    any other judgements that count. A snapshot passes the ids that its run read."""
+    any other judgements that count. A refreshed export passes the ids that its run read."""
 
     request: Request
     run_id: int | None
@@ -167,10 +189,18 @@ class TaskKind(ABC):
     def run_parameters(self, task: Task) -> dict[str, Any]:
         """All that an aggregation depends on, apart from the votes. It is stored with the run."""
 
+    def sample(self, outlines: Iterable[Outline]) -> list[Outline]:
+        """Read all the outlines, and choose the items to `aggregate`. The model predicts the others."""
+        return list(outlines)
+
     @abstractmethod
     def aggregate(
         self, task: Task, items: Sequence[LoadedItem], parameters: dict[str, Any]
     ) -> Aggregated: ...
+
+    def load_model(self, saved: bytes) -> Predictor:
+        """Read an `Aggregated.model`, or raise `InputError`, which causes a new run."""
+        raise InputError(f"a {self.name} task keeps no model")
 
     def before_publishing(self, task: Task, run: Run) -> None:
         """Act on a run's silver. If the worker dies here, the run is repeated."""

@@ -8,12 +8,18 @@ from corpora.crowd import assignments
 from corpora.db.locks import exclusive
 from corpora.importing import uploads
 from corpora.models import Job
-from corpora.results import exports, runs
+from corpora.results import exports, runs, updates
 
 
 @shared_task  # type: ignore[untyped-decorator]
 def run_jobs(kind: str) -> None:
     jobs.drain(Job.objects.filter(kind=kind))
+
+
+@shared_task  # type: ignore[untyped-decorator]
+def update_silver() -> None:
+    """Beat starts this every second. It is apart from `tick`, which may take long to delete a large run."""
+    updates.apply_due(wait=False)
 
 
 @shared_task  # type: ignore[untyped-decorator]

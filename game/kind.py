@@ -1,7 +1,7 @@
 """The span game as a kind of task. `corpora.kinds.TaskKind` says what each member is for."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -10,7 +10,17 @@ from django.http import HttpRequest, HttpResponse
 from corpora import jobs
 from corpora.events import Event
 from corpora.items.loading import LoadedItem, as_played, item_pages
-from corpora.kinds import Aggregated, AnsweredCheck, CheckScore, Export, Preset, Tab, TaskKind
+from corpora.kinds import (
+    Aggregated,
+    AnsweredCheck,
+    CheckScore,
+    Export,
+    Outline,
+    Predictor,
+    Preset,
+    Tab,
+    TaskKind,
+)
 from corpora.models import Item, Player, Report, Task
 from corpora.models.items import Items
 from corpora.results import freshness, reports
@@ -20,7 +30,7 @@ from game.console import evaluation_page
 from game.console.first_steps import first_steps
 from game.console.outlook import outlook
 from game.models import Seat
-from game.results import exporting, figures, importing
+from game.results import aggregating, exporting, figures, importing
 from game.scores import leaderboard, progress, settling
 from spans import Sentence, formats
 
@@ -81,12 +91,14 @@ class SpanKind(TaskKind):
     def run_parameters(self, task: Task) -> dict[str, Any]:
         return {"seed": 0, "overlap": task.overlap}
 
-    def aggregate(self, task: Task, items: Sequence[LoadedItem], parameters: dict[str, Any]) -> Aggregated:
-        import aggregation  # SciPy would add half a second to every command.
+    def sample(self, outlines: Iterable[Outline]) -> list[Outline]:
+        return aggregating.sample(outlines)
 
-        silver = aggregation.aggregate([each.for_aggregation() for each in items], **parameters)
-        rates = {name: asdict(rates) for name, rates in silver.annotators.items()}
-        return Aggregated(aggregation.DEFAULT, rates, silver.spans, silver.doubt)
+    def aggregate(self, task: Task, items: Sequence[LoadedItem], parameters: dict[str, Any]) -> Aggregated:
+        return aggregating.aggregate(items, parameters)
+
+    def load_model(self, saved: bytes) -> Predictor:
+        return aggregating.load_model(saved)
 
     def compute_report(
         self, task: Task, name: str, run_id: int | None, progress: jobs.Progress

@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 
 from corpora.db.bulk import pages
 from corpora.items.loading import LoadedItem
-from corpora.kinds import Aggregated
+from corpora.kinds import Aggregated, Prediction
 from corpora.models import Judgement, Run, Silver, Task
 from shellnouns import answers
 from shellnouns.models import Anaphor, Question
@@ -88,8 +88,7 @@ def aggregate(task: Task, loaded: Sequence[LoadedItem], unknown: float) -> Aggre
     return Aggregated(
         METHOD,
         {name: {"trust": weight} for name, weight in trust.items()},
-        [{answer: confidence} if answer else {} for answer, confidence in verdicts],
-        [1 - confidence for _, confidence in verdicts],
+        [Prediction({answer: sure} if answer else {}, 1 - sure) for answer, sure in verdicts],
     )
 
 

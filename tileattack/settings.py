@@ -161,8 +161,12 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 CELERY_BEAT_SCHEDULE = {
-    name: {"task": name, "schedule": 3, "options": {"expires": 30}}
-    for name in ("corpora.tasks.tick", "game.tasks.settle")
+    name: {"task": name, "schedule": seconds, "options": {"expires": 30}}
+    for name, seconds in (
+        ("corpora.tasks.update_silver", 1),
+        ("corpora.tasks.tick", 3),
+        ("game.tasks.settle", 3),
+    )
 }
 
 LOGIN_URL = "log-in"

@@ -1,7 +1,8 @@
 """The order in which the adaptive policy deals items, stored in `Item.priority` and `Item.confident`.
 
-Each run sets it. Between runs, each claim lowers an item's priority, so that players who arrive together
-spread out. `aggregation` is imported late, as SciPy would add half a second to every command.
+It is set whenever an item's silver is computed. In between, each claim lowers the item's priority, so that
+players who arrive together spread out. `aggregation` is imported late, as SciPy would add half a second to
+every command.
 """
 
 from collections.abc import Iterable

@@ -1,11 +1,13 @@
 """Large reads and writes in short steps, so that memory stays flat and games go on meanwhile."""
 
+import json
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any, TypeVar
 
+from django.core.exceptions import EmptyResultSet
 from django.db import connection, transaction
 from django.db.models import DateTimeField, Field, JSONField, Model, QuerySet
 from django.db.models.expressions import RawSQL
@@ -32,7 +34,25 @@ def id_list(ids: Iterable[int]) -> RawSQL:
     return RawSQL(", ".join(f"{pk:d}" for pk in ids) or "NULL", [])
 
 
-def insert(model: type[Model], rows: Sequence[Mapping[str, Any]]) -> list[int]:
+def plain_rows(columns: QuerySet[Any, Any]) -> list[tuple[Any, ...]]:
+    """The rows of a `values_list` as the database gives them. JSON is still text, for `decoded`."""
+    try:
+        statement, values = columns.query.sql_with_params()
+    except EmptyResultSet:
+        return []
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values)
+        return list(cursor.fetchall())
+
+
+def decoded(texts: Iterable[str | None]) -> list[Any]:
+    """Decode a column of JSON with one call, which takes half the time of one call for each row."""
+    return list(json.loads(f"[{','.join(text or 'null' for text in texts)}]"))
+
+
+def insert(
+    model: type[Model], rows: Sequence[Mapping[str, Any]], *, skip_conflicts: bool = False
+) -> list[int]:
     """Add rows and return their ids. Far cheaper than `bulk_create`, but it fills in no defaults."""
     if not rows:
         return []
@@ -41,9 +61,10 @@ def insert(model: type[Model], rows: Sequence[Mapping[str, Any]]) -> list[int]:
     quote = connection.ops.quote_name
     into = f"{quote(model._meta.db_table)} ({', '.join(quote(str(field.column)) for field in fields)})"
     slots, ids = f"({', '.join(['%s'] * len(fields))})", list[int]()
+    ending = f"{'ON CONFLICT DO NOTHING' * skip_conflicts} RETURNING id"
     with connection.cursor() as cursor:
         for some in batched(zip(*columns, strict=True), SIZE):
-            statement = f"INSERT INTO {into} VALUES {', '.join([slots] * len(some))} RETURNING id"
+            statement = f"INSERT INTO {into} VALUES {', '.join([slots] * len(some))} {ending}"
             cursor.execute(statement, list(chain.from_iterable(some)))
             # Ids rise with the rows, but SQLite may return them in any order.
             ids += sorted(pk for (pk,) in cursor.fetchall())

@@ -1,15 +1,16 @@
 """Read a task back out of the database as the libraries' sentences."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
 from django.db.models import QuerySet
 
 import spans
-from corpora.db.bulk import SIZE
+from corpora.db.bulk import SIZE, decoded, id_list, plain_rows
 from corpora.models import Detection, Item, Judgement, Sentence, Silver, Task
 from corpora.models.items import KNOWN_ANSWER, Items
 from spans.span import ScoredSpans, in_order, scored_from_rows, spans_from_rows
@@ -29,6 +30,7 @@ class LoadedItem:
     judgement_ids: dict[str, int] = field(default_factory=dict)  # Of those that count, by pseudonym.
     excluded: dict[str, list[spans.Span]] = field(default_factory=dict)
     doubt: float = 0.0
+    basis: int | None = None  # Of its silver; see `Silver.basis`.
 
     def for_aggregation(self) -> spans.Sentence:
         """A check's gold includes any expert's correction. Evaluation gold stays as it was imported."""
@@ -37,22 +39,27 @@ class LoadedItem:
         )
 
 
-def load_items(task: Task, *, run_id: int | None = None, among: Items | None = None) -> Iterator[LoadedItem]:
+def load_items(
+    task: Task, *, run_id: int | None = None, among: Items | None = None, only: Container[int] | None = None
+) -> Iterator[LoadedItem]:
     """The items in corpus order, with gold, judgements, detectors' votes and the given run's silver.
 
-    Every span has its label's present name.
+    Every span has its label's present name. `only` holds the ids of the judgements that count, for reading
+    the task as a run read it. Any later judgement is then omitted, unless it is left out.
     """
     for loaded in item_pages(Item.objects.live().filter(task=task) if among is None else among, run_id):
-        judgements = Judgement.objects.filter(item__in=loaded).order_by("pk")
-        columns = judgements.values_list("pk", "item", "player__pseudonym", "spans", "left_out")
-        for pk, item_id, name, rows, left_out in columns:
-            if left_out:
-                loaded[item_id].excluded[name] = spans_from_rows(rows)
-            else:
+        ids = id_list(loaded)
+        judgements = Judgement.objects.filter(item__in=ids).order_by("pk")
+        for rows, pk, item_id, name, left_out in _with_spans(
+            judgements, "pk", "item", "player__pseudonym", "left_out"
+        ):
+            if not left_out if only is None else pk in only:
                 loaded[item_id].judgement_ids[name] = pk
                 loaded[item_id].sentence.annotations[name] = spans_from_rows(rows)
-        detections = Detection.objects.filter(item__in=loaded, votes=True).order_by("pk")
-        for item_id, name, rows in detections.values_list("item", "detector", "spans"):
+            elif left_out:
+                loaded[item_id].excluded[name] = spans_from_rows(rows)
+        detections = Detection.objects.filter(item__in=ids, votes=True).order_by("pk")
+        for rows, item_id, name in _with_spans(detections, "item", "detector"):
             loaded[item_id].sentence.detectors[name] = scored_from_rows(rows)
         for each in loaded.values():
             if task.former_labels:
@@ -61,34 +68,43 @@ def load_items(task: Task, *, run_id: int | None = None, among: Items | None = N
 
 
 def item_pages(items: Items, run_id: int | None = None) -> Iterator[dict[int, LoadedItem]]:
-    """Pages of items by id, without their votes, and with the labels' names as they were stored.
-
-    Reading model objects would double an export's time.
-    """
-    columns = items.order_by("position", "pk").values_list(
-        "pk", "position", "status", "hint", KNOWN_ANSWER, *_COLUMNS
-    )
-    rest = columns
-    while rows := list(rest[:SIZE]):
-        last, position = rows[-1][:2]
-        rest, page = columns.filter(position__gte=position).exclude(position=position, pk__lte=last), {}
-        for pk, _, status, hint, known, *text in rows:
-            page[pk] = LoadedItem(
-                pk, _sentence(*text), status, None if known is None else spans_from_rows(known)
-            )
-            page[pk].sentence.extra |= {"hint": hint} if hint else {}
-        silver = Silver.objects.filter(run=run_id, item__in=page) if run_id else Silver.objects.none()
-        for item_id, scored, doubt in silver.values_list("item", "spans", "doubt"):
-            page[item_id].sentence.spans, page[item_id].doubt = scored_from_rows(scored), doubt
+    """Pages of items by id, without their votes, and with the labels' names as they were stored."""
+    for rows in row_pages(items, "status", "hint", KNOWN_ANSWER, *_COLUMNS):
+        ids, _, statuses, hints, known, gold, roles, *texts = zip(*rows, strict=True)
+        sentences = map(_sentence, decoded(gold), roles, *_decoded_texts(texts))
+        page = {}
+        for pk, sentence, status, hint, answer in zip(
+            ids, sentences, statuses, hints, decoded(known), strict=True
+        ):
+            page[pk] = LoadedItem(pk, sentence, status, None if answer is None else spans_from_rows(answer))
+            if hint:
+                sentence.extra["hint"] = hint
+        if run_id:
+            silver = Silver.objects.filter(run=run_id, item__in=id_list(ids))
+            for scored, item_id, doubt, basis in _with_spans(silver, "item", "doubt", "basis"):
+                each = page[item_id]
+                each.sentence.spans, each.doubt, each.basis = scored_from_rows(scored), doubt, basis
         yield page
+
+
+def row_pages(items: Items, *columns: Any) -> Iterator[list[tuple[Any, ...]]]:
+    """Pages of `plain_rows` in corpus order. A row has the item's id, its position and the columns."""
+    rest = ordered = items.order_by("position", "pk").values_list("pk", "position", *columns)
+    while rows := plain_rows(rest[:SIZE]):
+        yield rows
+        if len(rows) < SIZE:
+            return
+        last, position = rows[-1][:2]
+        rest = ordered.filter(position__gte=position).exclude(position=position, pk__lte=last)
 
 
 def texts_of(rows: QuerySet[Sentence]) -> Iterator[tuple[int, spans.Sentence]]:
     """Each stored sentence with its id, in corpus order, without any gold or judgements."""
-    last = 0
-    while page := list(rows.filter(pk__gt=last).order_by("pk").values_list("pk", *_SENTENCE_COLUMNS)[:SIZE]):
-        last = page[-1][0]
-        yield from ((row[0], _sentence(None, "evaluation", *row[1:])) for row in page)
+    last, ordered = 0, rows.order_by("pk").values_list("pk", *_SENTENCE_COLUMNS)
+    while page := plain_rows(ordered.filter(pk__gt=last)[:SIZE]):
+        ids, *texts = zip(*page, strict=True)
+        last = ids[-1]
+        yield from zip(ids, map(partial(_sentence, None, "evaluation"), *_decoded_texts(texts)), strict=True)
 
 
 def stored_sentences(task: Task) -> QuerySet[Sentence]:
@@ -120,6 +136,20 @@ def sentence_of(item: Item) -> spans.Sentence:
     return _sentence(*attrgetter(*(column.replace("__", ".") for column in _COLUMNS))(item))
 
 
+def _with_spans(rows: QuerySet[Any], *columns: str) -> Iterable[tuple[Any, ...]]:
+    """Each row's `spans` as JSON data, and then its other columns."""
+    if not (found := plain_rows(rows.values_list("spans", *columns))):
+        return ()
+    texts, *others = zip(*found, strict=True)
+    return zip(decoded(texts), *others, strict=True)
+
+
+def _decoded_texts(columns: Sequence[Sequence[Any]]) -> list[Sequence[Any]]:
+    """Decode those of the `_SENTENCE_COLUMNS` that are JSON fields."""
+    docs, numbers, texts, tokens, offsets, parses, extras = columns
+    return [docs, numbers, texts, decoded(tokens), decoded(offsets), decoded(parses), extras]
+
+
 def _relabel_layers(task: Task, item: LoadedItem) -> None:
     sentence = item.sentence
     item.known_answer = item.known_answer and relabelled(task, item.known_answer)
@@ -143,5 +173,5 @@ def _sentence(*columns: Any) -> spans.Sentence:
         parse=spans.Parse(**parse) if parse else None,
         gold=None if gold is None else spans_from_rows(gold),
         role=role,
-        extra=json.loads(extra),
+        extra={} if extra == "{}" else json.loads(extra),
     )

@@ -32,6 +32,8 @@ class JobType:
     changes_votes: bool = False
     # A job that changes nothing but derived data may be retried on an archived task.
     read_only: bool = False
+    # Threads share one core, so a process does one such job at a time, and keeps its other threads free.
+    one_per_process: bool = False
     # Deletes what a failed job has left behind, when that job is dismissed.
     clean_up: Callable[[Job], None] | None = None
 

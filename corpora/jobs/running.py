@@ -17,6 +17,8 @@ from corpora.models import Job
 from spans import InputError
 
 HEARTBEAT_SECONDS = 1
+_POLL_SECONDS = 0.5
+_PROCESS_TURN = threading.Lock()  # Held during a job whose type is `one_per_process`.
 
 logger = logging.getLogger(__name__)
 
@@ -35,24 +37,36 @@ def perform(job: Job, progress: Progress) -> dict[str, Any] | None:
     return types[job.kind].work(job, progress)
 
 
-def drain(jobs: QuerySet[Job], work: Work = perform, watcher: Progress = no_progress) -> None:
-    """Try each queued job once, oldest first, sharing them with other workers. A failure goes in its row."""
-    queued, last = jobs.filter(state=Job.State.QUEUED), 0
+def drain(jobs: QuerySet[Job], work: Work = perform, watcher: Progress = no_progress) -> bool:
+    """Try each queued job once, oldest first, sharing them with other workers. A failure goes in its row.
+
+    Returns whether this thread got any of the jobs.
+    """
+    queued, last, has_worked = jobs.filter(state=Job.State.QUEUED), 0, False
     while job := queued.filter(pk__gt=last).order_by("pk").first():
         claim, last = queued.filter(pk=job.pk, attempts=job.attempts), job.pk
-        if claim.update(state=Job.State.RUNNING, attempts=F("attempts") + 1, heartbeat_at=timezone.now()):
-            job.attempts += 1
-            _run(job, work, watcher)
+        turn = _PROCESS_TURN if job.kind in types and types[job.kind].one_per_process else threading.Lock()
+        if not turn.acquire(blocking=False):
+            queued = queued.exclude(kind=job.kind)
+            continue
+        try:
+            if claim.update(state=Job.State.RUNNING, attempts=F("attempts") + 1, heartbeat_at=timezone.now()):
+                job.attempts, has_worked = job.attempts + 1, True
+                _run(job, work, watcher)
+        finally:
+            turn.release()
+    return has_worked
 
 
 def complete(jobs: QuerySet[Job], watcher: Progress = no_progress) -> None:
     """Do these jobs in this process, and wait for any of them that a worker has taken."""
     while (state := progress_of(jobs)) and state.is_active:
         watcher(state.done, state.total)
-        if job := jobs.filter(state=Job.State.QUEUED).order_by("pk").first():
-            drain(jobs.filter(pk=job.pk), watcher=lambda done, _: watcher(state.done + done, state.total))
-        else:
-            time.sleep(0.2)
+        job = jobs.filter(state=Job.State.QUEUED).order_by("pk").first()
+        if not job or not drain(
+            jobs.filter(pk=job.pk), watcher=lambda done, _: watcher(state.done + done, state.total)
+        ):
+            time.sleep(_POLL_SECONDS)
             requeue_stalled(timezone.now())
 
 

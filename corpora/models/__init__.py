@@ -3,7 +3,17 @@
 from corpora.models.items import Item
 from corpora.models.jobs import Job
 from corpora.models.people import Assignment, Batch, CheckAnswer, Enrolment, Flag, Judgement, Player, Trust
-from corpora.models.results import Annotator, Decision, Detection, Detector, Report, Run, Silver, Snapshot
+from corpora.models.results import (
+    Annotator,
+    Change,
+    Decision,
+    Detection,
+    Detector,
+    Report,
+    Run,
+    Silver,
+    Snapshot,
+)
 from corpora.models.revisions import Attachment, Replacement, Successor, Superseded
 from corpora.models.tasks import Membership, Task
 from corpora.models.texts import Corpus, Document, Import, Sentence
@@ -13,6 +23,7 @@ __all__ = [
     "Assignment",
     "Attachment",
     "Batch",
+    "Change",
     "CheckAnswer",
     "Corpus",
     "Decision",

@@ -44,6 +44,6 @@ class Job(models.Model):
 
     @property
     def its_task(self) -> Task:
-        """For the types of job that always have a task. Only an upload can lack one."""
+        """For the types of job that always have a task. Uploads and shards can lack one."""
         assert self.task is not None
         return self.task

@@ -1,5 +1,7 @@
 """Detectors' votes, experts' decisions, and the results that are computed from the judgements."""
 
+from datetime import timedelta
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -51,6 +53,9 @@ class Detection(models.Model):
 class Run(models.Model):
     """One aggregation of a task. It is published when the task's `published_run` points to it."""
 
+    # How long an unpublished run is kept: long enough to write a part of it, or to export it.
+    PIN = timedelta(hours=1)
+
     task = models.ForeignKey(Task, models.CASCADE, related_name="runs")
     method = models.CharField(max_length=32)
     parameters = models.JSONField(default=dict)
@@ -59,19 +64,40 @@ class Run(models.Model):
     annotators = models.JSONField(default=dict, help_text="Each pseudonym's `aggregation.AnnotatorRates`.")
     created_at = models.DateTimeField(default=timezone.now)
     pinned_until = models.DateTimeField(help_text="It is kept until then, even when it is not published.")
+    size = models.PositiveBigIntegerField(default=0, help_text="How many judged items it read.")
+    model = models.BinaryField(null=True, help_text="The fitted model, if its kind of task keeps one.")
 
 
 class Silver(models.Model):
+    """An item's silver in one run. While the run is published, an update may replace the row."""
+
     run = models.ForeignKey(Run, models.CASCADE, related_name="silver", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="silver")
     spans = models.JSONField()
     judged = models.PositiveIntegerField(help_text="How many of the item's judgements the run read.")
     doubt = models.FloatField(help_text="How many spans are expected to be wrong or missing.")
     sharpest_doubt = models.FloatField(help_text="The doubt about its most doubtful span.")
+    basis = models.BigIntegerField(null=True, help_text="A checksum of which votes it was computed from.")
 
     class Meta:
         constraints = [models.UniqueConstraint("run", "item", name="one_silver_a_pair")]
         indexes = [models.Index(fields=["run", "-sharpest_doubt", "item"], name="most_doubtful")]
+
+
+class Change(models.Model):
+    """An item whose votes have changed. The row is kept until a run that began after it is published."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="changes", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    revision = models.PositiveBigIntegerField(help_text="The task's revision just after the change.")
+    applied = models.BooleanField(default=False, help_text="Whether an update has dealt with it.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["task", "revision"], name="changes_in_order"),
+            models.Index(fields=["task", "id"], condition=models.Q(applied=False), name="changes_to_apply"),
+        ]
 
 
 class Decision(models.Model):

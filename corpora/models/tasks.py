@@ -85,6 +85,9 @@ class Task(models.Model):
     awaits_model = models.BooleanField(default=False, help_text="Some work lacked a spaCy model.")
 
     revision = models.PositiveBigIntegerField(default=0, help_text="Rises whenever silver must be redone.")
+    refit_revision = models.PositiveBigIntegerField(
+        default=0, help_text="The revision of the latest change that only a new run can take in."
+    )
     report_revision = models.PositiveBigIntegerField(default=0, help_text="Rises whenever reports must be.")
     published_run = models.OneToOneField("Run", models.SET_NULL, null=True, related_name="published_by")
     aggregate_after = models.DateTimeField(default=timezone.now)

@@ -40,7 +40,10 @@ def checked(task: Task, choices: Choices) -> Choices:
 
 
 def prepare(task: Task, choices: Choices, notices: Notices, *, was_refreshed: bool = False) -> kinds.Export:
-    """Pin the published run, and add a notice if the export's silver is missing or out of date."""
+    """Pin the published run, and add a notice if the export's silver is missing or out of date.
+
+    After a refresh, later judgements are left out, so that the silver follows from the file's own data.
+    """
     choices, run_id = checked(task, choices), runs.pin_published(task, timezone.now())
     layer = choices.layer or ("spans" if run_id else "gold")
     holds_silver = layer == "spans" or kinds.of(task).formats[choices.format].holds_all_layers
@@ -49,7 +52,8 @@ def prepare(task: Task, choices: Choices, notices: Notices, *, was_refreshed: bo
     elif run_id and holds_silver:
         freshness.warn_if_stale(task, notices, was_refreshed=was_refreshed)
     request = formats.request_for(choices.format, layer, choices.label, notices)
-    return kinds.Export(request, run_id, choices.threshold)
+    read = runs.judgements_read(run_id) if run_id and was_refreshed else None
+    return kinds.Export(request, run_id, choices.threshold, read)
 
 
 def write(task: Task, export: kinds.Export, rows: Iterable[Any], progress: jobs.Progress) -> Iterator[bytes]:

@@ -4,7 +4,7 @@ from django.db.models import Q, QuerySet
 
 from corpora import jobs, kinds
 from corpora.models import Job, Run, Task
-from corpora.results import runs
+from corpora.results import changes, runs, silver
 from spans import Notices
 
 
@@ -13,8 +13,7 @@ def refresh_in_job(task: Task, progress: jobs.Progress) -> None:
     if pending := _jobs_that_change_votes(task).filter(state__in=Job.ACTIVE).first():
         raise jobs.Postponed(f"Waiting for another job: {jobs.types[pending.kind].title.lower()}")
     task.refresh_from_db()
-    parameters = Run.objects.filter(published_by=task).values_list("parameters", flat=True).first()
-    if _is_outdated(task) or parameters != kinds.of(task).run_parameters(task):
+    if not _is_as_from_scratch(task):
         runs.aggregate(task, progress)
 
 
@@ -27,7 +26,8 @@ def refresh_here(task: Task, progress: jobs.Progress = jobs.no_progress) -> None
 def warn_if_stale(task: Task, notices: Notices, *, was_refreshed: bool) -> None:
     """Say why the published silver may lack votes. After a refresh, only a failed job can cause that."""
     related = _jobs_that_change_votes(task)
-    if not was_refreshed and (_is_outdated(task) or related.filter(state__in=Job.ACTIVE).exists()):
+    is_stale = changes.stale().filter(pk=task.pk).exists()
+    if not was_refreshed and (is_stale or related.filter(state__in=Job.ACTIVE).exists()):
         notices.add(
             "the silver is out of date, as the task has changed since it was aggregated; export with refresh"
         )
@@ -36,8 +36,14 @@ def warn_if_stale(task: Task, notices: Notices, *, was_refreshed: bool) -> None:
         notices.add(f"the silver may be incomplete, as a job failed ({title}); see the dashboard")
 
 
-def _is_outdated(task: Task) -> bool:
-    return runs.outdated().filter(pk=task.pk).exists()
+def _is_as_from_scratch(task: Task) -> bool:
+    """Whether a new run would only repeat the published one. Only a model of this release shows that."""
+    parameters = Run.objects.filter(published_by=task).values_list("parameters", flat=True).first()
+    return (
+        parameters == kinds.of(task).run_parameters(task)
+        and not changes.outdated().filter(pk=task.pk).exists()
+        and silver.model_of(task, task.published_run_id) is not None
+    )
 
 
 def _jobs_that_change_votes(task: Task) -> QuerySet[Job]:

@@ -39,8 +39,8 @@ def _make(job: Job, progress: jobs.Progress) -> None:
     freshness.refresh_in_job(task, progress)
     export = exports.prepare(task, choices, Notices(), was_refreshed=True)
     if run := Run.objects.filter(pk=export.run_id or 0).first():
-        # Later judgements are left out, so that the silver follows from the file's own data.
-        export = export._replace(judgement_ids=set(runs.judgements_read(run)))
+        run = runs.frozen(task, run)
+        export = export._replace(run_id=run.pk)
     elif choices.layer != "gold":
         raise InputError("there is no silver to publish, as nobody has judged a sentence yet")
     path = Path(settings.SNAPSHOT_FOLDER, f"{uuid.uuid4().hex}.zip")

@@ -4,23 +4,20 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from corpora.items.loading import load_items
 from corpora.kinds import Census, Export
 from corpora.models import Decision, Task
+from corpora.results.silver import load_consistent
 from spans import InputError, Sentence, formats
 from spans.batches import batched
 
 
 def sentences(task: Task, export: Export) -> Iterator[Sentence]:
     """Every sentence with its judgements. Silver is cut at the threshold, or replaced by a decision."""
-    for chunk in batched(load_items(task, run_id=export.run_id)):
+    for chunk in batched(load_consistent(task, export.run_id, export.judgement_ids)):
         current = Decision.objects.filter(standing_on__in=[each.item_id for each in chunk])
         decisions = {decision.item_id: decision for decision in current.select_related("expert")}
         for each in chunk:
             sentence = each.sentence
-            for name, pk in each.judgement_ids.items():
-                if export.judgement_ids is not None and pk not in export.judgement_ids:
-                    del sentence.annotations[name]
             if each.excluded:
                 imported = sentence.extra.get("excluded_annotations")  # From an export of another task.
                 earlier = imported if isinstance(imported, dict) else {}

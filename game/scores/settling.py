@@ -6,7 +6,9 @@ and again whenever either can have changed. Only one process settles at a time.
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Any
+from datetime import datetime
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -27,6 +29,9 @@ from game.scores.consensus import Voter, consensus
 from spans.batches import batched
 from spans.scoring import score
 from spans.span import Span, scored_from_rows, spans_from_rows
+
+if TYPE_CHECKING:
+    from aggregation import AnnotatorRates
 
 _SETTINGS_READ = frozenset({"overlap", "best_detector", "labels", "former_labels", "language"})
 _STORE = """
@@ -85,8 +90,6 @@ class _Evidence:
     """All that settles a page of seats, read with a few queries."""
 
     def __init__(self, seats: Collection[Seat]) -> None:
-        from aggregation import AnnotatorRates  # SciPy would add half a second to every command.
-
         item_ids = {seat.item_id for seat in seats}
         self.tasks = Task.objects.defer("guidelines", "label_guide").in_bulk({seat.task_id for seat in seats})
         self._known = dict(Item.objects.filter(pk__in=item_ids).values_list("pk", KNOWN_ANSWER))
@@ -99,10 +102,8 @@ class _Evidence:
         self._seated = _grouped(
             Seat.objects.filter(round__in={seat.round_id for seat in seats}), "round", "player"
         )
-        published = Run.objects.filter(published_by__in=self.tasks).values_list("task", "annotators")
-        self._rates = {
-            (pk, name): AnnotatorRates(**each) for pk, stored in published for name, each in stored.items()
-        }
+        published = Run.objects.filter(published_by__in=self.tasks).values_list("task", "pk", "created_at")
+        self._rates = {task_id: _rates_in(run_id, made) for task_id, run_id, made in published}
 
     def covers(self, seat: Seat) -> bool:
         """Not if its sentence has been deleted since the seat was read."""
@@ -113,8 +114,9 @@ class _Evidence:
         if (known := self._known[seat.item_id]) is not None:
             return rules_of(task).playable(as_played(task, known))
         in_round = {seat.round.replayed_player_id, *(pk for (pk,) in self._seated[seat.round_id])}
+        rates = self._rates.get(task.pk, {})
         others = [
-            Voter(set(relabelled(task, spans_from_rows(rows))), self._rates.get((task.pk, name)))
+            Voter(set(relabelled(task, spans_from_rows(rows))), rates.get(name))
             for pk, name, rows in self._judgements[seat.item_id]
             if pk not in in_round
         ]
@@ -124,6 +126,15 @@ class _Evidence:
             scored = scored_from_rows(detections.get(task.best_detector, next(iter(detections.values()))))
             best = relabelled_scores(scored, task.played_label)
         return consensus(rules_of(task), others, best)
+
+
+@lru_cache(maxsize=16)
+def _rates_in(run_id: int, made: datetime) -> dict[str, "AnnotatorRates"]:
+    """Cached, as a large task has thousands of annotators. `made` tells apart runs that had the same id."""
+    from aggregation import AnnotatorRates  # SciPy would add half a second to every command.
+
+    stored = Run.objects.filter(pk=run_id).values_list("annotators", flat=True).first() or {}
+    return {name: AnnotatorRates(**each) for name, each in stored.items()}
 
 
 def _grouped(rows: QuerySet[Any], key: str, *columns: str) -> dict[int, list[Any]]:

@@ -66,12 +66,13 @@ def list_runs(request: HttpRequest, slug: str, paging: Query[Paging]) -> dict[st
     """The published run, and those that an export or a snapshot keeps."""
     task = task_or_404(request, slug)
     is_published = Exists(Task.objects.filter(published_run=OuterRef("pk")))
-    return page_of(task.runs.defer("judgement_ids", "annotators").annotate(published=is_published), paging)
+    listed = task.runs.defer("judgement_ids", "annotators", "model")
+    return page_of(listed.annotate(published=is_published), paging)
 
 
 @api.post("/tasks/{slug}/runs", response={202: JobOut})
 def start_run(request: HttpRequest, slug: str) -> Any:
-    """Aggregate now. A task does so by itself soon after a new judgement."""
+    """Aggregate from scratch now. A task keeps its silver up to date without this."""
     return Status(
         202, runs.AGGREGATE.enqueue(task_or_404(request, slug, to_change=True), user_id=request.user.pk)
     )

@@ -24,7 +24,7 @@ from prometheus_client.registry import Collector
 from redis import Redis, RedisError
 
 from corpora.models import Job, Task
-from corpora.results import runs
+from corpora.results import changes
 from research.models import Token
 
 SHARE_SECONDS = 5
@@ -97,7 +97,7 @@ def _of_the_database() -> Iterator[Metric]:
     judgements = GaugeMetricFamily("tileattack_judgements", "Judgements stored.", labels=["task"])
     for slug, stored in Task.objects.values_list("slug", "judgements_stored"):
         judgements.add_metric([slug], stored)
-    due = runs.outdated().filter(aggregate_after__lt=now).count()
+    due = changes.due(now).count()
     yield GaugeMetricFamily("tileattack_tasks_due", "Tasks whose next run has yet to be queued.", due)
     yield from (jobs, ages, judgements)
 
