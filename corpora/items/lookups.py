@@ -12,8 +12,8 @@ _ITEM = sql.Columns(Item, "i", without=UNUSED_IN_PLAY)
 _SENTENCE = sql.Columns(Sentence, "s", without=("parse", "extra", "source", "digest"))
 _DETECTION = f"""
 SELECT detector, spans FROM corpora_detection
-WHERE item_id = %s
-    AND detector NOT IN (SELECT name FROM corpora_detector WHERE task_id = %s AND mode = '{Detector.Mode.OFF}')
+WHERE item_id = %s AND detector NOT IN
+    (SELECT name FROM corpora_detector WHERE task_id = %s AND mode = '{Detector.Mode.OFF}')
 ORDER BY detector <> %s, id LIMIT 1
 """
 

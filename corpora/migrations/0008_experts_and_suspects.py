@@ -32,7 +32,7 @@ def list_imported_detectors(apps: Any, schema_editor: object) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("corpora", "0006_fill_revisions"),
+        ("corpora", "0007_kept_models"),
     ]
 
     operations = [

@@ -13,7 +13,17 @@ from corpora.models.people import (
     Ruling,
     Trust,
 )
-from corpora.models.results import Annotator, Decision, Detection, Detector, Report, Run, Silver, Snapshot
+from corpora.models.results import (
+    Annotator,
+    Change,
+    Decision,
+    Detection,
+    Detector,
+    Report,
+    Run,
+    Silver,
+    Snapshot,
+)
 from corpora.models.revisions import Attachment, Replacement, Successor, Superseded
 from corpora.models.tasks import Membership, Task
 from corpora.models.texts import Corpus, Document, Import, Sentence
@@ -23,6 +33,7 @@ __all__ = [
     "Assignment",
     "Attachment",
     "Batch",
+    "Change",
     "CheckAnswer",
     "Corpus",
     "Decision",

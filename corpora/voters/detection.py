@@ -93,7 +93,7 @@ def remove_shipped(task: Task) -> None:
 
 
 def forget_absent(task: Task) -> None:
-    """Drop the imported detectors that have no output left, and replace a best one or opponent that is gone."""
+    """Drop the imported detectors with no output left, and replace a best one or opponent that is gone."""
     output = Detection.objects.filter(item__in=Item.objects.live().filter(task=task))
     task.detectors.filter(
         ~Exists(output.filter(detector=OuterRef("name"))), source=Detector.IMPORTED

@@ -1,4 +1,4 @@
-"""What an owner lets each detector do: vote and play, only play, or nothing. Its stored output always stays."""
+"""What an owner lets each detector do: vote and play, only play, or nothing. Its output always stays."""
 
 from django.db import transaction
 
@@ -41,7 +41,7 @@ def set_mode(task: Task, name: str, mode: str) -> None:
 
 @transaction.atomic
 def choose_opponent(task: Task, name: str, setting: str) -> None:
-    """Set the Pipeline AI. An empty name means the best detector. One that was off plays, but does not vote."""
+    """Set the Pipeline AI. An empty name means the best detector. One that was off will only play."""
     if name and _locked(task, name).mode == Detector.Mode.OFF:
         set_mode(task, name, Detector.Mode.PLAY)
     managing.change_settings(task, opponent_detector=name, opponent_setting=setting)
