@@ -5,8 +5,10 @@ from typing import Any
 from axes.utils import reset as forget_attempts
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Count
 
 from corpora import kinds
+from corpora.crowd import experts
 from corpora.crowd.players import new_pseudonym
 from corpora.models import Item, Player
 from corpora.models.people import FIRST_VERSION
@@ -21,6 +23,7 @@ def collect(player: Player | None, user: User | None) -> dict[str, Any]:
         data["teams"] = dict(user.memberships.values_list("task__slug", "role"))
         data["decisions"] = _rows(user.decisions, "spans")
     if player:
+        suspect = player.judgements.filter(suspect__isnull=False).exclude(item__status__in=Item.GONE)
         data |= {
             "player": {
                 "nickname": player.nickname,
@@ -28,8 +31,11 @@ def collect(player: Player | None, user: User | None) -> dict[str, Any]:
                 "since": player.created_at,
             },
             "judgements": _rows(player.judgements, "spans", FIRST_VERSION),
+            "suspect_judgements": dict(suspect.values_list("item__task__slug").annotate(Count("pk"))),
             "flags": _rows(player.flags, "reason"),
-            "trust": list(player.trusts.values("task__slug", "state", "checks", "right", "possible")),
+            "trust": list(
+                player.trusts.values("task__slug", "state", "checks", "right", "possible", "is_expert")
+            ),
             "tutorials": dict(player.enrolments.values_list("task__slug", "finished_tutorial")),
         }
         for kind in kinds.registered.values():
@@ -46,6 +52,7 @@ def erase(player: Player | None, user: User | None) -> None:
             for kind in kinds.registered.values():
                 kind.erase_player(player)
             player.enrolments.all().delete()
+            experts.announce_new_name(player)
         if user:
             forget_attempts(username=user.username)
             user.delete()

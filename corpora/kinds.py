@@ -185,6 +185,8 @@ class TaskKind(ABC):
 
     # Aggregating and reporting.
 
+    has_experts: ClassVar[bool] = False  # Whether `run_parameters` reads `crowd.experts.names`.
+
     @abstractmethod
     def run_parameters(self, task: Task) -> dict[str, Any]:
         """All that an aggregation depends on, apart from the votes. It is stored with the run."""

@@ -4,7 +4,7 @@ from celery import shared_task
 from django.utils import timezone
 
 from corpora import importing, jobs
-from corpora.crowd import assignments
+from corpora.crowd import assignments, suspects
 from corpora.db.locks import exclusive
 from corpora.importing import uploads
 from corpora.models import Job
@@ -31,6 +31,7 @@ def tick() -> None:
     with exclusive("tick", wait=False) as is_only_tick:
         if is_only_tick:
             now = timezone.now()
+            suspects.queue_due(now)
             runs.queue_due(now)
             jobs.requeue_stalled(now)
             assignments.release_expired(now)

@@ -8,6 +8,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from corpora import jobs
+from corpora.crowd import experts
 from corpora.events import Event
 from corpora.items.loading import LoadedItem, as_played, item_pages
 from corpora.kinds import (
@@ -46,7 +47,7 @@ class SpanKind(TaskKind):
         "names": Preset(f"Named entities, flat: {', '.join(_NAME_LABELS)}", _NAME_LABELS, Task.Overlap.FLAT),
         "own": Preset("Spans with my own labels", labels=None),
     }
-    has_labels = items_are_sentences = True
+    has_labels = has_experts = items_are_sentences = True
     item_writer = importing.SentenceItems
     seen_in = (Seat,)  # A skipped round leaves a seat, but no judgement.
     retraining_page = "tutorial"
@@ -89,7 +90,8 @@ class SpanKind(TaskKind):
         return CheckScore(right, possible)
 
     def run_parameters(self, task: Task) -> dict[str, Any]:
-        return {"seed": 0, "overlap": task.overlap}
+        names = experts.names(task)
+        return {"seed": 0, "overlap": task.overlap} | ({"experts": names} if names else {})
 
     def sample(self, outlines: Iterable[Outline]) -> list[Outline]:
         return aggregating.sample(outlines)

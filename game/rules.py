@@ -11,6 +11,8 @@ from spans.span import Span, in_order
 MATCH_POINTS = 2
 MISS_POINTS = -1
 MAX_MOVES = 500
+# The least time that a person needs: to react, to skim a token (1,200 a minute), and to make a mark.
+REACTION_SECONDS, TOKEN_SECONDS, MARK_SECONDS = 0.3, 0.05, 0.2
 
 
 class Action(StrEnum):
@@ -109,6 +111,12 @@ def check(board: Board, hand: Hand, move: Move) -> None:
         if board.overlap is Overlap.FLAT:
             raise Refusal("overlapping", "In this task marks do not overlap.")
         raise Refusal("crossing", "A mark may sit inside another, but not half in and half out.")
+
+
+def is_hasty(board: Board, hand: Hand) -> bool:
+    """Whether a finished hand came faster than a person can read the sentence and make its marks."""
+    least = REACTION_SECONDS + TOKEN_SECONDS * board.length + MARK_SECONDS * len(hand.marks)
+    return hand.last_move_at < least
 
 
 def bot_hand(script: Mapping[Span, float], now: float, player: Hand) -> Hand:

@@ -19,13 +19,17 @@ def submit(
     *,
     batch: Batch | None = None,
     withdrawn: int = 0,
+    hasty: bool | None = None,
 ) -> bool:
     """Store an answer, and return whether it was stored. After its lease has expired, that needs a free slot.
 
     Either way the answer counts towards a paid worker's batch. The caller holds a transaction.
+    `hasty` says whether it came implausibly fast. Leave it out where quick answers are normal.
     """
     is_exam = bool(batch and batches.add_answer(batch, now, is_check=item.is_check))
-    judgement = Judgement(item_id=item.pk, player_id=player.pk, spans=in_order(spans), created_at=now)
+    judgement = Judgement(
+        item_id=item.pk, player_id=player.pk, spans=in_order(spans), created_at=now, hasty=hasty
+    )
     # A player who loses trust loses their leases, so a lease shows that they are trusted.
     has_lease = not item.is_check and assignments.end_lease(item.pk, player.pk)
     state = Trust.State.TRUSTED if has_lease else trust.record_of(task, player).state

@@ -5,21 +5,43 @@ never is, nor that of a player whom an owner has cleared. `Judgement.suspect` na
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime, timedelta
 
-from django.db import transaction
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, TextField, Value, When
 from django.db.models.functions import Coalesce
+from django.utils import timezone
 
+from corpora import jobs
+from corpora.crowd import haste
 from corpora.db.bulk import id_list, short_transaction
-from corpora.events import SuspicionChanged, announce
+from corpora.db.locks import exclusive
+from corpora.events import SuspicionChanged, VotesChanged, announce
 from corpora.items.loading import LoadedItem
-from corpora.models import Item, Judgement, Task
-from corpora.models.items import Items
+from corpora.models import Item, Job, Judgement, Task, Trust
 from spans.batches import batched
 
-FAST = "fast"  # The group of all who are too fast. The model's groups begin with "blind:" or "copy:".
+# The reasons. All who are too fast are one group. The name of a model's group is its reason, ":" and more.
+FAST, BLIND, COPY = "fast", "blind", "copy"
 _IS_FAST = Q(suspect=FAST)
+_RETRY_AFTER = timedelta(minutes=5)
+_REST_FACTOR = 4  # After a review, a task waits this many times as long as the review took.
+
+
+def of(task: Task) -> QuerySet[Judgement]:
+    return Judgement.objects.current(task).filter(suspect__isnull=False)
+
+
+def by_item(task: Task) -> dict[int, dict[str, str]]:
+    """The reason for each suspect judgement, by its item's id and then by pseudonym."""
+    found: dict[int, dict[str, str]] = defaultdict(dict)
+    for item_id, name, group in of(task).values_list("item", "player__pseudonym", "suspect"):
+        found[item_id][name] = reason_for(str(group))
+    return dict(found)
+
+
+def reason_for(group: str) -> str:
+    return group.partition(":")[0]
 
 
 def store_discounts(task: Task, results: Iterable[tuple[LoadedItem, Mapping[str, str]]]) -> None:
@@ -29,45 +51,86 @@ def store_discounts(task: Task, results: Iterable[tuple[LoadedItem, Mapping[str,
     """
     for chunk in batched(results):
         found = {pk: groups.get(name) for each, groups in chunk for name, pk in each.judgement_ids.items()}
-        before = Judgement.objects.filter(item__in=id_list(each.item_id for each, _ in chunk))
-        stored = dict(before.filter(discounted__isnull=False).values_list("pk", "discounted"))
+        judgements = Judgement.objects.filter(item__in=id_list(each.item_id for each, _ in chunk))
+        stored = dict(judgements.filter(discounted__isnull=False).values_list("pk", "discounted"))
         changed: dict[str | None, list[int]] = defaultdict(list)
         for pk, group in found.items():
             if group != stored.get(pk):
                 changed[group].append(pk)
         if changed:
-            judgements = Judgement.objects.filter(
-                pk__in=id_list(pk for ids in changed.values() for pk in ids)
-            )
             with short_transaction():
-                _items_of(judgements).lock()
+                _lock_items(judgements)
                 for group, ids in changed.items():
                     Judgement.objects.filter(pk__in=id_list(ids)).update(discounted=group)
-                _set_groups(task, judgements)
+                _set_groups(task, judgements, ranks_again=False)
 
 
-@transaction.atomic
-def _set_groups(task: Task, judgements: QuerySet[Judgement], is_fast: Q = _IS_FAST) -> Items | None:
-    """Set `suspect` on these judgements, and return the items where that changed. The caller locks them."""
-    is_vouched_for = Exists(
-        task.trusts.filter(Q(is_expert=True) | Q(ruling__excludes=False), player=OuterRef("player"))
-    )
+def review(task: Task) -> None:
+    """Find who is too fast now, so that their work becomes suspect and anyone else's counts again.
+
+    It may change many items, so the caller holds no transaction.
+    """
+    with exclusive("review"):
+        started = timezone.now()
+        task.refresh_from_db()
+        fast, before = haste.too_fast(task), set(of(task).filter(_IS_FAST).values_list("pk", flat=True))
+        for ids in batched(sorted(fast ^ before)):
+            with short_transaction():
+                _lock_items(judgements := Judgement.objects.filter(pk__in=id_list(ids)))
+                _set_groups(task, judgements, Q(pk__in=id_list(fast.intersection(ids))))
+        now = timezone.now()
+        rests_until = now + _REST_FACTOR * (now - started)
+        Task.objects.filter(pk=task.pk).update(reviewed_revision=task.revision, review_after=rests_until)
+
+
+def reconsider(task: Task, players: Collection[int]) -> None:
+    """Call this in the transaction that vouches for these players or stops doing so, and then `review`."""
+    _lock_items(judgements := Judgement.objects.filter(player__in=id_list(players), item__task=task))
+    _set_groups(task, judgements)
+    Task.objects.filter(pk=task.pk).update(reviewed_revision=0)  # In case the caller dies first.
+
+
+def queue_due(now: datetime) -> None:
+    """Queue a review of each task whose votes have changed, if it has a hasty judgement."""
+    under_way = Job.objects.filter(task=OuterRef("pk"), kind=REVIEW.name, state__in=Job.ACTIVE)
+    changed = Task.objects.filter(revision__gt=F("reviewed_revision"), review_after__lte=now)
+    for task in changed.filter(~Exists(under_way)).only("revision"):
+        row = Task.objects.filter(pk=task.pk)
+        if not haste.hasty_judgements(task).exists():
+            row.update(reviewed_revision=task.revision)
+            continue
+        with short_transaction():
+            row.update(review_after=now + _RETRY_AFTER)  # So that a failure is not repeated at every tick.
+            REVIEW.of(task).exclude(state__in=Job.ACTIVE).delete()
+            REVIEW.enqueue(task)
+
+
+def _set_groups(
+    task: Task, judgements: QuerySet[Judgement], is_fast: Q = _IS_FAST, *, ranks_again: bool = True
+) -> None:
+    """The only definition of `Judgement.suspect`. The caller has locked the judgements' items."""
+    is_vouched_for = Exists(Trust.objects.filter(Trust.VOUCHED_FOR, task=task, player=OuterRef("player")))
     group = Case(
         When(is_vouched_for, then=None),
         When(is_fast, then=Value(FAST)),
         default=F("discounted"),
         output_field=TextField(),
     )
-    compared = judgements.alias(old=Coalesce("suspect", _NONE), new=Coalesce(group, _NONE))
-    if not (changed := dict(compared.exclude(old=F("new")).values_list("pk", "item"))):
-        return None
-    Judgement.objects.filter(pk__in=id_list(changed)).update(suspect=group)
-    announce(SuspicionChanged(task, items := Item.objects.filter(pk__in=id_list(set(changed.values())))))
-    return items
+    none = Value("", TextField())
+    compared = judgements.alias(old=Coalesce("suspect", none), new=Coalesce(group, none))
+    if changed := dict(compared.exclude(old=F("new")).values_list("pk", "item")):
+        Judgement.objects.filter(pk__in=id_list(changed)).update(suspect=group)
+        announce(SuspicionChanged(task, items := Item.objects.filter(pk__in=id_list({*changed.values()}))))
+        if ranks_again and task.is_adaptive:
+            announce(VotesChanged(task, items))  # An item is ranked whenever its silver is computed.
 
 
-_NONE = Value("", TextField())
+def _lock_items(judgements: QuerySet[Judgement]) -> None:
+    Item.objects.filter(pk__in=judgements.values("item")).lock()
 
 
-def _items_of(judgements: QuerySet[Judgement]) -> Items:
-    return Item.objects.filter(pk__in=judgements.values("item"))
+def _review_in_job(job: Job, progress: jobs.Progress) -> None:
+    review(job.its_task)
+
+
+REVIEW = jobs.JobType("review", "Looking for players who are too fast", _review_in_job, read_only=True)

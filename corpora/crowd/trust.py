@@ -3,14 +3,16 @@
 A player who falls below it *lapses*: their judgements are left out, and they are retrained or stopped.
 """
 
+from collections.abc import Collection
+
 from django.db import transaction
-from django.db.models import BigIntegerField, Max, QuerySet
+from django.db.models import BigIntegerField, Max, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from corpora import jobs, kinds
 from corpora.crowd import assignments
 from corpora.db import sql
-from corpora.db.bulk import pages, short_transaction
+from corpora.db.bulk import id_list, pages, short_transaction
 from corpora.events import AnswerChanged, Event, SettingsChanged, VotesChanged, announce
 from corpora.items.loading import relabelled
 from corpora.models import (
@@ -61,7 +63,8 @@ def is_known(record: Trust) -> bool:
 
 
 def is_low(task: Task, record: Trust) -> bool:
-    return record.score is not None and record.score < task.trust_bar
+    """An expert's never is, as it is the checks that may be wrong."""
+    return not record.is_expert and record.score is not None and record.score < task.trust_bar
 
 
 def answered_checks(record: Trust) -> list[kinds.AnsweredCheck]:
@@ -95,7 +98,7 @@ def add_check(task: Task, record: Trust, judgement: Judgement, withdrawn: int, e
 @transaction.atomic
 def fail(task: Task, player: Player, *, is_final: bool = False) -> None:
     """Make a player lapse for a test that leaves no judgement, such as training questions."""
-    if (record := locked_record(task, player)).state == Trust.State.TRUSTED:
+    if (record := locked_record(task, player)).state == Trust.State.TRUSTED and not record.is_expert:
         _lapse(task, record, is_final=is_final)
         record.save()
 
@@ -106,23 +109,55 @@ def retrained(task: Task, player: Player) -> None:
     for record in task.trusts.select_for_update(no_key=True).filter(
         player=player, state=Trust.State.RETRAINING
     ):
-        _start_afresh(record, after=_judgements(record).aggregate(last=Max("pk", default=0))["last"])
+        last = _judgements(task, [player.pk]).aggregate(last=Max("pk", default=0))["last"]
+        _start_afresh(record, after=last)
 
 
 @transaction.atomic
 def exclude(task: Task, player: Player) -> None:
     """Stop a player and leave out their work at an owner's request, whatever their check results."""
-    record = locked_record(task, player)
-    record.state, record.lapsed_on_score = Trust.State.STOPPED, False
+    _leave_excluded_group(record := locked_record(task, player))
     record.save()
-    _leave_out(task, record)
+    exclude_all(task, [player.pk])
+
+
+def exclude_all(task: Task, players: Collection[int]) -> None:
+    """An expert stops being one. The caller has locked the players' records."""
+    records = task.trusts.filter(player__in=id_list(players))
+    records.update(state=Trust.State.STOPPED, lapsed_on_score=False, is_expert=False)
+    _leave_out(task, players)
+
+
+def readmit_all(task: Task, players: Collection[int]) -> None:
+    """Undo `exclude_all` for players who were trusted. They keep their answers to the checks."""
+    records = task.trusts.filter(player__in=id_list(players))
+    records.update(state=Trust.State.TRUSTED)
+    _take_back_in(task, players)
+    if records.filter(checks__gt=0).exists():
+        RESCORE.enqueue(task)  # The checks or the bar may have changed meanwhile.
 
 
 @transaction.atomic
 def include(task: Task, player: Player) -> None:
     """Count all of a player's work at an owner's request, even on items that others have filled since."""
-    _start_afresh(record := locked_record(task, player), after=0)
-    _take_back_in(task, record)
+    _leave_excluded_group(record := locked_record(task, player))
+    _start_afresh(record, after=0)
+    _take_back_in(task, [player.pk])
+
+
+def pardon(task: Task, record: Trust) -> None:
+    """Count all the work of a locked record's player. Unlike `include`, this keeps their score."""
+    _leave_excluded_group(record)
+    record.lapses -= record.lapsed_on_score
+    record.state, record.lapsed_on_score, record.fresh_after = Trust.State.TRUSTED, False, 0
+    record.save()
+    _take_back_in(task, [record.player_id])
+
+
+def _leave_excluded_group(record: Trust) -> None:
+    """So that undoing the group's exclusion does not undo what an owner has since decided for this player."""
+    if record.ruling and record.ruling.excludes:
+        record.ruling = None
 
 
 def _rescore_everyone(job: Job, progress: jobs.Progress) -> None:
@@ -134,20 +169,21 @@ def _rescore_everyone(job: Job, progress: jobs.Progress) -> None:
             with short_transaction():
                 record = locked_record(task, player)
                 task.refresh_from_db()  # The bar may change again meanwhile.
-                _rescore(task, record)
+                rescore(task, record)
 
 
-def _rescore(task: Task, record: Trust) -> None:
+def rescore(task: Task, record: Trust) -> None:
+    """The caller has locked the record, which this saves."""
     score_before, is_failing = record.score, _update_score(task, record)
     is_in_exam = any(batch.is_qualifying for batch in record.player.batches.filter(state=Batch.State.WORKING))
     if is_failing and record.state == Trust.State.TRUSTED and not is_in_exam:
         _lapse(task, record, on_score=True)
     elif record.lapsed_on_score and not is_failing:
         record.state, record.lapsed_on_score, record.lapses = Trust.State.TRUSTED, False, record.lapses - 1
-        _take_back_in(task, record)
+        _take_back_in(task, [record.player_id])
     elif record.score != score_before:
         # A kind of task may weigh votes by trust.
-        announce(VotesChanged(task, _judged_items(record).locked()))
+        announce(VotesChanged(task, _judged_items(task, [record.player_id]).locked()))
     record.save()
 
 
@@ -159,14 +195,14 @@ def _update_score(task: Task, record: Trust) -> bool:
     ]
     record.checks = len({each.judgement_id for each in answered})
     record.right, record.possible, fails = kinds.of(task).score_checks(task, answered)
-    return fails or (is_known(record) and is_low(task, record))
+    return (fails and not record.is_expert) or (is_known(record) and is_low(task, record))
 
 
 def _lapse(task: Task, record: Trust, *, is_final: bool = False, on_score: bool = False) -> None:
     may_retry = task.second_chance and not record.lapses and not is_final
     record.state = Trust.State.RETRAINING if may_retry else Trust.State.STOPPED
     record.lapses, record.lapsed_on_score = record.lapses + 1, on_score
-    _leave_out(task, record)
+    _leave_out(task, [record.player_id])
 
 
 def _start_afresh(record: Trust, after: int) -> None:
@@ -176,19 +212,18 @@ def _start_afresh(record: Trust, after: int) -> None:
     record.save()
 
 
-def _leave_out(task: Task, record: Trust) -> None:
+def _leave_out(task: Task, players: Collection[int]) -> None:
     # End the leases first. An answer that is on its way then lands before this, or finds its lease gone.
-    leased = Assignment.objects.filter(player=record.player_id, item__task=task).values_list(
-        "item", flat=True
-    )
-    freed = [pk for pk in leased if assignments.end_lease(pk, record.player_id)]
-    items = _judged_items(record) | Item.objects.filter(pk__in=freed)
-    announce(VotesChanged(task, _set_left_out(_judgements(record), items, left_out=True), lost=True))
+    leases = Assignment.objects.filter(player__in=id_list(players), item__task=task).order_by("pk")
+    freed = [item for item, pk in leases.values_list("item", "player") if assignments.end_lease(item, pk)]
+    items = _judged_items(task, players) | Item.objects.filter(pk__in=freed)
+    announce(VotesChanged(task, _set_left_out(_judgements(task, players), items, left_out=True), lost=True))
 
 
-def _take_back_in(task: Task, record: Trust) -> None:
-    recent = _judgements(record).alias(first=FIRST_VERSION).filter(first__gt=record.fresh_after)
-    announce(VotesChanged(task, _set_left_out(recent, _judged_items(record), left_out=False)))
+def _take_back_in(task: Task, players: Collection[int]) -> None:
+    fresh_after = Subquery(task.trusts.filter(player=OuterRef("player")).values("fresh_after"))
+    recent = _judgements(task, players).alias(first=FIRST_VERSION).filter(first__gt=fresh_after)
+    announce(VotesChanged(task, _set_left_out(recent, _judged_items(task, players), left_out=False)))
 
 
 def _set_left_out(judgements: QuerySet[Judgement], items: Items, *, left_out: bool) -> Items:
@@ -199,13 +234,13 @@ def _set_left_out(judgements: QuerySet[Judgement], items: Items, *, left_out: bo
     return items.locked()
 
 
-def _judgements(record: Trust) -> QuerySet[Judgement]:
+def _judgements(task: Task, players: Collection[int]) -> QuerySet[Judgement]:
     """Including those on replaced items, as they settle the rounds that were played there."""
-    return Judgement.objects.filter(player=record.player_id, item__task=record.task_id)
+    return Judgement.objects.filter(player__in=id_list(players), item__task=task)
 
 
-def _judged_items(record: Trust) -> Items:
-    return Item.objects.filter(pk__in=_judgements(record).values("item"))
+def _judged_items(task: Task, players: Collection[int]) -> Items:
+    return Item.objects.filter(pk__in=_judgements(task, players).values("item"))
 
 
 RESCORE = jobs.JobType(

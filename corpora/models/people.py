@@ -2,7 +2,7 @@
 
 from django.conf import settings
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -89,6 +89,12 @@ class Assignment(models.Model):
         constraints = [models.UniqueConstraint("item", "player", name="one_assignment_a_pair")]
 
 
+class Judgements(models.QuerySet["Judgement"]):
+    def current(self, task: Task) -> "Judgements":
+        """Those that the task's silver reads. With a join, SQLite would not use the partial indexes."""
+        return self.filter(Exists(Item.objects.live().filter(task=task, pk=OuterRef("item"))), left_out=False)
+
+
 class Judgement(models.Model):
     """One player's finished answer. It is immutable. An empty one means that the sentence has no spans."""
 
@@ -109,6 +115,8 @@ class Judgement(models.Model):
     # `crowd.suspects` derives these two. They are null and not empty, so that SQLite can use a partial index.
     discounted = models.TextField(null=True, help_text="If the model gave it no weight, as what group.")  # noqa: DJ001
     suspect = models.TextField(null=True, help_text="If it is suspect, the name of its group.")  # noqa: DJ001
+
+    objects = Judgements.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint("item", "player", name="one_judgement_a_pair")]
@@ -134,6 +142,8 @@ class Trust(models.Model):
         TRUSTED = "trusted"
         RETRAINING = "retraining"
         STOPPED = "stopped"
+
+    VOUCHED_FOR = Q(is_expert=True) | Q(ruling__excludes=False)  # The players whose work is never suspect.
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="trusts", db_index=False)
     player = models.ForeignKey(Player, models.CASCADE, related_name="trusts")

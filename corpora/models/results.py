@@ -57,6 +57,10 @@ class Detector(models.Model):
     def is_ready(self) -> bool:
         return bool(self.folder) or self.source not in self.Source.values
 
+    @property
+    def origin(self) -> str:
+        return "trained" if self.source in self.Source.values else self.source or "shipped"
+
 
 class Detections(models.QuerySet["Detection"]):
     def voting(self) -> "Detections":

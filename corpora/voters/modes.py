@@ -22,21 +22,22 @@ def opponent(task: Task) -> Detector | None:
 
 
 @transaction.atomic
-def set_mode(task: Task, name: str, mode: str) -> None:
-    """A detector that was off is run on the sentences that it lacks. Repeating the call does nothing."""
+def set_mode(task: Task, name: str, mode: str) -> str | None:
+    """A detector that was off is run on the sentences that it lacks. Returns the group of those jobs."""
     if mode not in Detector.Mode.values:
-        raise InputError(f'"{mode}" is not a mode; choose from {", ".join(Detector.Mode.values)}')
+        raise InputError(f"{mode!r} is not a mode; choose from {', '.join(Detector.Mode.values)}")
     row = _locked(task, name)
     if (before := row.mode) == mode:
-        return
+        return None
     row.mode = mode
     row.save(update_fields=["mode"])
-    if before == Detector.Mode.OFF and row.source != Detector.IMPORTED:
-        detection.queue_pending(task)
+    starts_running = before == Detector.Mode.OFF and row.source != Detector.IMPORTED
+    follow_up = detection.queue_pending(task) if starts_running else None
     if Detector.Mode.VOTE in (before, mode):
         announce(SettingsChanged(task, frozenset({"detectors"})))
     if mode == Detector.Mode.OFF and Task.objects.filter(pk=task.pk, opponent_detector=name).exists():
         managing.change_settings(task, opponent_detector="")
+    return follow_up
 
 
 @transaction.atomic
@@ -52,5 +53,5 @@ def _locked(task: Task, name: str) -> Detector:
     sql.lock(Corpus, task.corpus_id)
     rows = {row.name: row for row in ready(task)}
     if name not in rows:
-        raise InputError(f'the task has no detector "{name}"; it has {", ".join(rows) or "none"}')
+        raise InputError(f"the task has no detector {name!r}; it has {', '.join(rows) or 'none'}")
     return rows[name]

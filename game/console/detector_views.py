@@ -1,10 +1,10 @@
-"""A task's detectors: train one, watch it learn, and choose the one that plays."""
+"""A task's detectors: train one, watch it learn, and choose which vote and which one plays."""
 
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.text import capfirst
 
 from corpora.jobs.progress import progress_of
@@ -13,6 +13,7 @@ from corpora.voters import detection, modes, training
 from detectors import KINDS
 from game import KIND
 from research.console.access import task_page
+from research.console.paging import number_in
 from spans import InputError
 
 
@@ -45,7 +46,7 @@ class OpponentForm(forms.Form):
             data,
             initial={"detector": task.opponent_detector, "setting": task.opponent_setting},
         )
-        ready = [(row.name, row.name) for row in task.detectors.order_by("pk") if row.is_ready]
+        ready = [(row.name, row.name) for row in modes.ready(task)]
         best = f"The best one ({task.best_detector or 'none yet'})"
         self.fields["detector"] = forms.ChoiceField(choices=[("", best), *ready], required=False)
 
@@ -63,6 +64,13 @@ def detectors(request: HttpRequest, task: Task) -> HttpResponse:
     if opponent.is_valid():
         modes.choose_opponent(task, opponent.cleaned_data["detector"], opponent.cleaned_data["setting"])
         return redirect("detectors", task.slug)
+    if "mode" in request.POST:
+        row = get_object_or_404(task.detectors, pk=number_in(request.POST.get("row")))
+        try:
+            modes.set_mode(task, row.name, request.POST["mode"])
+        except InputError as error:
+            raise Http404 from error
+        return redirect(f"{request.path}#detector-{row.pk}")
 
     # An older release kept the detector of a dismissed training, with neither a model nor a job.
     rows = [row for row in task.detectors.select_related("job").order_by("-pk") if row.is_ready or row.job]
@@ -70,6 +78,8 @@ def detectors(request: HttpRequest, task: Task) -> HttpResponse:
     context = {
         "task": task,
         "detectors": rows,
+        "modes": Detector.Mode.choices,
+        "playing": modes.opponent(task),
         "detecting": progress_of(
             task.jobs.filter(group__in=working.filter(kind=detection.DETECT.name).values("group"))
         ),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from corpora.kinds import Census, Export
-from corpora.models import Decision, Task
+from corpora.models import Decision, Run, Task
 from corpora.results.silver import load_consistent
 from spans import InputError, Sentence, formats
 from spans.batches import batched
@@ -13,11 +13,16 @@ from spans.batches import batched
 
 def sentences(task: Task, export: Export) -> Iterator[Sentence]:
     """Every sentence with its judgements. Silver is cut at the threshold, or replaced by a decision."""
+    parameters = Run.objects.filter(pk=export.run_id or 0).values_list("parameters", flat=True).first()
+    experts = set((parameters or {}).get("experts", ()))
     for chunk in batched(load_consistent(task, export.run_id, export.judgement_ids)):
         current = Decision.objects.filter(standing_on__in=[each.item_id for each in chunk])
         decisions = {decision.item_id: decision for decision in current.select_related("expert")}
         for each in chunk:
             sentence = each.sentence
+            sentence.extra.pop("expert_annotators", None)  # An imported file cannot make anyone an expert.
+            if names := sorted(experts.intersection(sentence.annotations)):
+                sentence.extra["expert_annotators"] = names
             if each.excluded:
                 imported = sentence.extra.get("excluded_annotations")  # From an export of another task.
                 earlier = imported if isinstance(imported, dict) else {}

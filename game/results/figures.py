@@ -13,6 +13,7 @@ from django.db.models.functions import TruncDate
 from django.utils import timezone
 
 from corpora import jobs
+from corpora.crowd import suspects
 from corpora.items.loading import LoadedItem, as_played, load_items
 from corpora.models import Annotator, Item, Judgement, Task, Trust
 from corpora.models.people import FIRST_VERSION
@@ -48,7 +49,7 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
     records, shared, calibration = _AnnotatorTable(task), Sample(), Calibration()
     depth: Counter[int] = Counter()
     least = min(task.judgements_wanted, 2) if task.is_adaptive else task.judgements_wanted
-    short_of, standings = 0, []
+    short_of, standings, suspect = 0, [], suspects.by_item(task)
     asked = (
         Item.objects.live().filter(task=task).exclude(status__in=[Item.Status.RETIRED, Item.Status.TUTORIAL])
     )
@@ -56,11 +57,10 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
         progress(done, max(done, task.sentences_in_play))
         sentence, judges = each.sentence, {*each.sentence.annotations, *each.excluded}
         if each.status == Item.Status.IN_PLAY:
-            depth[min(len(sentence.annotations), task.judgements_wanted)] += 1
+            counted = len(sentence.annotations.keys() - suspect.get(each.item_id, ()))
+            depth[min(counted, task.judgements_wanted)] += 1
             # Nobody judges a sentence twice, so finishing it takes players who have not seen it.
-            short_of = max(
-                short_of, least - len(sentence.annotations) - len(available) + len(judges & available)
-            )
+            short_of = max(short_of, least - counted - len(available) + len(judges & available))
             as_read = sentence if sentence.spans is not None else replace(sentence, annotations={})
             standings.append(Standing.of(as_read, sentence.spans or {}, each.doubt))
         if len(sentence.annotations) > 1:
@@ -68,7 +68,7 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
         if sentence.spans is not None and each.status != Item.Status.CHECK:
             is_gold = sentence.gold is not None and sentence.role == "evaluation"
             calibration.add(sentence.spans, as_played(task, sentence.gold or ()) if is_gold else None)
-        records.add(each)
+        records.add(each, suspect.get(each.item_id, {}))
     records.save({name: pk for name, pk, _ in rows})
     return {
         "annotators": len(rows),
@@ -116,15 +116,19 @@ class _AnnotatorTable:
 
         self._task, self._rates = task, RateCounter()
         self._mistakes: dict[str, Counter[str]] = defaultdict(Counter)
-        self._judged: Counter[str] = Counter()
+        self._judged, self._unrated = Counter[str](), Counter[str]()
 
-    def add(self, each: LoadedItem) -> None:
+    def add(self, each: LoadedItem, suspect: dict[str, str]) -> None:
+        """A suspect judgement is rated only if silver owes it nothing, or it would look perfect."""
         sentence, silver = each.sentence, each.sentence.spans
+        has_others = bool(sentence.annotations.keys() - suspect.keys())
         if not self._task.seeks_noun_phrases:
             sentence.parse = None
         for name, marks in (sentence.annotations | each.excluded).items():
             self._judged[name] += 1
-            if silver is not None:
+            if name in suspect and not (has_others and suspect[name] == suspects.BLIND):
+                self._unrated[name] += 1
+            elif silver is not None:
                 self._rates.add(name, marks, silver)
                 diagnosed = marks if self._judged[name] <= _JUDGEMENTS_DIAGNOSED else ()
                 self._mistakes[name].update(
@@ -132,10 +136,11 @@ class _AnnotatorTable:
                 )
 
     def save(self, player_ids: dict[str, int]) -> None:
-        rates = self._rates.rates()
+        rated = {name for name, count in self._judged.items() if 2 * self._unrated[name] <= count}
+        rates = {name: each for name, each in self._rates.rates().items() if name in rated}
 
         def record(name: str) -> Annotator:
-            wrong = self._mistakes[name]
+            wrong = self._mistakes[name] if name in rated else Counter()
             return Annotator(
                 task=self._task,
                 player_id=player_ids[name],

@@ -75,6 +75,7 @@ def _vote(table: Table, batch: Batch | None, now: datetime) -> bool:
     """Store the seat's marks as a judgement, and return whether that happened."""
     seat, hand = table.me.seat, table.me.hand
     marks = [table.me.as_marked(span) for span in hand.marks]
+    withdrawn, hasty = len(hand.withdrawn), rules.is_hasty(table.board, hand)
     return not hand.skipped and judging.submit(
-        table.task, seat.item, seat.player, marks, now, batch=batch, withdrawn=len(hand.withdrawn)
+        table.task, seat.item, seat.player, marks, now, batch=batch, withdrawn=withdrawn, hasty=hasty
     )

@@ -59,6 +59,7 @@ class JudgementOut(Schema):
     annotator: str = Field(description="A pseudonym.")
     spans: list[tuple[int, int, str]]
     excluded: bool
+    suspect: str | None = Field(description="If it is suspect, the name of its group.")
     created_at: datetime
 
 

@@ -10,6 +10,7 @@ from corpora.jobs.progress import GroupProgress
 from corpora.models import Job, Report, Task
 from corpora.results import reports
 from research.console.access import render_for_kind, task_page
+from research.console.annotator_views import warning
 from research.console.settings_views import play_link
 
 _JOBS_SHOWN = 5
@@ -28,7 +29,7 @@ def dashboard(request: HttpRequest, task: Task) -> HttpResponse:
     ]
     is_active = any(job and job.is_active for job in [computing, *shown])
     context = {"report": report, "jobs": shown, "active": is_active, "link": play_link(request, task)}
-    return render_for_kind(request, task, "dashboard", context)
+    return render_for_kind(request, task, "dashboard", context | warning(task))
 
 
 @task_page(even_archived=True)

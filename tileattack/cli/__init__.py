@@ -21,6 +21,7 @@ from tileattack.cli import (
     removing,
     reporting,
     site,
+    voters,
 )
 from tileattack.cli.terminal import say
 
@@ -34,6 +35,7 @@ SITE_COMMANDS: Commands = {
     "export": site.export,
     **removing.COMMANDS,
     **labels.COMMANDS,
+    **voters.COMMANDS,
     "correct": correcting.correct,
     "backup": backups.backup,
     "restore": backups.restore,
