@@ -18,8 +18,8 @@ from corpora.models.items import Items
 # A task with up to this many judged items is refitted after any change. One change to more items than this
 # is not recorded item by item, but left to a refit.
 FEW_ITEMS = 1000
-# A larger task is refitted when its changes reach a twentieth of its judged items, or this number.
-MOST_CHANGES = 2000
+# A larger task is refitted when its changes reach one for every so many judged items, or the most.
+ITEMS_A_CHANGE, MOST_CHANGES = 20, 2000
 # With fewer changes, it is refitted once there has been none for this long.
 QUIET = timedelta(minutes=5)
 
@@ -68,7 +68,7 @@ def due(now: datetime) -> QuerySet[Task]:
     latest = Change.objects.filter(task=OuterRef("pk")).order_by("-revision").values("created_at")[:1]
     is_worth_it = (
         Q(published_run__size__lte=FEW_ITEMS)
-        | Q(revision__gte=fitted_at + Least(size / 20, MOST_CHANGES))
+        | Q(revision__gte=fitted_at + Least(size / ITEMS_A_CHANGE, MOST_CHANGES))
         | Q(changed_at__lte=now - QUIET)
     )
     rested = Task.objects.filter(aggregate_after__lte=now).alias(changed_at=Subquery(latest))

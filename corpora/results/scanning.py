@@ -5,6 +5,7 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import BooleanField, ExpressionWrapper, Q
 
@@ -18,7 +19,7 @@ class JudgementIds:
     """A set of judgement ids that takes eight bytes for each. Commits land out of order, so the highest id
     would not tell which judgements a run read. NumPy is imported late, as most commands do not need it."""
 
-    def __init__(self, packed: bytes) -> None:
+    def __init__(self, packed: bytes | memoryview) -> None:
         import numpy as np
 
         self._ids = array("q", np.frombuffer(zlib.decompress(packed), "<i8").cumsum().tobytes())
@@ -31,7 +32,7 @@ class JudgementIds:
         steps = np.diff(np.sort(np.fromiter(ids, np.int64)), prepend=0)
         return zlib.compress(steps.astype("<i8").tobytes())
 
-    def __contains__(self, pk: int) -> bool:
+    def __contains__(self, pk: Any) -> bool:
         place = bisect_left(self._ids, pk)
         return place < len(self._ids) and self._ids[place] == pk
 

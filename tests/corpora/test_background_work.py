@@ -35,7 +35,7 @@ class TestRuns:
             runs.queue_due(later(hours=1))
             work()
         first = Run.objects.get()
-        assert runs.judgements_read(first) == [Judgement.objects.get().pk]
+        assert list(runs.judgements_read(first.pk)) == [Judgement.objects.get().pk]
         assert [bool(each.sentence.spans) for each in load_items(task, run_id=first.pk)] == [True, False]
 
         play_alone(task, Clock(), "[a fox] ran")

@@ -9,7 +9,7 @@ from django.db import transaction
 from corpora import managing
 from corpora.crowd import judging, trust
 from corpora.models import Flag, Item, Job, Judgement, Player, Task, Trust
-from corpora.results import adjudication, reports, runs
+from corpora.results import adjudication, changes, reports
 from game import tutorial
 from game.models import Round, Unsettled
 from game.scores import leaderboard
@@ -177,7 +177,11 @@ def test_a_change_and_its_recorded_work_are_committed_together():
     let_workers_finish()
 
     def recorded():
-        return Job.objects.filter(state="queued").count(), Unsettled.objects.count(), runs.outdated().count()
+        return (
+            Job.objects.filter(state="queued").count(),
+            Unsettled.objects.count(),
+            changes.outdated().count(),
+        )
 
     with transaction.atomic():
         adjudication.decide(task, task.items.get(), [], None)

@@ -8,7 +8,7 @@ import pytest
 from corpora import jobs
 from corpora.crowd import trust
 from corpora.models import Job, Player, Run, Snapshot
-from corpora.results import adjudication, exports, freshness, runs, snapshots
+from corpora.results import adjudication, changes, exports, freshness, runs, snapshots
 from spans import Notices
 from tests.support.corpus import marks, record, store, work, written
 
@@ -76,7 +76,7 @@ def test_a_refresh_waits_for_detection(english_model, admin_client):
         "Waiting for another job: parsing" in admin_client.get(f"/console/tasks/tale/publish/{job.pk}/").text
     )
     work()
-    assert (lines_of(job)[0]["detectors"].keys(), runs.outdated().count()) == ({"compact", "dep"}, 0)
+    assert (lines_of(job)[0]["detectors"].keys(), changes.outdated().count()) == ({"compact", "dep"}, 0)
 
 
 def test_a_refresh_without_workers_does_the_detection_itself(english_model):

@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from corpora.crowd import trust
-from corpora.models import Flag, Judgement, Player, Snapshot, Task
+from corpora.models import Flag, Judgement, Player, Run, Snapshot, Task
 from corpora.results import adjudication, freshness, reports, runs, snapshots
 from game.scores import leaderboard, settling
 from spans.formats.jsonl import to_record
@@ -37,7 +37,7 @@ def test_excluding_a_random_clicker_deletes_nothing_and_can_be_undone(admin_clie
 
     admin_client.post(f"{CONSOLE}/annotators/", {"exclude": worst.player_id})
     freshness.refresh_here(task)
-    read = runs.judgements_read(Task.objects.get().published_run)
+    read = runs.judgements_read(Task.objects.get().published_run_id)
     assert len(read) == Judgement.objects.count() - worst.judgements < 400
     after = lines(task)
     assert not any("p0" in line["annotations"] for line in after)
@@ -116,7 +116,7 @@ def test_a_snapshot_keeps_its_bytes_and_its_run(admin_client):
 
     play_alone(task, Clock())
     runs.aggregate(task)
-    runs.prune(timezone.now() + 2 * runs.PIN)
+    runs.prune(timezone.now() + 2 * Run.PIN)
     assert (snapshots.file_of(snapshot).read_bytes(), snapshot.run.silver.count()) == (published, 40)
     with ZipFile(snapshots.file_of(snapshot)) as archive:
         spans = [span for line in archive.open("tale.jsonl") for span in json.loads(line)["spans"]]

@@ -9,7 +9,7 @@ from django.utils import timezone
 import aggregation
 from aggregation import adaptive
 from corpora.models import Assignment, Job, Judgement, Replacement, Report, Task
-from corpora.results import reports, runs
+from corpora.results import reports, runs, updates
 from game import rules
 from game.models import Move, Standing
 from game.scores import leaderboard, settling
@@ -23,6 +23,7 @@ from tests.support.corpus import work
 def let_workers_finish():
     """Do only the work that was recorded, as beat and the workers would, until none is left."""
     for _ in range(10):
+        updates.apply_due()
         runs.queue_due(timezone.now() + timedelta(days=1))
         if not Job.objects.filter(state="queued").exists():
             settling.settle_due()
