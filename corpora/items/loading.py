@@ -58,7 +58,7 @@ def load_items(
                 loaded[item_id].sentence.annotations[name] = spans_from_rows(rows)
             elif left_out:
                 loaded[item_id].excluded[name] = spans_from_rows(rows)
-        detections = Detection.objects.filter(item__in=ids, votes=True).order_by("pk")
+        detections = Detection.objects.voting().filter(item__in=ids).order_by("pk")
         for rows, item_id, name in _with_spans(detections, "item", "detector"):
             loaded[item_id].sentence.detectors[name] = scored_from_rows(rows)
         for each in loaded.values():

@@ -2,7 +2,17 @@
 
 from corpora.models.items import Item
 from corpora.models.jobs import Job
-from corpora.models.people import Assignment, Batch, CheckAnswer, Enrolment, Flag, Judgement, Player, Trust
+from corpora.models.people import (
+    Assignment,
+    Batch,
+    CheckAnswer,
+    Enrolment,
+    Flag,
+    Judgement,
+    Player,
+    Ruling,
+    Trust,
+)
 from corpora.models.results import (
     Annotator,
     Change,
@@ -40,6 +50,7 @@ __all__ = [
     "Player",
     "Replacement",
     "Report",
+    "Ruling",
     "Run",
     "Sentence",
     "Silver",

@@ -26,6 +26,7 @@ QUIET = timedelta(minutes=5)
 # A run reads these settings, for its silver or for what it then decides to deal.
 _SETTINGS_READ = frozenset(
     {"overlap", "trust_bar", "judgements_wanted", "policy", "confidence", "former_labels", "language"}
+    | {"experts", "detectors"}
 )
 # The task's row stays locked until the commit, so revisions become visible in order.
 _RAISE_REVISION = "UPDATE corpora_task SET revision = revision + %s WHERE id = %s RETURNING revision"

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from corpora import kinds
-from corpora.crowd import priorities
+from corpora.crowd import priorities, suspects
 from corpora.db.bulk import delete_at_once, id_list, insert, short_transaction
 from corpora.items.loading import LoadedItem, load_items
 from corpora.models import Item, Run, Silver, Task
@@ -38,6 +38,7 @@ def predict(model: kinds.Predictor, items: Sequence[LoadedItem]) -> list[Result]
 def store(task: Task, run_id: int, results: Sequence[Result], *, replacing: Sequence[int] = ()) -> None:
     """Store the items' silver, and what follows from it. The items in `replacing` first lose their rows."""
     write_rows(run_id, results, replacing)
+    suspects.store_discounts(task, ((each, found.discounted) for each, found in results))
     if task.is_adaptive:
         priorities.set_from_run(task, ((each, found.spans, found.doubt) for each, found in results))
 
