@@ -72,6 +72,7 @@ def _cost_of_a_judgement(task: "Task", item: "Item") -> float:
     from corpora import jobs, tasks
     from corpora.crowd import judging
     from corpora.models import Job, Player, Silver
+    from corpora.results import runs
     from game.tasks import settle
 
     player = Player.objects.create(pseudonym=f"newcomer-{item.pk}")
@@ -79,8 +80,9 @@ def _cost_of_a_judgement(task: "Task", item: "Item") -> float:
     def judge_and_let_workers_finish() -> None:
         with transaction.atomic():
             judging.submit(task, item, player, [Span(0, 1)], timezone.now())
-        for periodic in (tasks.update_silver, tasks.tick, settle):
-            periodic()
+        tasks.update_silver()
+        settle()
+        runs.queue_due(timezone.now())
         jobs.drain(Job.objects.all())
 
     _, cpu = reporting.cpu_seconds(judge_and_let_workers_finish)

@@ -1,6 +1,7 @@
 """The span, and how spans relate to each other."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 
@@ -32,6 +33,8 @@ class Span(NamedTuple):
 
 
 ScoredSpans: TypeAlias = dict[Span, float]
+# A corpus has few distinct spans. Looking one up is faster than making it, and saves memory.
+_shared = lru_cache(maxsize=2**14, typed=True)(Span)
 
 
 def in_order(spans: Iterable[Span]) -> list[Span]:
@@ -45,8 +48,8 @@ def scored_to_rows(spans: Mapping[Span, float]) -> list[list[Any]]:
 
 
 def scored_from_rows(rows: Iterable[Sequence[Any]]) -> ScoredSpans:
-    return {Span(start, end, label): score for start, end, label, score in rows}
+    return {_shared(start, end, label): score for start, end, label, score in rows}
 
 
 def spans_from_rows(rows: Iterable[Sequence[Any]]) -> list[Span]:
-    return [Span._make(row[:3]) for row in rows]
+    return [_shared(*row[:3]) for row in rows]

@@ -47,8 +47,8 @@ class Migration(migrations.Migration):
                     models.PositiveBigIntegerField(help_text="The task's revision just after the change."),
                 ),
                 (
-                    "applied",
-                    models.BooleanField(default=False, help_text="Whether an update has dealt with it."),
+                    "applied_at",
+                    models.DateTimeField(help_text="When an update dealt with it.", null=True),
                 ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
@@ -71,7 +71,9 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["task", "revision"], name="changes_in_order"),
                     models.Index(
-                        condition=models.Q(("applied", False)), fields=["task", "id"], name="changes_to_apply"
+                        condition=models.Q(("applied_at", None)),
+                        fields=["task", "id"],
+                        name="changes_to_apply",
                     ),
                 ],
             },

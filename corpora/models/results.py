@@ -120,13 +120,13 @@ class Change(models.Model):
     task = models.ForeignKey(Task, models.CASCADE, related_name="changes", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="+")
     revision = models.PositiveBigIntegerField(help_text="The task's revision just after the change.")
-    applied = models.BooleanField(default=False, help_text="Whether an update has dealt with it.")
+    applied_at = models.DateTimeField(null=True, help_text="When an update dealt with it.")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         indexes = [
             models.Index(fields=["task", "revision"], name="changes_in_order"),
-            models.Index(fields=["task", "id"], condition=models.Q(applied=False), name="changes_to_apply"),
+            models.Index(fields=["task", "id"], condition=models.Q(applied_at=None), name="changes_to_apply"),
         ]
 
 

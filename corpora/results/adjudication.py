@@ -35,11 +35,11 @@ def doubt_about(probability: float | None, marks: int, judges: int) -> float:
 
 
 def sharpest_doubt(sentence: Sentence, silver: ScoredSpans) -> float:
-    marks = Counter(span for answer in sentence.annotations.values() for span in answer)
-    doubts = (
-        doubt_about(silver.get(span), marks[span], len(sentence.annotations)) for span in {*marks, *silver}
-    )
-    return max(doubts, default=0)
+    """The highest `doubt_about` any span: the least probable one kept, or the most marked one dropped."""
+    dropped = [span for answer in sentence.annotations.values() for span in answer if span not in silver]
+    most_marks = max(Counter(dropped).values()) if dropped else 0
+    least_probability = min(silver.values(), default=1)
+    return max(doubt_about(p, most_marks, len(sentence.annotations)) for p in (least_probability, None))
 
 
 def waiting(task: Task, position: int = 0, role: str = "") -> Item | None:

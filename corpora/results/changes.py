@@ -78,7 +78,7 @@ def due(now: datetime) -> QuerySet[Task]:
 
 def has_unapplied_changes() -> Exists:
     """A condition on tasks."""
-    return Exists(Change.objects.filter(task=OuterRef("pk"), applied=False))
+    return Exists(Change.objects.filter(task=OuterRef("pk"), applied_at=None))
 
 
 def _cannot_be_updated() -> Q:

@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from corpora import jobs, kinds
 from corpora.db.bulk import delete_in_steps, short_transaction
-from corpora.db.locks import exclusive
 from corpora.events import RunPublished, announce
 from corpora.models import Job, Run, Silver, Task
 from corpora.results import changes, shards, silver, updates
@@ -119,10 +118,7 @@ def _resumed(job: Job) -> Run | None:
 
 
 def _publish(task: Task, run: Run, started: datetime) -> None:
-    """The run first takes in what has changed since it began, so that no item's silver goes back in time."""
-    reached = updates.catch_up(task, run.pk, since=run.revision)
-    with exclusive(updates.LOCK):
-        updates.catch_up(task, run.pk, since=reached)
+    with updates.caught_up(task, run):
         now = timezone.now()
         with short_transaction():
             task = Task.objects.select_for_update(no_key=True).get(pk=task.pk)
