@@ -119,7 +119,7 @@ def _candidates(task: Task, hasty: Mapping[int, int]) -> tuple[set[int], set[int
     return regulars, newcomers if len(newcomers) >= FEWEST_NEWCOMERS else set()
 
 
-def _is_sustained(paces: Sequence[bool]) -> bool:
+def _is_sustained(paces: Sequence[int]) -> bool:
     hasty = [index for index, is_hasty in enumerate(paces) if is_hasty]
     return any(last - first < 2 * FEWEST for first, last in zip(hasty, hasty[FEWEST - 1 :], strict=False))
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Count, QuerySet
@@ -73,7 +73,7 @@ def suspect_work(found: Iterable[Group], pseudonym: str) -> dict[str, int]:
     return dict(+counts)
 
 
-def standing(task: Task) -> QuerySet[Ruling]:
+def standing(task: Task) -> QuerySet[Any]:
     """The rulings that still apply to somebody, the latest first. Each has the number of its `annotators`."""
     return task.rulings.annotate(annotators=Count("members")).filter(annotators__gt=0).order_by("-pk")
 

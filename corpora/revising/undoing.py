@@ -1,5 +1,7 @@
 """Undo an import: take back its sentences and its layers, and restore what it replaced."""
 
+from typing import Any
+
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
@@ -112,11 +114,12 @@ def _restore_texts(task: Task, source: Import, going: QuerySet[Sentence]) -> Non
 def _take_back_layers(task: Task, source: Import) -> None:
     """Delete the import's gold and votes from the sentences that stay, and restore what those replaced."""
     staying = Item.objects.filter(task=task).exclude(status=Item.Status.REMOVED)
-    votes = [model.objects.filter(item__in=staying, source=source) for model in (Judgement, Detection)]
+    judgements = Judgement.objects.filter(item__in=staying, source=source)
+    votes: list[QuerySet[Any]] = [judgements, Detection.objects.filter(item__in=staying, source=source)]
     gold = staying.filter(gold_source=source)
     voted = {pk for rows in votes for pk in rows.values_list("item", flat=True)}
     answered, had_checks = set(gold.values_list("pk", flat=True)), gold.filter(role="check").exists()
-    CheckAnswer.objects.filter(judgement__in=votes[0]).delete()
+    CheckAnswer.objects.filter(judgement__in=judgements).delete()
     for rows in votes:
         delete_at_once(rows)
     gold.update(gold=None, role="evaluation", hint="", gold_source=None)

@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from corpora.crowd import experts, rulings, suspects, trust
-from corpora.models import Player, Report, Ruling, Task, Trust
+from corpora.models import Player, Report, Task, Trust
 from corpora.results import reports
 from research.console.access import render_for_kind, task_page
 from research.console.paging import SIZE, number_in, page_of
@@ -52,8 +52,8 @@ def annotators(request: HttpRequest, task: Task) -> HttpResponse:
         (row, records.get(row.player_id, Trust()), rulings.suspect_work(groups, row.player.pseudonym))
         for row in page.rows
     ]
-    context = {"report": report, "job": job, "order": order, "page": page, "annotators": rows}
-    context |= {"chosen": chosen} | _shown([chosen] if chosen else groups, rulings.standing(task), SIZE)
+    context = _shown([chosen] if chosen else groups, rulings.standing(task), SIZE) | {"chosen": chosen}
+    context |= {"report": report, "job": job, "order": order, "page": page, "annotators": rows}
     return render_for_kind(request, task, "annotators", context)
 
 
@@ -79,7 +79,7 @@ def warning(task: Task) -> dict[str, Any]:
     return _shown(rulings.groups(task), recent, _GROUPS_ON_DASHBOARD)
 
 
-def _shown(groups: list[rulings.Group], made: QuerySet[Ruling], most: int) -> dict[str, Any]:
+def _shown(groups: list[rulings.Group], made: QuerySet[Any], most: int) -> dict[str, Any]:
     return {
         "groups": groups[:most],
         "more_groups": len(groups[most:]),

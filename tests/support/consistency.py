@@ -1,6 +1,7 @@
 """Recompute everything that is derived from the stored facts, and compare it with what the site has kept."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -8,6 +9,7 @@ from django.utils import timezone
 
 import aggregation
 from aggregation import adaptive
+from corpora.crowd import haste, suspects
 from corpora.models import Assignment, Job, Judgement, Replacement, Report, Task
 from corpora.results import reports, runs, updates
 from game import rules
@@ -23,6 +25,7 @@ from tests.support.corpus import work
 def let_workers_finish():
     """Do only the work that was recorded, as beat and the workers would, until none is left."""
     for _ in range(10):
+        suspects.queue_due(timezone.now() + timedelta(days=1))
         updates.apply_due()
         runs.queue_due(timezone.now() + timedelta(days=1))
         if not Job.objects.filter(state="queued").exists():
@@ -77,7 +80,7 @@ def check_counts(task):
         Counter(rows.values_list("item", flat=True))
         for rows in (
             judgements,
-            judgements.filter(left_out=False),
+            judgements.filter(left_out=False, suspect=None),
             Assignment.objects.filter(item__task=task),
         )
     )
@@ -97,6 +100,17 @@ def check_counts(task):
             or item.counted >= task.judgements_wanted
             or not is_in_play(item)
         )
+    vouched_for = {
+        each.player_id
+        for each in task.trusts.select_related("ruling")
+        if each.is_expert or (each.ruling and not each.ruling.excludes)
+    }
+    for each in judgements.values("player", "hasty", "discounted", "suspect"):
+        allowed = {each["discounted"], *["fast"] * bool(each["hasty"])}
+        assert each["suspect"] in ({None} if each["player"] in vouched_for else allowed)
+    assert not judgements.filter(
+        left_out=True, player__in=task.trusts.filter(is_expert=True).values("player")
+    )
     wanted, in_play = task.judgements_wanted, list(filter(is_in_play, items))
     current = list(filter(is_current, items))
     assert (task.sentences_in_play, task.judgements_stored) == (len(in_play), sum(i.judged for i in current))
@@ -123,6 +137,8 @@ def check_everything(task):
     task = Task.objects.get(pk=task.pk)
     check_corpus(task)
     check_trust(task)
+    check_haste(task)
+    check_detectors(task)
     check_scores(task, check_silver_and_priorities(task))
     check_reports(task)
 
@@ -148,7 +164,9 @@ def check_trust(task):
             answers.add(first_version(judgement))
         checks = len(answers)  # The halves of a split check were answered as one.
         assert (record.right, record.possible, record.checks) == (right, possible, checks)
-        is_failing = checks >= 5 and possible >= 10 and right / possible < task.trust_bar
+        is_failing = (
+            checks >= 5 and possible >= 10 and right / possible < task.trust_bar and not record.is_expert
+        )
         assert is_failing == record.lapsed_on_score or (
             record.state == "stopped" and not record.lapsed_on_score
         )
@@ -158,10 +176,34 @@ def check_trust(task):
             )
 
 
+def check_haste(task):
+    counting = Judgement.objects.filter(item__task=task, item__sentence__state="current", left_out=False)
+    assert set(counting.filter(suspect="fast").values_list("pk", flat=True)) == haste.too_fast(task)
+    done = Move.objects.filter(seat__task=task, action="done").values_list("seat__item", "seat__player", "at")
+    seconds = {(item, player): at for item, player, at in done}
+    for each in counting.filter(original_id=None).exclude(hasty=None).select_related("item__sentence"):
+        least = 0.3 + 0.05 * len(each.item.sentence.tokens) + 0.2 * len(each.spans)
+        assert each.hasty == (seconds[each.item_id, each.player_id] < least)
+    assert not counting.exclude(source=None).exclude(hasty=None)
+
+
+def check_detectors(task):
+    """Each detector with output can be given a mode."""
+    with_output = task.items.filter(sentence__state="current").values_list("detections__detector", flat=True)
+    assert set(with_output) - {None} <= set(task.detectors.values_list("name", flat=True))
+
+
+def votes_of_detectors(task, item):
+    silent = set(task.detectors.exclude(mode="vote").values_list("name", flat=True))
+    found = item.detections.filter(votes=True).order_by("pk")
+    return {each.detector: scores_of(task, each.spans) for each in found if each.detector not in silent}
+
+
 def check_silver_and_priorities(task):
     """Returns each annotator's rates."""
     sentences = {}
-    for item in task.items.filter(counted__gt=0, sentence__state="current").order_by("position", "pk"):
+    judged = task.items.filter(judgements__left_out=False, sentence__state="current").distinct()
+    for item in judged.order_by("position", "pk"):
         sentences[item] = Sentence(
             item.sentence.tokens,
             doc=item.sentence.document.name,
@@ -171,15 +213,20 @@ def check_silver_and_priorities(task):
             annotations={
                 j.player.pseudonym: marks_of(task, j.spans) for j in item.judgements.filter(left_out=False)
             },
-            detectors={d.detector: scores_of(task, d.spans) for d in item.detections.filter(votes=True)},
+            detectors=votes_of_detectors(task, item),
         )
-    silver = aggregation.aggregate(sentences.values(), overlap=task.overlap)
+    experts = [each.player.pseudonym for each in task.trusts.filter(is_expert=True)]
+    silver = aggregation.aggregate(sentences.values(), overlap=task.overlap, experts=experts)
     stored = {row.item_id: row for row in task.published_run.silver.all()} if task.published_run else {}
     assert stored.keys() == {item.pk for item in sentences}
-    for (item, sentence), spans, doubt in zip(sentences.items(), silver.spans, silver.doubt, strict=True):
+    results = zip(sentences.items(), silver.spans, silver.doubt, silver.discounted, strict=True)
+    for (item, sentence), spans, doubt, discounted in results:
+        read = list(item.judgements.filter(left_out=False).select_related("player"))
+        assert {j.player.pseudonym: j.discounted for j in read if j.discounted} == discounted
         assert (stored[item.pk].spans, stored[item.pk].doubt) == (scored_to_rows(spans), doubt)
         if task.is_adaptive:
-            standing = adaptive.Standing.of(sentence, spans, doubt)
+            counted = {j.player.pseudonym: [] for j in read if j.suspect is None}
+            standing = adaptive.Standing.of(replace(sentence, annotations=counted), spans, doubt)
             assert item.confident == adaptive.is_confident(standing, task.confidence)
             needs_more = not item.confident and item.counted < task.judgements_wanted
             lowered = adaptive.priority(standing) * adaptive.AFTER_CLAIM ** (item.claims - item.counted)
@@ -201,7 +248,7 @@ def check_scores(task, rates):
                 if j.player_id not in in_round
             ]
             voters = [Voter(marks_of(task, j.spans), rates.get(j.player.pseudonym)) for j in others]
-            found = {d.detector: scores_of(task, d.spans) for d in seat.item.detections.filter(votes=True)}
+            found = votes_of_detectors(task, seat.item)
             answer = consensus(board, voters, found.get(task.best_detector, next(iter(found.values()), None)))
         expected = seat.points
         if answer is not None and seat.outcome != "skipped":

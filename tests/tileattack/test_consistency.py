@@ -28,11 +28,12 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from corpora.crowd import assignments, trust
+from corpora.crowd import assignments, experts, haste, rulings, suspects, trust
 from corpora.jobs import running
-from corpora.models import Item, Judgement, Player, Sentence, Task, Trust
+from corpora.models import Detector, Item, Judgement, Player, Sentence, Task, Trust
 from corpora.results import adjudication
 from corpora.revising import duplicates, removing, undoing
+from corpora.voters import modes
 from game import tutorial
 from game.rules import Refusal
 from research.console.settings_views import TaskForm
@@ -143,8 +144,14 @@ class Site(RuleBasedStateMachine):
             item = self.task.seats.filter(player=guest.player).latest("pk").item
             assert is_in_play(item) or (is_check(item) and not item.retired)
 
-    @rule(who=guests, answer=answers, rounds=st.sampled_from([1, 2, 7]), withdraws=st.booleans())
-    def play(self, who, answer, rounds, withdraws):
+    @rule(
+        who=guests,
+        answer=answers,
+        rounds=st.sampled_from([1, 2, 7]),
+        withdraws=st.booleans(),
+        seconds=st.sampled_from([0, 9]),
+    )
+    def play(self, who, answer, rounds, withdraws, seconds=0):
         guest = self.guests[who]
         for _ in range(rounds):
             self.ask_for_a_round(who)
@@ -156,6 +163,7 @@ class Site(RuleBasedStateMachine):
             for span in marks(answer):
                 with suppress(Refusal):  # It is nested in a flat task, or past a corrected sentence's end.
                     guest.move("mark", span)
+            self.clock.advance(seconds)
             guest.move("done")
 
     @rule(who=guests)
@@ -237,6 +245,30 @@ class Site(RuleBasedStateMachine):
         players = list(Player.objects.order_by("pk"))
         change(self.task, players[index % len(players)])
 
+    @rule(index=indexes, is_expert=st.booleans())
+    def mark_or_unmark_an_expert(self, index, is_expert):
+        players = list(Player.objects.order_by("pk"))
+        experts.set_expert(self.task, players[index % len(players)], is_expert)
+
+    @rule(mode=st.sampled_from(Detector.Mode.values))
+    def set_the_detectors_mode(self, mode):
+        for row in modes.ready(self.task):
+            self.post("detectors", row=row.pk, mode=mode)
+
+    @rule(who=guests, action=st.sampled_from([None, "exclude", "clear"]))
+    def be_a_nuisance(self, who, action):
+        self.play(who, WRONG, rounds=3, withdraws=False)
+        suspects.review(self.task)
+        for group in rulings.groups(self.task):
+            reached.update(suspicion=1)
+            if action:
+                self.post("suspects", **{action: group.name})
+
+    @rule(index=indexes)
+    def undo_a_ruling(self, index):
+        if made := list(rulings.standing(self.task)):
+            self.post("suspects", undo=made[index % len(made)].pk)
+
     @rule(index=indexes, answer=answers)
     def adjudicate(self, index, answer):
         self.post(f"sentences/{self.item(index).pk}/decide", spans=json.dumps(marks(answer)))
@@ -313,6 +345,9 @@ class Site(RuleBasedStateMachine):
 def test_everything_derived_matches_a_recomputation(monkeypatch):
     # A heartbeat's own connection would wait for the test's transaction.
     monkeypatch.setattr(running, "HEARTBEAT_SECONDS", 3600)
+    # These tasks are too small for the real amounts of evidence.
+    for name, value in {"FEWEST": 3, "FEWEST_NEWCOMERS": 2, "PATIENCE": 6}.items():
+        monkeypatch.setattr(haste, name, value)
     few = settings(
         max_examples=int(os.environ.get("EXAMPLES", 8)), stateful_step_count=30, phases=[Phase.generate]
     )
@@ -322,4 +357,4 @@ def test_everything_derived_matches_a_recomputation(monkeypatch):
     scripted.correct_every_check(WRONG)
     scripted.teardown()
     run_state_machine_as_test(Site, settings=few)
-    assert min(reached["lapse"], reached["reinstatement"], reached["copy"]) > 0
+    assert min(reached["lapse"], reached["reinstatement"], reached["copy"], reached["suspicion"]) > 0

@@ -1,6 +1,6 @@
 """The commands that say whose votes count: experts, suspects and detectors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -58,11 +58,9 @@ def suspects(
             size = amounts({"annotator": len(group.members), "judgement": group.judgements})
             names = ", ".join(group.annotators[:_NAMES_SHOWN]) + ", …" * (len(group.members) > _NAMES_SHOWN)
             typer.echo(f"{group.name}  {size}: {names}\n  {group.reason.explanation}")
-        for pk, name, excludes, count in rulings.standing(task).values_list(
-            "pk", "group", "excludes", "annotators"
-        ):
-            verb = "excluded" if excludes else "cleared"
-            typer.echo(f"Ruling {pk} {verb} {amounts({'annotator': count})} of the group {name}.")
+        for each in rulings.standing(task):
+            verb, size = "excluded" if each.excludes else "cleared", amounts({"annotator": each.annotators})
+            typer.echo(f"Ruling {each.pk} {verb} {size} of the group {each.group}.")
 
 
 def detectors(
@@ -87,7 +85,7 @@ def detectors(
     typer.echo(terminal.table(["Detector", "Origin", "Mode"], rows), nl=False)
 
 
-def _task(slug: str, changes: dict[str, str | int | None]) -> "Task":
+def _task(slug: str, changes: Mapping[str, str | int | None]) -> "Task":
     """`changes` has the value of each option that changes the task. Only one may be given."""
     task, given = task_named(slug), sum(value is not None for value in changes.values())
     if given > 1:
