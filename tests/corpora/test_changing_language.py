@@ -3,7 +3,7 @@ import pytest
 from corpora import jobs
 from corpora.models import Detection, Detector, Job, Sentence, Task
 from corpora.revising.language import set_language
-from corpora.voters import detection, training
+from corpora.voters import detection, modes
 from spans import InputError, language
 from tests.support.consistency import check_everything, let_workers_finish
 from tests.support.corpus import exported, record, store
@@ -31,7 +31,7 @@ def parses():
 
 
 def test_parses_and_shipped_detectors_follow_the_language_there_and_back(task):
-    training.choose_opponent(task, "dep", "high-f1")
+    modes.choose_opponent(task, "dep", "high-f1")
     let_workers_finish()
     play_alone(task, Clock(), "[a] b")
     let_workers_finish()
