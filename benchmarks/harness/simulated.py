@@ -10,6 +10,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from benchmarks.harness.sites import ROOT
 from spans import Sentence, Span, formats
 from tileattack.cli import site
 
@@ -32,9 +33,13 @@ def temporary_site() -> Iterator[None]:
 
 def demo_sentences() -> list[Sentence]:
     """Each has a parse and two detectors' spans."""
-    from game import demo
+    demo = formats.read(ROOT / "game/demo/demo.jsonl")
+    return [sentence for sentence in demo if sentence.role != "tutorial"]
 
-    return [sentence for sentence in formats.read(demo.FILE) if sentence.role != "tutorial"]
+
+def write_task(path: Path, size: int, each: int) -> None:
+    with path.open("wb") as file:
+        file.writelines(formats.write(_judged(demo_sentences(), size, each), "jsonl"))
 
 
 def import_task(slug: str, size: int, each: int, *, wanted: int) -> "Task":
@@ -42,8 +47,7 @@ def import_task(slug: str, size: int, each: int, *, wanted: int) -> "Task":
     from corpora.importing import TaskOptions, import_files
 
     with tempfile.TemporaryDirectory() as folder:
-        with (path := Path(folder, slug)).open("wb") as file:
-            file.writelines(formats.write(_judged(demo_sentences(), size, each), "jsonl"))
+        write_task(path := Path(folder, slug), size, each)
         options = TaskOptions(slug, language="xx", judgements_wanted=wanted)
         return import_files([formats.Source(path)], options).task
 

@@ -1,6 +1,7 @@
 """Read a task back out of the database as the libraries' sentences."""
 
 import json
+import sys
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -164,6 +165,9 @@ def _relabel_layers(task: Task, item: LoadedItem) -> None:
 
 def _sentence(*columns: Any) -> spans.Sentence:
     gold, role, doc, number, text, tokens, offsets, parse, extra = columns
+    for name in ("deps", "pos", "tags"):
+        if parse and name in parse:  # Sharing these few strings saves a fifth of a sentence's memory.
+            parse[name] = list(map(sys.intern, parse[name]))
     return spans.Sentence(
         tokens=tokens,
         text=text,

@@ -75,8 +75,10 @@ def queue_due(now: datetime) -> None:
 
 
 def prune(now: datetime) -> None:
-    """Delete the runs that are not published, pinned or in a snapshot."""
+    """Delete the runs that are not published, pinned or in a snapshot, and have no shard left to do."""
     for run in Run.objects.filter(published_by=None, snapshots=None, pinned_until__lt=now).only("pk"):
+        if shards.of(run.pk).filter(state__in=Job.ACTIVE).exists():
+            continue
         shards.of(run.pk).delete()
         delete_in_steps(Silver.objects.filter(run=run))
         run.delete()

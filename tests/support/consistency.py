@@ -2,14 +2,16 @@
 
 from collections import Counter, defaultdict
 from datetime import timedelta
+from io import BytesIO
 
 import pytest
 from django.utils import timezone
 
 import aggregation
 from aggregation import adaptive
+from aggregation.span_model.sampling import sample
 from corpora.models import Assignment, Job, Judgement, Replacement, Report, Task
-from corpora.results import reports, runs, updates
+from corpora.results import changes, reports, runs, updates
 from game import rules
 from game.models import Move, Standing
 from game.scores import leaderboard, settling
@@ -158,10 +160,10 @@ def check_trust(task):
             )
 
 
-def check_silver_and_priorities(task):
-    """Returns each annotator's rates."""
-    sentences = {}
-    for item in task.items.filter(counted__gt=0, sentence__state="current").order_by("position", "pk"):
+def judged_sentences(task):
+    """What aggregation must read, by item."""
+    sentences, votes = {}, Judgement.objects.filter(left_out=False).values("item")
+    for item in task.items.filter(pk__in=votes, sentence__state="current").order_by("position", "pk"):
         sentences[item] = Sentence(
             item.sentence.tokens,
             doc=item.sentence.document.name,
@@ -173,7 +175,28 @@ def check_silver_and_priorities(task):
             },
             detectors={d.detector: scores_of(task, d.spans) for d in item.detections.filter(votes=True)},
         )
+    return sentences
+
+
+def check_updated_silver(task):
+    """Silver must be what the kept model gives. Returns False if that must wait for a worker."""
+    task = Task.objects.get(pk=task.pk)
+    if not task.published_run or changes.stale().filter(pk=task.pk).exists():
+        return False
+    sentences, model = judged_sentences(task), aggregation.SpanModel.load(BytesIO(task.published_run.model))
+    check_stored_silver(task, sentences, model.predict(sentences.values()))
+    return True
+
+
+def check_silver_and_priorities(task):
+    """Returns each annotator's rates, which a run measures on its sample."""
+    sentences = judged_sentences(task)
     silver = aggregation.aggregate(sentences.values(), overlap=task.overlap)
+    check_stored_silver(task, sentences, silver)
+    return aggregation.aggregate(sample(sentences.values()), overlap=task.overlap).annotators
+
+
+def check_stored_silver(task, sentences, silver):
     stored = {row.item_id: row for row in task.published_run.silver.all()} if task.published_run else {}
     assert stored.keys() == {item.pk for item in sentences}
     for (item, sentence), spans, doubt in zip(sentences.items(), silver.spans, silver.doubt, strict=True):
@@ -186,7 +209,6 @@ def check_silver_and_priorities(task):
             assert item.priority == pytest.approx(lowered * needs_more)
     for item in task.items.filter(claims=0):
         assert (item.priority == item.UNJUDGED, item.confident) == (True, False) or not is_in_play(item)
-    return silver.annotators
 
 
 def check_scores(task, rates):

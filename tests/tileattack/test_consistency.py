@@ -31,14 +31,22 @@ from hypothesis.stateful import (
 from corpora.crowd import assignments, trust
 from corpora.jobs import running
 from corpora.models import Item, Judgement, Player, Sentence, Task, Trust
-from corpora.results import adjudication
+from corpora.results import adjudication, changes, updates
 from corpora.revising import duplicates, removing, undoing
 from game import tutorial
 from game.rules import Refusal
 from research.console.settings_views import TaskForm
 from spans import InputError, Notices, Span, matching
-from tests.support.consistency import check_counts, check_everything, is_check, is_in_play, let_workers_finish
+from tests.support.consistency import (
+    check_counts,
+    check_everything,
+    check_updated_silver,
+    is_check,
+    is_in_play,
+    let_workers_finish,
+)
 from tests.support.corpus import add, lines_of, marks, record, store
+from tests.support.large import shrink_limits
 from tests.support.table import Clock, Guest
 
 CONSOLE = "/console/tasks/tale"
@@ -295,6 +303,12 @@ class Site(RuleBasedStateMachine):
     def change_the_language(self, code):
         self.post("labels", change="language", to=code)
 
+    @rule(who=guests, answer=answers)
+    def play_and_update_without_refitting(self, who, answer):
+        self.play(who, answer, rounds=2, withdraws=False)
+        updates.apply_due()
+        reached.update(update=check_updated_silver(self.task) and changes.outdated().exists())
+
     @rule()
     def refresh(self):
         lapsed = set(Trust.objects.filter(lapsed_on_score=True))
@@ -305,6 +319,11 @@ class Site(RuleBasedStateMachine):
         reached.update(lapse=bool(now_lapsed - lapsed), reinstatement=bool(lapsed - now_lapsed))
 
     @invariant()
+    def silver_is_fresh_or_known_to_be_stale(self):
+        updates.apply_due()
+        check_updated_silver(self.task)
+
+    @invariant()
     def quotas_are_right_at_once(self):
         check_counts(self.task)
 
@@ -313,13 +332,16 @@ class Site(RuleBasedStateMachine):
 def test_everything_derived_matches_a_recomputation(monkeypatch):
     # A heartbeat's own connection would wait for the test's transaction.
     monkeypatch.setattr(running, "HEARTBEAT_SECONDS", 3600)
+    shrink_limits(monkeypatch, sample=6, shard=2, few=8)
     few = settings(
         max_examples=int(os.environ.get("EXAMPLES", 8)), stateful_step_count=30, phases=[Phase.generate]
     )
     # Few random sequences make a worker stop one player and reinstate another, so this one is scripted.
     scripted = Site()
     scripted.make_the_task("fixed")
+    scripted.refresh()
+    scripted.play_and_update_without_refitting(2, RIGHT)
     scripted.correct_every_check(WRONG)
     scripted.teardown()
     run_state_machine_as_test(Site, settings=few)
-    assert min(reached["lapse"], reached["reinstatement"], reached["copy"]) > 0
+    assert min(reached["lapse"], reached["reinstatement"], reached["copy"], reached["update"]) > 0

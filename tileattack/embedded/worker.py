@@ -4,17 +4,16 @@ import os
 import sys
 import threading
 
-import django
-
 from tileattack import workers
+from tileattack.cli import site
 
 
 def main(queues: str) -> None:
-    django.setup()
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    if "celery" in queues.split(","):
-        threading.Thread(target=workers.run_beat, daemon=True).start()
-    workers.run_worker(queues)
+    with site.database(migrate=False):
+        threading.Thread(target=_end_with_parent, daemon=True).start()
+        if "celery" in queues.split(","):
+            threading.Thread(target=workers.run_beat, daemon=True).start()
+        workers.run_worker(queues)
 
 
 def _end_with_parent() -> None:
