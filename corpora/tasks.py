@@ -18,7 +18,7 @@ def run_jobs(kind: str) -> None:
 
 @shared_task  # type: ignore[untyped-decorator]
 def update_silver() -> None:
-    """Beat starts this every second. It is apart from `tick`, which may take long to delete a large run."""
+    """Beat starts this every second. If an earlier call is still at work, it does nothing."""
     updates.apply_due(wait=False)
 
 

@@ -16,7 +16,9 @@ _PULSE_SECONDS = 5
 
 
 def run_worker(queues: str, threads: int = THREADS) -> None:
-    if "celery" not in queues.split(",") and hasattr(os, "nice"):
+    if "celery" in queues.split(","):
+        import aggregation  # noqa: F401 - so that the first judgement does not wait for SciPy to load
+    elif hasattr(os, "nice"):
         os.nice(10)  # File, detection and training jobs must not slow down players.
     # Messages are JSON, so the warning about root and pickles does not apply.
     os.environ["C_FORCE_ROOT"] = "1"

@@ -79,11 +79,12 @@ def _as_stored(field: "Field[Any, Any]", values: list[Any]) -> list[Any]:
     return values
 
 
-def delete_at_once(rows: QuerySet[M]) -> None:
-    """With one statement, which follows no relation. The ORM would first load every row."""
+def delete_at_once(rows: QuerySet[M]) -> int:
+    """With one statement, which follows no relation, unlike the ORM, which loads each row. Returns a count."""
     select, values = rows.values("pk").query.sql_with_params()
     with connection.cursor() as cursor:
         cursor.execute(f"DELETE FROM {rows.model._meta.db_table} WHERE id IN ({select})", values)
+        return int(cursor.rowcount)
 
 
 def delete_in_steps(rows: QuerySet[M]) -> None:

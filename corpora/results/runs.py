@@ -1,5 +1,6 @@
 """Runs: fit a task's model, compute all its silver, and publish that by changing one pointer."""
 
+from contextlib import nullcontext
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -7,7 +8,8 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from corpora import jobs, kinds
-from corpora.db.bulk import delete_in_steps, short_transaction
+from corpora.db.bulk import delete_at_once, delete_in_steps, short_transaction
+from corpora.db.locks import exclusive
 from corpora.events import RunPublished, announce
 from corpora.models import Job, Run, Silver, Task
 from corpora.results import changes, shards, silver, updates
@@ -17,6 +19,9 @@ from spans.batches import batched
 RETRY_AFTER = timedelta(minutes=5)
 # After a run, a task waits this many times as long as the run took. So a large one is refitted less often.
 REST_FACTOR = 4
+# Tasks with more judgements than this take turns, or their runs could fill a worker's threads and memory.
+LARGE = 50_000
+_STEPS_A_PRUNING, _ROWS_A_STEP = 25, 2000
 
 
 def aggregate(task: Task, progress: jobs.Progress = jobs.no_progress, job: Job | None = None) -> Run | None:
@@ -75,13 +80,16 @@ def queue_due(now: datetime) -> None:
 
 
 def prune(now: datetime) -> None:
-    """Delete the runs that are not published, pinned or in a snapshot, and have no shard left to do."""
+    """Delete the runs that are not published, pinned or in a snapshot. A large one takes several calls."""
     for run in Run.objects.filter(published_by=None, snapshots=None, pinned_until__lt=now).only("pk"):
         if shards.of(run.pk).filter(state__in=Job.ACTIVE).exists():
             continue
-        shards.of(run.pk).delete()
-        delete_in_steps(Silver.objects.filter(run=run))
-        run.delete()
+        for _ in range(_STEPS_A_PRUNING):
+            with short_transaction():
+                if delete_at_once(Silver.objects.filter(run=run)[:_ROWS_A_STEP]) < _ROWS_A_STEP:
+                    shards.of(run.pk).delete()
+                    run.delete()
+                    break
 
 
 def _fit(task: Task, progress: jobs.Progress, job: Job | None) -> Run:
@@ -136,7 +144,11 @@ def _publish(task: Task, run: Run, started: datetime) -> None:
 
 
 def _aggregate_in_job(job: Job, progress: jobs.Progress) -> None:
-    aggregate(job.its_task, progress, job)
+    is_large = job.its_task.judgements_stored > LARGE
+    with exclusive("large-run", wait=False) if is_large else nullcontext(True) as has_turn:
+        if not has_turn:
+            raise jobs.Postponed("Waiting for the aggregation of another large task")
+        aggregate(job.its_task, progress, job)
 
 
 AGGREGATE = jobs.JobType("aggregate", "Aggregation", _aggregate_in_job, read_only=True)

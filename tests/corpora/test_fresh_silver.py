@@ -93,6 +93,19 @@ def before_each_shard(monkeypatch, step):
     monkeypatch.setitem(jobs.types, "shard", replace(shards.SHARD, work=work))
 
 
+def during_the_first_shard(monkeypatch, in_another_thread):
+    """Returns a list that will hold the thread's result."""
+    seen = []
+
+    def once(job):
+        if not seen:
+            with ThreadPoolExecutor() as pool:
+                seen.append(pool.submit(in_another_thread).result())
+
+    before_each_shard(monkeypatch, once)
+    return seen
+
+
 class TestUpdates:
     @pytest.mark.parametrize(("index", "read"), [(7, 3), (-1, 1)])
     def test_a_judgement_rewrites_only_its_own_item(self, task, index, read):
@@ -285,15 +298,33 @@ class TestShards:
             connection.close()
             return states
 
-        def once(job):
-            if not seen:
-                with ThreadPoolExecutor() as pool:
-                    seen.append(pool.submit(in_another_thread).result())
-
-        seen = []
-        before_each_shard(monkeypatch, once)
+        seen = during_the_first_shard(monkeypatch, in_another_thread)
         runs.aggregate(task)
         assert seen == [{("shard", "running"), ("shard", "queued"), ("statistics", "done")}]
+
+    def test_large_tasks_take_turns_but_a_small_one_does_not_wait(self, task, monkeypatch):
+        def in_another_thread():
+            queued = [runs.AGGREGATE.enqueue(each) for each in Task.objects.order_by("pk")]
+            jobs.drain(Job.objects.filter(kind="aggregate"))
+            states = [Job.objects.get(pk=job.pk).state for job in queued]
+            connection.close()
+            return states
+
+        monkeypatch.setattr(runs, "LARGE", JUDGED)
+        store([record("a b", players=["[a] b"])], slug="small")
+        seen = during_the_first_shard(monkeypatch, in_another_thread)
+        runs.AGGREGATE.enqueue(task)
+        work()
+        assert (seen, set(Job.objects.values_list("state", flat=True))) == ([["queued", "done"]], {"done"})
+
+    def test_a_large_old_run_is_deleted_over_several_ticks(self, task, monkeypatch):
+        monkeypatch.setattr(runs, "_ROWS_A_STEP", 3)
+        runs.aggregate(task)
+        left = []
+        for _ in range(2):
+            runs.prune(timezone.now() + timedelta(seconds=1))
+            left.append((Run.objects.count(), Silver.objects.count()))
+        assert left == [(2, JUDGED + 25), (1, JUDGED)]
 
 
 class TestExports:

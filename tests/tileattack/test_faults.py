@@ -13,6 +13,7 @@ from benchmarks.harness.players import Ledger, Player
 from benchmarks.harness.processes import eventually
 from tests.support.backups import check_a_backup_in_mid_game
 from tests.support.deployment import SOUND, Playing, is_aggregated, production
+from tests.tileattack.keep_database import PRELUDE
 
 WAITING = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
 PAGE_THREADS = 3
@@ -20,6 +21,16 @@ QUEUE_A_JOB = """
 from corpora.models import Task
 from corpora.results import exports
 exports.queue(Task.objects.get(slug="demo"), exports.Choices(), None, refresh=False)
+"""
+LEAVE_THE_SHARDS_TO_WORKERS = """
+import pytest
+from corpora.jobs import running
+from corpora.models import Task
+from corpora.results import runs
+from tests.support.large import shrink_limits
+shrink_limits(pytest.MonkeyPatch(), sample=100, shard=200, few=100)
+with running._PROCESS_TURN:
+    runs.aggregate(Task.objects.get(slug="crowd"))
 """
 
 
@@ -212,6 +223,35 @@ def test_a_worker_is_killed_with_a_run_half_written(site):
     [(after, size)] = site.query(published)
     assert after == half_written + 1
     assert [(size,)] == site.query("SELECT count(DISTINCT item_id) FROM corpora_judgement")
+
+
+def test_workers_do_a_runs_shards_and_resume_one_whose_worker_is_killed(site):
+    worker, shards = site.background["worker"], "SELECT id FROM corpora_job WHERE kind = 'shard'"
+    eventually(lambda: is_aggregated(site))
+    worker.kill()
+    with ThreadPoolExecutor() as pool:
+        run = pool.submit(site.run, "manage", "shell", "-c", PRELUDE + LEAVE_THE_SHARDS_TO_WORKERS)
+        assert len(eventually(lambda: site.query(shards))) > 1
+        with holding(site, "LOCK TABLE corpora_detection"):
+            worker.start()
+            eventually(lambda: waiting(site))
+            worker.kill()
+        site.query("UPDATE corpora_job SET heartbeat_at = now() - interval '1 minute' WHERE kind = 'shard'")
+        worker.start()
+        run.result()
+    published = "SELECT count(*) FROM corpora_silver s JOIN corpora_task t ON t.published_run_id = s.run_id"
+    assert site.query(published) == site.query("SELECT count(DISTINCT item_id) FROM corpora_judgement")
+
+
+def test_judgements_reach_silver_while_a_refit_must_wait(site):
+    eventually(lambda: is_aggregated(site))
+    site.query("UPDATE corpora_task SET aggregate_after = now() + interval '1 day'")
+    before = site.query("SELECT published_run_id FROM corpora_task ORDER BY id")
+    with Playing(site) as crowd:
+        crowd.goes_on()
+    read = "SELECT sum(judged) FROM corpora_silver s JOIN corpora_task t ON t.published_run_id = s.run_id"
+    eventually(lambda: site.query(read) == site.query("SELECT count(*) FROM corpora_judgement"))
+    assert site.query("SELECT published_run_id FROM corpora_task ORDER BY id") == before
 
 
 def test_a_backup_disturbs_no_game(site):
