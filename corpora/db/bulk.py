@@ -80,7 +80,7 @@ def _as_stored(field: "Field[Any, Any]", values: list[Any]) -> list[Any]:
 
 
 def delete_at_once(rows: QuerySet[M]) -> int:
-    """With one statement, which follows no relation, unlike the ORM, which loads each row. Returns a count."""
+    """Delete with one statement that follows no relation, and return how many. The ORM loads each row."""
     select, values = rows.values("pk").query.sql_with_params()
     with connection.cursor() as cursor:
         cursor.execute(f"DELETE FROM {rows.model._meta.db_table} WHERE id IN ({select})", values)
