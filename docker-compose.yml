@@ -75,7 +75,7 @@ services:
       timeout: 10s
       start_period: 60s
 
-  # Aggregation and settling. Nothing slow shares their queue.
+  # Aggregation and settling. More of them finish a large task's refit sooner.
   worker:
     <<: *background
     command: [tileattack, worker, celery]

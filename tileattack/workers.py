@@ -10,7 +10,7 @@ from django.conf import settings
 
 from tileattack.celery import app
 
-# Enough for periodic jobs to continue during an aggregation run, and detection during training.
+# Enough for updates and settling to continue during a run and its shard, and detection during training.
 THREADS = 4
 _PULSE_SECONDS = 5
 
