@@ -10,13 +10,15 @@ from django.conf import settings
 
 from tileattack.celery import app
 
-# Enough for periodic jobs to continue during an aggregation run, and detection during training.
+# Enough for updates and settling to continue during a run and its shard, and detection during training.
 THREADS = 4
 _PULSE_SECONDS = 5
 
 
 def run_worker(queues: str, threads: int = THREADS) -> None:
-    if "celery" not in queues.split(",") and hasattr(os, "nice"):
+    if "celery" in queues.split(","):
+        import aggregation  # noqa: F401 - so that the first judgement does not wait for SciPy to load
+    elif hasattr(os, "nice"):
         os.nice(10)  # File, detection and training jobs must not slow down players.
     # Messages are JSON, so the warning about root and pickles does not apply.
     os.environ["C_FORCE_ROOT"] = "1"

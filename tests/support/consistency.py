@@ -3,15 +3,17 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 from datetime import timedelta
+from io import BytesIO
 
 import pytest
 from django.utils import timezone
 
 import aggregation
 from aggregation import adaptive
+from aggregation.span_model.sampling import sample
 from corpora.crowd import haste, suspects
 from corpora.models import Assignment, Job, Judgement, Replacement, Report, Task
-from corpora.results import reports, runs, updates
+from corpora.results import changes, reports, runs, updates
 from game import rules
 from game.models import Move, Standing
 from game.scores import leaderboard, settling
@@ -199,11 +201,10 @@ def votes_of_detectors(task, item):
     return {each.detector: scores_of(task, each.spans) for each in found if each.detector not in silent}
 
 
-def check_silver_and_priorities(task):
-    """Returns each annotator's rates."""
-    sentences = {}
-    judged = task.items.filter(judgements__left_out=False, sentence__state="current").distinct()
-    for item in judged.order_by("position", "pk"):
+def judged_sentences(task):
+    """What aggregation must read, by item."""
+    sentences, votes = {}, Judgement.objects.filter(left_out=False).values("item")
+    for item in task.items.filter(pk__in=votes, sentence__state="current").order_by("position", "pk"):
         sentences[item] = Sentence(
             item.sentence.tokens,
             doc=item.sentence.document.name,
@@ -215,8 +216,29 @@ def check_silver_and_priorities(task):
             },
             detectors=votes_of_detectors(task, item),
         )
+    return sentences
+
+
+def check_updated_silver(task):
+    """Silver must be what the kept model gives. Returns False if that must wait for a worker."""
+    task = Task.objects.get(pk=task.pk)
+    if not task.published_run or changes.stale().filter(pk=task.pk).exists():
+        return False
+    sentences, model = judged_sentences(task), aggregation.SpanModel.load(BytesIO(task.published_run.model))
+    check_stored_silver(task, sentences, model.predict(sentences.values()))
+    return True
+
+
+def check_silver_and_priorities(task):
+    """Returns each annotator's rates, which a run measures on its sample."""
+    sentences = judged_sentences(task)
     experts = [each.player.pseudonym for each in task.trusts.filter(is_expert=True)]
-    silver = aggregation.aggregate(sentences.values(), overlap=task.overlap, experts=experts)
+    options = {"overlap": task.overlap, "experts": experts}
+    check_stored_silver(task, sentences, aggregation.aggregate(sentences.values(), **options))
+    return aggregation.aggregate(sample(sentences.values()), **options).annotators
+
+
+def check_stored_silver(task, sentences, silver):
     stored = {row.item_id: row for row in task.published_run.silver.all()} if task.published_run else {}
     assert stored.keys() == {item.pk for item in sentences}
     results = zip(sentences.items(), silver.spans, silver.doubt, silver.discounted, strict=True)
@@ -233,7 +255,6 @@ def check_silver_and_priorities(task):
             assert item.priority == pytest.approx(lowered * needs_more)
     for item in task.items.filter(claims=0):
         assert (item.priority == item.UNJUDGED, item.confident) == (True, False) or not is_in_play(item)
-    return silver.annotators
 
 
 def check_scores(task, rates):
