@@ -54,7 +54,7 @@ class Migration(migrations.Migration):
             model_name="detector",
             name="mode",
             field=models.CharField(
-                choices=[("vote", "Votes and plays"), ("play", "Only plays"), ("off", "Off")],
+                choices=[("vote", "Votes"), ("play", "Only plays"), ("off", "Off")],
                 default="vote",
                 max_length=4,
             ),

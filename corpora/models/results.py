@@ -23,7 +23,7 @@ class Detector(models.Model):
     """One of a task's detectors: a shipped one, one trained here, or one whose output was imported."""
 
     class Mode(models.TextChoices):
-        VOTE = "vote", "Votes and plays"
+        VOTE = "vote", "Votes"
         PLAY = "play", "Only plays"
         OFF = "off", "Off"
 
