@@ -29,8 +29,9 @@ REASONS = {
         "The marks ignore the text or agree with nobody else’s, so the model gives them no weight.",
     ),
     suspects.COPY: Reason(
-        "copying one another",
-        "The marks are copies of one another’s, mistakes included, so the model counts them only once.",
+        "copied answers",
+        "The marks repeat another annotator’s, mistakes included, so the model gives them no weight. "
+        "That annotator still counts, and is not listed here.",
     ),
 }
 

@@ -4,6 +4,7 @@ A judgement is suspect if `haste` finds its player too fast, or if the model gav
 never is, nor that of a player whom an owner has cleared. `Judgement.suspect` names the judgement's group.
 """
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime, timedelta
@@ -44,13 +45,22 @@ def reason_for(group: str) -> str:
     return group.partition(":")[0]
 
 
+def stored_name(group: str) -> str:
+    """The model's name for a group may hold a pseudonym, which must not outlive a player's erasure."""
+    return f"{reason_for(group)}:{hashlib.sha256(group.encode()).hexdigest()[:8]}"
+
+
 def store_discounts(task: Task, results: Iterable[tuple[LoadedItem, Mapping[str, str]]]) -> None:
     """Record which judgements the model gave no weight. Call it before `priorities.set_from_run`.
 
     Each result is an item with its `Silver.discounted`. If nothing has changed, a batch costs one query.
     """
     for chunk in batched(results):
-        found = {pk: groups.get(name) for each, groups in chunk for name, pk in each.judgement_ids.items()}
+        found = {
+            pk: stored_name(groups[name]) if name in groups else None
+            for each, groups in chunk
+            for name, pk in each.judgement_ids.items()
+        }
         judgements = Judgement.objects.filter(item__in=id_list(each.item_id for each, _ in chunk))
         stored = dict(judgements.filter(discounted__isnull=False).values_list("pk", "discounted"))
         changed: dict[str | None, list[int]] = defaultdict(list)

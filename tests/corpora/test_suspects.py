@@ -233,6 +233,42 @@ class TestWhatFollows:
         rulings.rule(crowd.task, "fast", excludes=False)
         assert (settled(crowd), crowd.task.percent_complete) == ({}, 100)
 
+    def test_a_slow_ring_is_found_by_the_model_once_others_have_seen_its_sentences(self, admin_client):
+        crowd = Crowd(24, wanted=5)
+        ring = [crowd.play(first_three, 24, CAREFUL) for _ in range(3)]
+        assert settled(crowd) == {}
+        for _ in range(2):
+            crowd.play(fallible, 24, CAREFUL)
+        ((group, members),) = settled(crowd).items()
+        assert (group[:6], members, crowd.task.percent_complete) == ("blind:", names(*ring), 40)
+        assert "Ignoring the text: 3 annotators" in admin_client.get(f"{CONSOLE}/").text
+        rated = {each.player.pseudonym: each.exact for each in crowd.task.annotators.all()}
+        assert max(rated.pop(name) for name in members) < 0.3 < min(rated.values())
+        listed = admin_client.get(f"{CONSOLE}/annotators/", {"group": group}).context["annotators"]
+        assert {row.player.pseudonym for row, _, _ in listed} == members
+
+        ruling = rulings.rule(crowd.task, group, excludes=True)
+        assert settled(crowd) == {}
+        rulings.undo(crowd.task, ruling.pk)
+        assert settled(crowd) == {group: members}
+
+    def test_copies_of_imported_answers_fill_one_slot(self):
+        lines, rng = nuisance.toy_lines(60), random.Random(0)
+        for line in lines:
+            line["annotations"] = {name: fallible(line["gold"], 0, rng) for name in ("ann", "bo", "cy")}
+            sloppy = [span for span in line["gold"] if rng.random() < 0.6]
+            line["annotations"] |= dict.fromkeys(["x", "y", "z"], sloppy)
+        task = store(lines, judgements_wanted=6)
+        let_workers_finish()
+        check_everything(task)
+        (group,) = rulings.groups(task)
+        assert (group.reason.title, len(group.members), set(group.members) < {*"xyz"}) == (
+            "copied answers",
+            2,
+            True,
+        )
+        assert Task.objects.get().judgements_collected == 4 * 60
+
     def test_discounts_are_stored_without_making_silver_stale(self, django_assert_num_queries):
         answers = {"annotations": {"ann": [], "bo": []}}
         task = store([line | answers for line in nuisance.toy_lines(3)], judgements_wanted=2)

@@ -244,7 +244,9 @@ def check_stored_silver(task, sentences, silver):
     results = zip(sentences.items(), silver.spans, silver.doubt, silver.discounted, strict=True)
     for (item, sentence), spans, doubt, discounted in results:
         read = list(item.judgements.filter(left_out=False).select_related("player"))
-        assert {j.player.pseudonym: j.discounted for j in read if j.discounted} == discounted
+        assert {j.player.pseudonym: j.discounted for j in read if j.discounted} == {
+            name: suspects.stored_name(group) for name, group in discounted.items()
+        }
         assert (stored[item.pk].spans, stored[item.pk].doubt) == (scored_to_rows(spans), doubt)
         if task.is_adaptive:
             counted = {j.player.pseudonym: [] for j in read if j.suspect is None}
