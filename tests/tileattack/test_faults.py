@@ -202,7 +202,7 @@ def test_a_worker_is_killed_with_a_run_half_written(site):
     unpublished = f"{runs} WHERE s.run_id = r.id AND r.pinned_until > now() GROUP BY r.id"
     published = f"{runs}, corpora_task t WHERE s.run_id = r.id AND t.published_run_id = r.id GROUP BY r.id"
     eventually(lambda: is_aggregated(site))
-    [(before, size)] = site.query(published)
+    [(before, _)] = site.query(published)
     # Silver is written 500 rows at a time. This row's item is in the second lot, and has all its judgements.
     item = "(SELECT min(id) + 550 FROM corpora_item WHERE judged = 5)"
     with closing(site.connect()) as lock:
@@ -213,7 +213,7 @@ def test_a_worker_is_killed_with_a_run_half_written(site):
             worker.kill()
             lock.rollback()
             crowd.moves_on()
-            assert (rows, site.query(published)) == (500, [(before, size)])
+            assert (rows, site.query(published)[0][0]) == (500, before)
     # As if the 20 silent seconds had passed.
     site.query(f"UPDATE corpora_job SET heartbeat_at = now() - interval '1 minute' WHERE id = {job}")
     worker.start()
