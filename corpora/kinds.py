@@ -191,6 +191,10 @@ class TaskKind(ABC):
     def run_parameters(self, task: Task) -> dict[str, Any]:
         """All that an aggregation depends on, apart from the votes. It is stored with the run."""
 
+    def sample_size(self) -> int | None:
+        """With more judged items than this, a run fits on a `sample`. The kind must then keep a model."""
+        return None
+
     def sample(self, outlines: Iterable[Outline]) -> list[Outline]:
         """Read all the outlines, and choose the items to `aggregate`. The model predicts the others."""
         return list(outlines)

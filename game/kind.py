@@ -93,6 +93,9 @@ class SpanKind(TaskKind):
         names = experts.names(task)
         return {"seed": 0, "overlap": task.overlap} | ({"experts": names} if names else {})
 
+    def sample_size(self) -> int:
+        return aggregating.sample_size()
+
     def sample(self, outlines: Iterable[Outline]) -> list[Outline]:
         return aggregating.sample(outlines)
 

@@ -95,21 +95,20 @@ def prune(now: datetime) -> None:
 def _fit(task: Task, progress: jobs.Progress, job: Job | None) -> Run:
     """Fit on a sample, store the sample's silver, and queue shards for the other items."""
     kind, found = kinds.of(task), scan(task)
-    sample = silver.load_judged(task, found.sample, only=JudgementIds(found.judgement_ids))
-    fitted = kind.aggregate(task, sample, parameters := kind.run_parameters(task))
+    fitted = kind.aggregate(task, found.sample, parameters := kind.run_parameters(task))
     run = Run.objects.create(
         task=task,
         method=fitted.method,
         parameters=parameters,
         revision=task.revision,
-        size=len(sample) + len(found.others),
+        size=len(found.sample) + len(found.others),
         judgement_ids=found.judgement_ids,
         annotators=fitted.annotators,
         model=fitted.model,
         pinned_until=timezone.now() + Run.PIN,
     )
     done = 0
-    for chunk in batched(zip(sample, fitted.predictions, strict=True)):
+    for chunk in batched(zip(found.sample, fitted.predictions, strict=True)):
         silver.store(task, run.pk, chunk)
         progress(done := done + len(chunk), run.size)
     with transaction.atomic():

@@ -1,4 +1,4 @@
-"""A run's first pass over a task: fix which judgements the run reads, and choose the items to fit on."""
+"""A run's first pass over a task: fix which judgements the run reads, and load the items to fit on."""
 
 import zlib
 from array import array
@@ -11,8 +11,10 @@ from django.db.models import BooleanField, ExpressionWrapper, Q
 
 from corpora import kinds
 from corpora.db.bulk import decoded, id_list, plain_rows
-from corpora.items.loading import row_pages
+from corpora.items.loading import LoadedItem, load_items, row_pages
 from corpora.models import Item, Judgement, Task
+from corpora.models.items import Items
+from corpora.results.silver import load_judged
 
 
 class JudgementIds:
@@ -45,28 +47,34 @@ class JudgementIds:
 
 @dataclass(frozen=True)
 class Scan:
-    sample: list[int]  # The ids of the items to fit on, in corpus order.
+    sample: list[LoadedItem]  # The items to fit on, in corpus order.
     others: list[int]  # The ids of the other judged items, ascending.
     judgement_ids: bytes  # For `JudgementIds`.
 
 
 def scan(task: Task) -> Scan:
+    kind, judged = kinds.of(task), Item.objects.live().filter(task=task, judged__gt=0)
+    if (size := kind.sample_size()) is None or not judged[size:].exists():
+        everything = [each for each in load_items(task, among=judged) if each.judgement_ids]
+        read = (pk for each in everything for pk in each.judgement_ids.values())
+        return Scan(everything, [], JudgementIds.pack(read))
+
     item_ids, judgement_ids = array("q"), array("q")
 
     def outlines() -> Iterator[kinds.Outline]:
-        for outline in _outlines(task):
+        for outline in _outlines(judged):
             item_ids.append(outline.item_id)
             judgement_ids.extend(outline.annotations.values())
             yield outline
 
-    sample = [outline.item_id for outline in kinds.of(task).sample(outlines())]
-    chosen = set(sample)
-    return Scan(sample, sorted(pk for pk in item_ids if pk not in chosen), JudgementIds.pack(judgement_ids))
+    chosen = dict.fromkeys(outline.item_id for outline in kind.sample(outlines()))
+    packed = JudgementIds.pack(judgement_ids)
+    sample = load_judged(task, chosen, only=JudgementIds(packed))
+    return Scan(sample, sorted(pk for pk in item_ids if pk not in chosen), packed)
 
 
-def _outlines(task: Task) -> Iterator[kinds.Outline]:
+def _outlines(judged: Items) -> Iterator[kinds.Outline]:
     """Each item that has a judgement that counts, in corpus order."""
-    judged = Item.objects.live().filter(task=task, judged__gt=0)
     has_gold = Q(gold__isnull=False) | Q(decision__isnull=False)
     is_check = ExpressionWrapper(Q(role="check") & has_gold, BooleanField())
     for rows in row_pages(judged, "sentence__document__name", "sentence__tokens", is_check):

@@ -15,6 +15,12 @@ if TYPE_CHECKING:
     from aggregation import Silver
 
 
+def sample_size() -> int:
+    from aggregation.span_model import sampling
+
+    return sampling.SAMPLE_SIZE
+
+
 def sample(outlines: Iterable[Outline]) -> list[Outline]:
     from aggregation.span_model import sampling
 
