@@ -1,7 +1,5 @@
 """Experts: annotators whose judgements the crowd does not overturn, and whose work always counts."""
 
-from django.db import transaction
-
 from corpora import kinds
 from corpora.crowd import suspects, trust
 from corpora.events import SettingsChanged, announce
@@ -20,15 +18,14 @@ def set_expert(task: Task, player: Player, is_expert: bool) -> None:
     """Marking someone counts all their work again. Unmarking them puts them back under the checks."""
     if not kinds.of(task).has_experts:
         raise InputError(f"a {task.kind} task has no experts")
-    with transaction.atomic():
+    with suspects.reviewed_afterwards(task) as vouched:
         record = trust.locked_record(task, player)
         if record.is_expert == is_expert:
             return
         record.is_expert = is_expert
         (trust.pardon if is_expert else trust.rescore)(task, record)
-        suspects.reconsider(task, [player.pk])
+        vouched.append(player.pk)
         announce(SettingsChanged(task, _CHANGED))
-    suspects.review(task)
 
 
 def announce_new_name(player: Player) -> None:

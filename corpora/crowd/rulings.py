@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from django.db import transaction
 from django.db.models import Count, QuerySet
 
 from corpora.crowd import suspects, trust
@@ -81,7 +80,7 @@ def standing(task: Task) -> QuerySet[Any]:
 
 def rule(task: Task, group: str, *, excludes: bool) -> Ruling:
     """Exclude all who are in the group now, or else clear them, so that their work is never suspect."""
-    with transaction.atomic():
+    with suspects.reviewed_afterwards(task) as vouched:
         sql.lock(Corpus, task.corpus_id)
         suspected = suspects.of(task).values_list("suspect", "player").distinct()
         players = sorted(player for name, player in suspected if name == group)
@@ -91,21 +90,25 @@ def rule(task: Task, group: str, *, excludes: bool) -> Ruling:
             raise InputError(f"there is no group {group!r} among the suspects now")
         ruling = task.rulings.create(group=group, excludes=excludes)
         task.trusts.filter(player__in=id_list(members)).update(ruling=ruling)
-        (trust.exclude_all if excludes else suspects.reconsider)(task, members)
-    suspects.review(task)
+        if excludes:
+            trust.exclude_all(task, members)
+        else:
+            vouched += members
     return ruling
 
 
 def undo(task: Task, ruling_id: int) -> None:
     """Someone whom an owner has since included or excluded by name stays as they are."""
-    with transaction.atomic():
+    with suspects.reviewed_afterwards(task) as vouched:
         sql.lock(Corpus, task.corpus_id)
         if not (ruling := task.rulings.filter(pk=ruling_id).first()):
             raise InputError(f"there is no ruling {ruling_id} to undo")
         members = _locked(ruling.members.all())
         ruling.delete()
-        (trust.readmit_all if ruling.excludes else suspects.reconsider)(task, members)
-    suspects.review(task)
+        if ruling.excludes:
+            trust.readmit_all(task, members)
+        else:
+            vouched += members
 
 
 def _locked(records: QuerySet[Trust]) -> list[int]:

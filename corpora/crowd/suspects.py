@@ -6,9 +6,11 @@ never is, nor that of a player whom an owner has cleared. `Judgement.suspect` na
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 
+from django.db import transaction
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, TextField, Value, When
 from django.db.models.functions import Coalesce
 from django.utils import timezone
@@ -75,16 +77,17 @@ def store_discounts(task: Task, results: Iterable[tuple[LoadedItem, Mapping[str,
                 _set_groups(task, judgements, ranks_again=False)
 
 
-def review(task: Task) -> None:
+def review(task: Task, players: Collection[int] = ()) -> None:
     """Find who is too fast now, so that their work becomes suspect and anyone else's counts again.
 
-    It may change many items, so the caller holds no transaction.
+    An owner has begun or ceased to vouch for the `players`. The caller holds no transaction.
     """
     with exclusive("review"):
         started = timezone.now()
         task.refresh_from_db()
         fast, before = haste.too_fast(task), set(of(task).filter(_IS_FAST).values_list("pk", flat=True))
-        for ids in batched(sorted(fast ^ before)):
+        theirs = Judgement.objects.filter(player__in=id_list(players), item__task=task)
+        for ids in batched(sorted((fast ^ before).union(theirs.values_list("pk", flat=True)))):
             with short_transaction():
                 _lock_items(judgements := Judgement.objects.filter(pk__in=id_list(ids)))
                 _set_groups(task, judgements, Q(pk__in=id_list(fast.intersection(ids))))
@@ -93,11 +96,19 @@ def review(task: Task) -> None:
         Task.objects.filter(pk=task.pk).update(reviewed_revision=task.revision, review_after=rests_until)
 
 
-def reconsider(task: Task, players: Collection[int]) -> None:
-    """Call this in the transaction that vouches for these players or stops doing so, and then `review`."""
-    _lock_items(judgements := Judgement.objects.filter(player__in=id_list(players), item__task=task))
-    _set_groups(task, judgements)
-    Task.objects.filter(pk=task.pk).update(reviewed_revision=0)  # In case the caller dies first.
+@contextmanager
+def reviewed_afterwards(task: Task) -> Iterator[list[int]]:
+    """A transaction for an owner's decision. Add to the list those for whom they begin or cease to vouch.
+
+    The review comes after the commit, as the decision may lock the task's row, which comes after any item.
+    The job is only for a worker to find if this process dies first.
+    """
+    players: list[int] = []
+    with transaction.atomic():
+        yield players
+        job = Job.objects.create(kind=REVIEW.name, task=task, arguments={"players": players})
+    review(task, players)
+    Job.objects.filter(pk=job.pk, state=Job.State.QUEUED).delete()
 
 
 def queue_due(now: datetime) -> None:
@@ -111,7 +122,8 @@ def queue_due(now: datetime) -> None:
             continue
         with short_transaction():
             row.update(review_after=now + _RETRY_AFTER)  # So that a failure is not repeated at every tick.
-            REVIEW.of(task).exclude(state__in=Job.ACTIVE).delete()
+            ended = REVIEW.of(task).exclude(state__in=Job.ACTIVE)
+            ended.exclude(state=Job.State.FAILED, arguments__has_key="players").delete()
             REVIEW.enqueue(task)
 
 
@@ -140,7 +152,7 @@ def _lock_items(judgements: QuerySet[Judgement]) -> None:
 
 
 def _review_in_job(job: Job, progress: jobs.Progress) -> None:
-    review(job.its_task)
+    review(job.its_task, **job.arguments)
 
 
 REVIEW = jobs.JobType("review", "Looking for players who are too fast", _review_in_job, read_only=True)

@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
 
@@ -10,12 +11,15 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from corpora.crowd import assignments
+from corpora.crowd import assignments, experts, rulings, suspects
+from corpora.items.loading import load_items
 from corpora.models import Assignment, Batch, Item, Judgement, Task
 from game.models import Seat
 from research.models import Worker
 from research.studies import reservations
+from spans import InputError
 from tests.support.consistency import check_counts
+from tests.support.nuisance import INSTANT, Crowd, first_three
 from tests.support.studies import RIGHT, WRONG, PaidWorker, study
 from tests.support.table import Clock, Guest
 
@@ -134,3 +138,37 @@ def test_two_who_ask_at_the_same_moment_always_meet():
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(ask, guests))
         assert Seat.objects.filter(player__in=[guest.player for guest in guests]).count() == 2
+
+
+def test_counts_stay_true_while_scripts_play_and_an_owner_and_workers_deal_with_them():
+    crowd = Crowd(24, wanted=6)
+    scripts = [crowd.play(first_three, 10, INSTANT) for _ in range(4)]
+    suspects.review(crowd.task)
+
+    def act(number):
+        task, player = crowd.task, scripts[number % 4].player
+        if number < 8:
+            guest = Guest(task, clock := Clock(), player=player if number < 4 else None)
+            for _ in range(6):
+                clock.advance(5)
+                if guest.play().get("phase") == "playing":
+                    guest.finish("[a b c]")
+        elif number < 12:
+            with suppress(InputError):  # Another has just ruled on the group.
+                rulings.undo(task, rulings.rule(task, "fast", excludes=number % 2 == 0).pk)
+        elif number < 14:
+            for is_expert in (True, False):
+                experts.set_expert(task, player, is_expert)
+        else:
+            for group in ("blind:all", None):
+                results = [
+                    (each, dict.fromkeys(each.judgement_ids if group else (), group))
+                    for each in load_items(task)
+                ]
+                suspects.store_discounts(task, results)
+                suspects.review(task)
+
+    at_once(act)
+    check_counts(crowd.task)
+    suspects.review(crowd.task)
+    assert suspects.of(crowd.task).filter(suspect="fast").count() >= 40

@@ -4,6 +4,7 @@ import json
 import random
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 from spans import Notices, Parse, Sentence, from_brackets
 
@@ -110,5 +111,7 @@ def work():
     from corpora import jobs
     from corpora.models import Job
 
-    jobs.drain(Job.objects.all())
-    jobs.drain(Job.objects.all())  # Any that were postponed.
+    # A heartbeat has its own connection, which cannot see a job inside the test's transaction.
+    with patch.object(jobs.running, "HEARTBEAT_SECONDS", 3600):
+        jobs.drain(Job.objects.all())
+        jobs.drain(Job.objects.all())  # Any that were postponed.
