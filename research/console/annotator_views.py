@@ -10,7 +10,6 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils import timezone
-from django.views.decorators.http import require_POST
 
 from corpora.crowd import experts, rulings, suspects, trust
 from corpora.models import Player, Report, Task, Trust
@@ -34,13 +33,7 @@ _RULINGS_ON_DASHBOARD_FOR = timedelta(days=1)
 @task_page()
 def annotators(request: HttpRequest, task: Task) -> HttpResponse:
     if request.method == "POST":
-        action = next((name for name in _ACTIONS if name in request.POST), "")
-        player = get_object_or_404(task.annotators, player=number_in(request.POST.get(action))).player
-        try:
-            _ACTIONS[action](task, player)
-        except InputError as error:
-            raise Http404 from error
-        return redirect(request.get_full_path())
+        return _rule_on_group(request, task) if "page" in request.POST else _decide_on_one(request, task)
     report, job = reports.latest(task, Report.DASHBOARD, timezone.now())
     order = request.GET["order"] if request.GET.get("order") in _ORDERS else "-judgements"
     groups, listed = rulings.groups(task), task.annotators.select_related("player")
@@ -57,9 +50,23 @@ def annotators(request: HttpRequest, task: Task) -> HttpResponse:
     return render_for_kind(request, task, "annotators", context)
 
 
-@task_page()
-@require_POST
-def rule(request: HttpRequest, task: Task) -> HttpResponse:
+def warning(task: Task) -> dict[str, Any]:
+    """The dashboard's variables for `_suspects.html`."""
+    recent = rulings.standing(task).filter(created_at__gt=timezone.now() - _RULINGS_ON_DASHBOARD_FOR)
+    return _shown(rulings.groups(task), recent, _GROUPS_ON_DASHBOARD)
+
+
+def _decide_on_one(request: HttpRequest, task: Task) -> HttpResponse:
+    action = next((name for name in _ACTIONS if name in request.POST), "")
+    player = get_object_or_404(task.annotators, player=number_in(request.POST.get(action))).player
+    try:
+        _ACTIONS[action](task, player)
+    except InputError as error:
+        raise Http404 from error
+    return redirect(request.get_full_path())
+
+
+def _rule_on_group(request: HttpRequest, task: Task) -> HttpResponse:
     """Exclude or clear a group, or undo that. Then return to the page that the form was on."""
     given, query = request.POST, {}
     try:
@@ -71,12 +78,6 @@ def rule(request: HttpRequest, task: Task) -> HttpResponse:
         query = {"too-late": "yes"}
     page = "dashboard" if given.get("page") == "dashboard" else "annotators"
     return redirect(reverse(page, args=[task.slug], query=query))
-
-
-def warning(task: Task) -> dict[str, Any]:
-    """The dashboard's variables for `_suspects.html`."""
-    recent = rulings.standing(task).filter(created_at__gt=timezone.now() - _RULINGS_ON_DASHBOARD_FOR)
-    return _shown(rulings.groups(task), recent, _GROUPS_ON_DASHBOARD)
 
 
 def _shown(groups: list[rulings.Group], made: QuerySet[Any], most: int) -> dict[str, Any]:

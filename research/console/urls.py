@@ -21,7 +21,6 @@ urlpatterns = [
     task_path("", dashboard_views.dashboard, "dashboard"),
     task_path("retry/", dashboard_views.retry, "retry"),
     task_path("annotators/", annotator_views.annotators, "annotators"),
-    task_path("suspects/", annotator_views.rule, "rule"),
     task_path("publish/", export_views.publish, "publish"),
     task_path("publish/<int:job_id>/", export_views.page, "export"),
     task_path("publish/<int:job_id>/file/", export_views.download, "download"),

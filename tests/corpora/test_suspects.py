@@ -211,7 +211,7 @@ class TestWhatFollows:
         newcomer = crowd.play(honest, 1, CAREFUL)
         assert (newcomer.view["votes"], crowd.task.judgements_collected) == (True, 1)
         crowd.play(fallible, 30, CAREFUL, newcomer)
-        admin_client.post(f"{CONSOLE}/suspects/", {"exclude": "fast"})
+        admin_client.post(f"{CONSOLE}/annotators/", {"exclude": "fast", "page": ""})
         assert (settled(crowd), crowd.task.judgements_collected) == ({}, 31)
         assert f1_of_silver(crowd.task) > 80
         assert all(line["excluded_annotations"].keys() == names(*ring) for line in lines_of(crowd.task))
@@ -307,7 +307,7 @@ class TestRulings:
     def test_a_ruling_is_made_once_and_undone_once(self, crowd, admin_client, action, complete, state):
         def post_twice(**fields):
             first, second = (
-                admin_client.post(f"{CONSOLE}/suspects/", fields | {"page": "dashboard"}, follow=True)
+                admin_client.post(f"{CONSOLE}/annotators/", fields | {"page": "dashboard"}, follow=True)
                 for _ in range(2)
             )
             assert ("nothing more was done" in first.text, "nothing more was done" in second.text) == (
@@ -365,7 +365,7 @@ class TestRulings:
         client.force_login(user)
         page = text_of(client.get(f"{CONSOLE}/"))
         assert ("are suspect" in page, "Exclude all" in page) == (True, False)
-        assert client.post(f"{CONSOLE}/suspects/", {"exclude": "fast"}).status_code == 403
+        assert client.post(f"{CONSOLE}/annotators/", {"exclude": "fast", "page": ""}).status_code == 403
         assert client.post("/api/tasks/tale/suspects/clear", {}, "application/json").status_code == 403
 
     def test_the_api_lists_rules_and_undoes(self, crowd, admin_client):

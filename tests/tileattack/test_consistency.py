@@ -270,12 +270,12 @@ class Site(RuleBasedStateMachine):
         for group in rulings.groups(self.task):
             reached.update(suspicion=1)
             if action:
-                self.post("suspects", **{action: group.name})
+                self.owner.post(f"{CONSOLE}/annotators/", {"page": "", action: group.name})
 
     @rule(index=indexes)
     def undo_a_ruling(self, index):
         if made := list(rulings.standing(self.task)):
-            self.post("suspects", undo=made[index % len(made)].pk)
+            self.owner.post(f"{CONSOLE}/annotators/", {"page": "", "undo": made[index % len(made)].pk})
 
     @rule(index=indexes, answer=answers)
     def adjudicate(self, index, answer):
