@@ -179,7 +179,7 @@ def test_parses_and_detections_are_redone(english_model):
 
 
 def test_a_detector_that_learned_from_either_sentence_gets_no_vote_on_their_join():
-    task = store([record("a fox", detectors={"own": "[a fox]"}), record("ran", detectors={"own": "ran"})])
+    store([record("a fox", detectors={"own": "[a fox]"}), record("ran", detectors={"own": "ran"})])
     Detector.objects.update(kind="compact", source="gold", folder="x")
     Detection.objects.filter(item=current()[1]).update(votes=False)
     correct(0, "join")
