@@ -1,8 +1,9 @@
 """A *voice* is the source of a judgement, as far as it can be told: what is tested for being a nuisance.
 
 It is one regular annotator, or a ring of regulars whose answers are identical. Newcomers have too few
-judgements to be tested one by one, and a nuisance may come back as a new guest every round. So their judgements
-form voices by how they look: by a pattern of positions that recurs, or by how many of them are identical.
+judgements to be tested one by one, and a nuisance may come back as a new guest every round. So their answers
+form voices by how they look: a *pattern* of positions that recurs, a *bloc* of identical answers to one
+sentence, or *lone* answers.
 """
 
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ _IDENTICAL_SHARE = 0.85
 _MOST_JUDGES = 30  # Pairs are not counted on a sentence with more, as there would be too many.
 
 GOLD, ANNOTATOR, RING, PATTERN, BLOC, LONE = "gold", "annotator", "ring", "pattern", "bloc", "lone"
+LARGE_BLOC = f"{BLOC} 3"  # Three or more.
 
 
 class Heard(NamedTuple):
@@ -57,7 +59,7 @@ class Voices:
             self.regulars.get(name) or f"{LONE} {'again' if name in returning else 'once'}"
             for name in answers.names
         ]
-        names += [GOLD, f"{BLOC} 2", f"{BLOC} 3", *map(pattern_voice, self.patterns)]
+        names += [GOLD, f"{BLOC} 2", LARGE_BLOC, *map(pattern_voice, self.patterns)]
         voice, alike = answers.annotator, sizes(answers.content, is_new).astype(int)
         voice = np.where(
             is_new & (alike > 1) & (answers.marks > 0), len(answers.names) + np.minimum(alike, 3) - 1, voice
