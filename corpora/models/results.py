@@ -1,7 +1,10 @@
 """Detectors' votes, experts' decisions, and the results that are computed from the judgements."""
 
+from datetime import timedelta
+
 from django.conf import settings
 from django.db import models
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from corpora.models.items import Item
@@ -10,29 +13,60 @@ from corpora.models.tasks import Task
 from corpora.models.texts import imported_by
 
 
+class Detectors(models.QuerySet["Detector"]):
+    def running(self) -> "Detectors":
+        """Those that are run on the task's sentences."""
+        return self.exclude(mode=Detector.Mode.OFF).exclude(source=Detector.IMPORTED)
+
+
 class Detector(models.Model):
-    """A detector that a task can run: a shipped one, or one trained here."""
+    """One of a task's detectors: a shipped one, one trained here, or one whose output was imported."""
+
+    class Mode(models.TextChoices):
+        VOTE = "vote", "Votes"
+        PLAY = "play", "Only plays"
+        OFF = "off", "Off"
 
     class Source(models.TextChoices):
         GOLD = "gold", "Training gold"
         SILVER = "silver", "Confident silver"
 
+    IMPORTED = "imported"  # In place of a source. The site has its output, but cannot run it.
+
     task = models.ForeignKey(Task, models.CASCADE, related_name="detectors", db_index=False)
-    name = models.CharField(max_length=64)
+    name = models.TextField()
     kind = models.CharField(max_length=16)
-    active = models.BooleanField(default=False, help_text="Whether it is run on the task's sentences.")
-    source = models.CharField(max_length=8, choices=Source, blank=True, help_text="Empty for a shipped one.")
+    mode = models.CharField(max_length=4, choices=Mode, default=Mode.VOTE)
+    source = models.CharField(
+        max_length=8,
+        choices=[*Source.choices, (IMPORTED, "Imported")],
+        blank=True,
+        help_text="Empty for a shipped one.",
+    )
     folder = models.CharField(max_length=32, blank=True, help_text="Set once it has been trained.")
     job = models.OneToOneField("Job", models.SET_NULL, null=True)
     curve = models.JSONField(default=list, help_text="Dev F1 after each epoch.")
     comparison = models.JSONField(default=dict, help_text="Its F1 beside the best detector's, when trained.")
+
+    objects = Detectors.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint("task", "name", name="one_detector_a_name")]
 
     @property
     def is_ready(self) -> bool:
-        return bool(self.folder) or not self.source
+        return bool(self.folder) or self.source not in self.Source.values
+
+    @property
+    def origin(self) -> str:
+        return "trained" if self.source in self.Source.values else self.source or "shipped"
+
+
+class Detections(models.QuerySet["Detection"]):
+    def voting(self) -> "Detections":
+        """The only definition of which detections vote."""
+        theirs = Detector.objects.filter(task=OuterRef("item__task"), name=OuterRef("detector"))
+        return self.filter(~Exists(theirs.exclude(mode=Detector.Mode.VOTE)), votes=True)
 
 
 class Detection(models.Model):
@@ -44,12 +78,17 @@ class Detection(models.Model):
     votes = models.BooleanField(default=True, help_text="Not if it was trained on this sentence.")
     source = imported_by()
 
+    objects = Detections.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint("item", "detector", name="one_detection_a_pair")]
 
 
 class Run(models.Model):
     """One aggregation of a task. It is published when the task's `published_run` points to it."""
+
+    # How long an unpublished run is kept: long enough to write a part of it, or to export it.
+    PIN = timedelta(hours=1)
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="runs")
     method = models.CharField(max_length=32)
@@ -59,19 +98,40 @@ class Run(models.Model):
     annotators = models.JSONField(default=dict, help_text="Each pseudonym's `aggregation.AnnotatorRates`.")
     created_at = models.DateTimeField(default=timezone.now)
     pinned_until = models.DateTimeField(help_text="It is kept until then, even when it is not published.")
+    size = models.PositiveBigIntegerField(default=0, help_text="How many judged items it read.")
+    model = models.BinaryField(null=True, help_text="The fitted model, if its kind of task keeps one.")
 
 
 class Silver(models.Model):
+    """An item's silver in one run. While the run is published, an update may replace the row."""
+
     run = models.ForeignKey(Run, models.CASCADE, related_name="silver", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="silver")
     spans = models.JSONField()
     judged = models.PositiveIntegerField(help_text="How many of the item's judgements the run read.")
     doubt = models.FloatField(help_text="How many spans are expected to be wrong or missing.")
     sharpest_doubt = models.FloatField(help_text="The doubt about its most doubtful span.")
+    basis = models.BigIntegerField(null=True, help_text="A checksum of which votes it was computed from.")
 
     class Meta:
         constraints = [models.UniqueConstraint("run", "item", name="one_silver_a_pair")]
         indexes = [models.Index(fields=["run", "-sharpest_doubt", "item"], name="most_doubtful")]
+
+
+class Change(models.Model):
+    """An item whose votes have changed. The row is kept until a run that began after it is published."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="changes", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    revision = models.PositiveBigIntegerField(help_text="The task's revision just after the change.")
+    applied_at = models.DateTimeField(null=True, help_text="When an update dealt with it.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["task", "revision"], name="changes_in_order"),
+            models.Index(fields=["task", "id"], condition=models.Q(applied_at=None), name="changes_to_apply"),
+        ]
 
 
 class Decision(models.Model):

@@ -14,7 +14,7 @@ from corpora.items.loading import relabelled
 from corpora.models import Item, Job, Judgement, Task
 from corpora.results import exports, runs
 from frontend.templatetags.names import with_api_fields
-from research.api import corpus_routes, gold_routes, label_routes, sentence_routes
+from research.api import corpus_routes, gold_routes, label_routes, sentence_routes, voter_routes
 from research.api.access import as_page, page_of, task_or_404
 from research.api.schemas import ExportIn, JobOut, JudgementOut, Page, Paging, RunOut, TaskOut
 from research.console import export_views
@@ -35,7 +35,7 @@ class TokenAuth(HttpBearer):
 api = NinjaAPI(
     title="TileAttack", version=version("tileattack"), auth=[TokenAuth(), django_auth], docs_url=None
 )
-for routes in (corpus_routes, gold_routes, label_routes, sentence_routes):
+for routes in (corpus_routes, gold_routes, label_routes, sentence_routes, voter_routes):
     api.add_router("", routes.router)
 
 
@@ -67,12 +67,13 @@ def list_runs(request: HttpRequest, slug: str, paging: Query[Paging]) -> dict[st
     """The published run, and those that an export or a snapshot keeps."""
     task = task_or_404(request, slug)
     is_published = Exists(Task.objects.filter(published_run=OuterRef("pk")))
-    return page_of(task.runs.defer("judgement_ids", "annotators").annotate(published=is_published), paging)
+    listed = task.runs.defer("judgement_ids", "annotators", "model")
+    return page_of(listed.annotate(published=is_published), paging)
 
 
 @api.post("/tasks/{slug}/runs", response={202: JobOut})
 def start_run(request: HttpRequest, slug: str) -> Any:
-    """Aggregate now. A task does so by itself soon after a new judgement."""
+    """Aggregate from scratch now. A task keeps its silver up to date without this."""
     return Status(
         202, runs.AGGREGATE.enqueue(task_or_404(request, slug, to_change=True), user_id=request.user.pk)
     )

@@ -3,7 +3,7 @@ import pytest
 from corpora import jobs
 from corpora.models import Detection, Detector, Job, Sentence, Task
 from corpora.revising.language import set_language
-from corpora.voters import detection, training
+from corpora.voters import detection, modes
 from spans import InputError, language
 from spans.language import parser_prefix
 from tests.support.consistency import check_everything, let_workers_finish
@@ -32,7 +32,7 @@ def parses():
 
 
 def test_parses_and_shipped_detectors_follow_the_language_there_and_back(task):
-    training.choose_opponent(task, "dep", "high-f1")
+    modes.choose_opponent(task, "dep", "high-f1")
     let_workers_finish()
     play_alone(task, Clock(), "[a] b")
     let_workers_finish()
@@ -65,7 +65,7 @@ def test_a_job_that_began_in_the_old_language_stores_nothing(task, monkeypatch):
 
 def test_a_detector_trained_here_goes_on_voting_but_its_parses_are_not_stored(task, settings, tmp_path):
     settings.DETECTOR_FOLDER = tmp_path
-    row = Detector.objects.create(task=task, name="dep-1", kind="dep", source="gold", folder="a", active=True)
+    row = Detector.objects.create(task=task, name="dep-1", kind="dep", source="gold", folder="a")
     detection.load(task.detectors.get(name="dep")).save(detection.folder_of(row))
     Task.objects.update(best_detector="dep-1")
     set_language(task, "tr")
