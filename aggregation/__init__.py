@@ -8,7 +8,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from aggregation import heads, span_model
+from aggregation import heads
 from aggregation.categorical import Consensus, Verdict, dawid_skene, weighted_vote
 from aggregation.frames import aggregate_table
 from aggregation.inputs import SentenceLike, as_sentences
@@ -37,7 +37,9 @@ class Method(NamedTuple):
 
 DEFAULT = "spans"
 METHODS = {
-    DEFAULT: Method(lambda sentences, _, rule: span_model.aggregate(sentences, rule, ()), needs_parse=False),
+    DEFAULT: Method(
+        lambda sentences, _, rule: SpanModel.fit_predict(sentences, overlap=rule)[1], needs_parse=False
+    ),
     "madge": Method(heads.madge, needs_parse=True),
     "majority": Method(heads.majority, needs_parse=True),
 }
@@ -62,7 +64,7 @@ def aggregate(
         return chosen.aggregate(as_sentences(sentences), seed, rule)
     if method != DEFAULT:
         raise InputError(f'only the method "{DEFAULT}" takes experts')
-    return span_model.aggregate(as_sentences(sentences), rule, experts)
+    return SpanModel.fit_predict(sentences, overlap=rule, experts=experts)[1]
 
 
 def method_named(name: str) -> Method:

@@ -9,9 +9,8 @@ from typing import Any
 
 import regex
 
-from aggregation import span_model
+from aggregation.span_model import SpanModel
 from spans import InputError, Sentence, Span
-from spans.overlap import Overlap
 from spans.span import in_order
 
 COLUMNS = ("task", "worker", "start", "end", "label", "text")
@@ -50,8 +49,7 @@ def aggregate_table(
             raise InputError(f"row {number}: {error}") from None
 
     judged = {task: _sentence(task, known[task], each) for task, each in marks.items() if known[task].strip()}
-    rule = None if overlap is None else Overlap.named(overlap)
-    silver = span_model.aggregate(list(judged.values()), rule, [str(each) for each in experts])
+    _, silver = SpanModel.fit_predict(judged.values(), overlap=overlap, experts=map(str, experts))
     header = [name.get(each, each) for each in _RESULT]
     found = [
         (

@@ -1,6 +1,8 @@
 """Measure how the span model scales, on a crowd file repeated to a number of judgements and to a tenth."""
 
 import json
+import subprocess
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from itertools import count
@@ -19,7 +21,12 @@ from tileattack.cli.terminal import AsJson
 
 
 def main(
-    crowd: Path, judgements: Annotated[int, typer.Option(min=100)] = 2_200_000, as_json: AsJson = False
+    crowd: Path,
+    judgements: Annotated[int, typer.Option(min=100)] = 2_200_000,
+    baseline: Annotated[
+        Path | None, typer.Option(help="A checkout of another version to compare with.")
+    ] = None,
+    as_json: AsJson = False,
 ) -> None:
     results = []
     for size in (judgements // 10, judgements):
@@ -31,7 +38,30 @@ def main(
     reporting.show(
         ["Measure", "A tenth", "All", "Ratio"], [[key, small[key], large[key], ratios[key]] for key in small]
     )
-    reporting.finish({"small": small, "large": large, "ratios": ratios}, as_json)
+    found: dict[str, Any] = {"small": small, "large": large, "ratios": ratios}
+    if baseline:
+        theirs = _run_in(baseline, crowd, judgements)
+        found["speedup"] = {
+            size: theirs[size]["cpu_seconds"] / found[size]["cpu_seconds"] for size in ("small", "large")
+        }
+        reporting.show(
+            ["", "A tenth", "All"], [["Times as fast as the baseline", *found["speedup"].values()]]
+        )
+    reporting.finish(found, as_json)
+
+
+def _run_in(checkout: Path, crowd: Path, judgements: int) -> Any:
+    """Python imports from the working folder first, so this runs the checkout's own code."""
+    command = [
+        sys.executable,
+        "-m",
+        "benchmarks.span_model",
+        crowd.resolve(),
+        f"--judgements={judgements}",
+        "--json",
+    ]
+    printed = subprocess.run(list(map(str, command)), cwd=checkout, capture_output=True, check=True).stdout
+    return json.loads(printed.splitlines()[-1])
 
 
 def _measure(crowd: Path, judgements: int) -> dict[str, float]:

@@ -29,7 +29,7 @@ from corpora.voters import detection, training
 from game import KIND, demo, personal_data, tutorial, views
 from game.console import evaluation_page
 from game.console.first_steps import first_steps
-from game.console.outlook import outlook
+from game.console.outlook import days_left, outlook
 from game.models import Seat
 from game.results import aggregating, exporting, figures, importing
 from game.scores import leaderboard, progress, settling
@@ -128,9 +128,8 @@ class SpanKind(TaskKind):
             steps = {"first_steps": first_steps(task) if vars(request)["may_change"] else []}
             if not (report := context["report"]):
                 return steps
-            last_week = report.data["last_week"]
             return steps | {
-                "days_left": -(-7 * task.judgements_remaining // last_week) if last_week else None,
+                "days_left": days_left(task, report.data),
                 "outlook": outlook(task, report.data, request.GET.get("goal", "")),
             }
         if page == "task_settings":

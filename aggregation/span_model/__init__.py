@@ -45,8 +45,16 @@ class SpanModel:
         cls, sentences: Iterable[SentenceLike], *, overlap: str | None = None, experts: Iterable[str] = ()
     ) -> "SpanModel":
         """Learn from a bounded sample of the sentences. The arguments are as for `aggregation.aggregate`."""
-        rule = None if overlap is None else Overlap.named(overlap)
-        return _fit(sample(as_sentences(sentences)), rule, experts)[0]
+        return _fit(sample(as_sentences(sentences)), overlap, experts)[0]
+
+    @classmethod
+    def fit_predict(
+        cls, sentences: Iterable[SentenceLike], *, overlap: str | None = None, experts: Iterable[str] = ()
+    ) -> tuple["SpanModel", Silver]:
+        """The same as `fit` and then `predict`, without reading the sampled sentences twice."""
+        given = as_sentences(sentences)
+        model, known = _fit(sample(given), overlap, experts)
+        return model, model._predict(given, known)
 
     def predict(self, sentences: Iterable[SentenceLike]) -> Silver:
         """Each result depends on the model and that sentence alone. Annotators and labels may be new."""
@@ -92,19 +100,14 @@ class SpanModel:
         return spans, round(sum(1 - score for score in spans.values()) + unseen, 4)
 
 
-def aggregate(sentences: Sequence[Sentence], overlap: Overlap | None, experts: Iterable[str]) -> Silver:
-    """The same as `fit` and then `predict`, without reading the sampled sentences twice."""
-    model, known = _fit(sample(sentences), overlap, experts)
-    return model._predict(sentences, known)
-
-
 def _fit(
-    sentences: list[Sentence], overlap: Overlap | None, experts: Iterable[str]
+    sentences: list[Sentence], overlap: str | None, experts: Iterable[str]
 ) -> tuple[SpanModel, dict[int, _Result]]:
-    voters = Voters.fit(sentences, overlap, experts)
+    rule = None if overlap is None else Overlap.named(overlap)
+    voters = Voters.fit(sentences, rule, experts)
     screen, screened = Screen.fit([voters.for_the_crowd(each) for each in sentences])
     voters = voters.with_detectors([each for each, _ in screened if each.annotations])
-    crowd, answers = CrowdModel.fit(_evidence(screened, voters), overlap)
+    crowd, answers = CrowdModel.fit(_evidence(screened, voters), rule)
     model = SpanModel(voters, screen, crowd)
     return model, model._results(sentences, screened, answers)
 

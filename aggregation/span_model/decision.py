@@ -19,9 +19,9 @@ _CALIBRATION_PRECISION = 3.0
 # The model is overconfident on real crowds, so calibration starts from halved log odds.
 CALIBRATION_SLOPE = 0.5
 # The cut is at even odds with _EVEN_CUT judges. The detectors together count as _DETECTORS_WORTH judges.
-_EVEN_CUT, _CUT_SLOPE, _DETECTORS_WORTH = 4.5, 1.8, 2
+_EVEN_CUT, _CUT_SLOPE, _DETECTORS_WORTH = 4.0, 1.8, 2
 # Below this agreement, a judge is worth less.
-_USUAL_AGREEMENT = 0.38
+_USUAL_AGREEMENT = 0.41
 _MAX_CUT, _CHECKS_TO_HALVE = 0.5, 10
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from aggregation.result import within_rule
-from spans import Sentence, Span
+from spans import InputError, Sentence, Span
 from spans.overlap import Overlap
 from spans.span import ScoredSpans
 
@@ -22,6 +22,8 @@ class Voters:
 
     @classmethod
     def fit(cls, sentences: Sequence[Sentence], overlap: Overlap | None, experts: Iterable[str]) -> "Voters":
+        if isinstance(experts, str):
+            raise InputError(f'experts must be a list of names, such as ["{experts}"]')
         labels = {span.label for each in sentences for marks in each.annotations.values() for span in marks}
         return cls(overlap, sorted(set(experts)), [], is_labelled=labels != {""})
 

@@ -31,8 +31,9 @@ def aggregate(items: Sequence[LoadedItem], parameters: dict[str, Any]) -> Aggreg
     from aggregation import DEFAULT, SpanModel
 
     sentences = [each.for_aggregation() for each in items]
-    model = SpanModel.fit(sentences, overlap=parameters["overlap"], experts=parameters.get("experts", ()))
-    silver = model.predict(sentences)
+    model, silver = SpanModel.fit_predict(
+        sentences, overlap=parameters["overlap"], experts=parameters.get("experts", ())
+    )
     model.save(saved := BytesIO())
     rates = {name: asdict(rates) for name, rates in silver.annotators.items()}
     return Aggregated(DEFAULT, rates, _predictions(silver), saved.getvalue())

@@ -49,7 +49,7 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
     records, shared, calibration = _AnnotatorTable(task), Sample(), Calibration()
     depth: Counter[int] = Counter()
     least = min(task.judgements_wanted, 2) if task.is_adaptive else task.judgements_wanted
-    short_of, standings, suspect = 0, [], suspects.by_item(task)
+    short_of, check_spans, standings, suspect = 0, 0, [], suspects.by_item(task)
     asked = (
         Item.objects.live().filter(task=task).exclude(status__in=[Item.Status.RETIRED, Item.Status.TUTORIAL])
     )
@@ -63,6 +63,8 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
             short_of = max(short_of, least - counted - len(available) + len(judges & available))
             as_read = sentence if sentence.spans is not None else replace(sentence, annotations={})
             standings.append(Standing.of(as_read, sentence.spans or {}, each.doubt))
+        if each.status == Item.Status.CHECK and sentence.annotations:
+            check_spans += len(sentence.gold or ())
         if len(sentence.annotations) > 1:
             shared.offer(sentence)
         if sentence.spans is not None and each.status != Item.Status.CHECK:
@@ -76,6 +78,8 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
         "players_short": short_of,
         "depth": [depth[count] for count in range(task.judgements_wanted + 1)],
         "forecast": forecast(standings, most=task.judgements_wanted, adaptive=task.is_adaptive),
+        "check_spans": check_spans,
+        "kept_spans": sum(each.spans for each in standings),
         "checks": Item.objects.checks().filter(task=task).count(),
         "agreement": agreement_of(shared),
         "calibration": calibration.summary(),

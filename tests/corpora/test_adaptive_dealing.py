@@ -6,9 +6,8 @@ from aggregation import adaptive
 from corpora import managing
 from corpora.crowd import choosing, trust
 from corpora.models import Item, Player, Task
-from corpora.results import freshness, reports, runs
-from game.console.outlook import outlook
-from tests.support.corpus import record, store, work
+from corpora.results import freshness, runs
+from tests.support.corpus import record, store
 from tests.support.table import Clock, Guest
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -73,19 +72,6 @@ def test_choosing_reads_an_index_in_order(policy, index):
         cursor.execute(f"{connection.ops.explain_query_prefix()} {made[-1]['sql']}")
         plan = str(cursor.fetchall())
     assert (index in plan, "TEMP B-TREE" in plan or "Sort" in plan) == (True, False), plan
-
-
-def test_the_dashboard_prices_a_chosen_quality(admin_client):
-    task = adaptive_task([*SURE[:3], SPLIT, NEW])
-    figures = reports.compute(task, "dashboard").data
-    now, best = figures["forecast"][1][2], figures["forecast"][-1][2]
-    costs = [
-        outlook(task, figures, str(goal))["judgements"] for goal in (now - 1, (now + best) / 2, best, 100)
-    ]
-    assert (costs[0], 1 < costs[1] < costs[2], costs[3]) == (1, True, None)
-    work()
-    assert "Out of reach" in admin_client.get("/console/tasks/tale/?goal=100").text
-    assert "Estimated F1 now" in admin_client.get("/console/tasks/tale/?goal=nan").text
 
 
 def test_the_settings_page_switches_the_policy(admin_client):

@@ -11,9 +11,10 @@ import typer
 LIBRARY_NAMES = {
     "spans": "Span Sentence Document Parse InputError Notices from_brackets to_brackets",
     "spans.formats": "read write Source",
-    "aggregation": "aggregate Silver AnnotatorRates dawid_skene Consensus weighted_vote Verdict",
+    "aggregation": "aggregate aggregate_table SpanModel Silver AnnotatorRates dawid_skene Consensus "
+    "weighted_vote Verdict",
     "aggregation.agreement": "measure Agreement Estimate alpha unitizing_alpha Alpha",
-    "aggregation.adaptive": "Standing.of priority is_confident forecast Point",
+    "aggregation.adaptive": "Standing.of priority is_confident forecast Point f1_range Range",
     "detectors": "load train Detector Report",
 }
 
