@@ -13,6 +13,7 @@ from aggregation.span_model.inference import Likelihoods, Messages, add_expected
 from aggregation.span_model.rates import Counts, Rates
 
 ROUNDS = 12
+_FULL_CAUTION = 0.5  # The `Evidence.agreement` from which EM tempers the evidence fully.
 # Sweeps of belief propagation: in a round of EM, which keeps its messages, and from a cold start.
 _SWEEPS_IN_ROUND, _SWEEPS_ALONE = 2, 6
 
@@ -34,6 +35,8 @@ def learn(evidence: Evidence) -> tuple[Rates, Context]:
     marks = total_by(evidence.joined("width_class"), evidence.joined("votes"), WIDTHS)
     mark_widths = (marks + 0.1) / max(int(evidence.length @ evidence.judges), 1)
     rates, context = Rates.m_step(Counts(players), mark_widths), ContextLearner(evidence)
+    # Tempering makes lone marks look partly stray, and where most marks are lone, EM would build on that.
+    caution = min(evidence.agreement / _FULL_CAUTION, 1) ** 2
     messages = [Messages.initial(block) for block in evidence.blocks]
     for _ in range(ROUNDS if evidence.is_informative.any() else 0):
         counts, truth = Counts(players), []
@@ -41,7 +44,7 @@ def learn(evidence: Evidence) -> tuple[Rates, Context]:
             evidence.blocks, messages, evidence.by_block(context.log_odds), strict=True
         ):
             likelihoods = Likelihoods(block, rates)
-            posterior = update_beliefs(likelihoods, state, odds, _SWEEPS_IN_ROUND)
+            posterior = update_beliefs(likelihoods, state, odds, _SWEEPS_IN_ROUND, caution)
             add_expected_counts(counts, likelihoods, posterior)
             truth.append(posterior.truth)
         rates = Rates.m_step(counts, mark_widths)

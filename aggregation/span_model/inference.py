@@ -81,8 +81,13 @@ class _Ratios(NamedTuple):
     slot: Floats  # (slots,): the sum over the slot's links
 
 
-def update_beliefs(likelihoods: Likelihoods, messages: Messages, context: Floats, sweeps: int) -> Posterior:
-    """Run belief propagation, updating `messages` in place. `context` is the block's `Context.log_odds`."""
+def update_beliefs(
+    likelihoods: Likelihoods, messages: Messages, context: Floats, sweeps: int, caution: float = 1
+) -> Posterior:
+    """Run belief propagation, updating `messages` in place. `context` is the block's `Context.log_odds`.
+
+    `caution` is how much of the `tempering` applies to the posterior's `truth`.
+    """
     block, graph, rates = likelihoods.block, likelihoods.graph, likelihoods.rates
     # The context holds a proposed span's whole prior. Any other is true only if the detectors missed it.
     has_detector = block.has_detector[block.sentence]
@@ -90,7 +95,7 @@ def update_beliefs(likelihoods: Likelihoods, messages: Messages, context: Floats
     log_prior = np.log(prior) * ~block.proposed
     # Where a detector voted, tempering would let EM learn the detector's opinion back from itself.
     tempered = tempering(block.judges)[block.sentence]
-    weight = np.where(has_detector, 1, tempered)
+    weight = np.where(has_detector, 1, 1 - caution * (1 - tempered))
     missed_easy = likelihoods.missed_easy[block.sentence, block.band]
     missed_hard = likelihoods.missed_hard[block.sentence, block.band]
 
