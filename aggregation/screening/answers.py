@@ -56,7 +56,7 @@ class Answers:
 
     @cached_property
     def repeats_detectors(self) -> Bools:
-        """Whether a detector proposed every mark, as when a suggestion is accepted."""
+        """Whether a detector proposed every mark, as when a suggestion is accepted, or if there is none."""
         found = [(i, spans) for i, each in enumerate(self.sentences) for spans in each.detectors.values()]
         rows = Rows.of([spans for _, spans in found], np.array([i for i, _ in found], dtype=int), self._size)
         extent = (self.sentence[self._answer] * self._size + self._start) * self._size + self._end

@@ -34,11 +34,8 @@ def judge(answers: Answers, heard: Heard) -> dict[str, str]:
     names, voice, speaks = heard
     kind = np.array([name.partition(" ")[0] for name in names])
     follows, ignores = _reading(answers, voice, speaks)
-    is_witness, is_regular = (
-        speaks & (follows | (kind == GOLD))[voice],
-        np.isin(kind, [GOLD, ANNOTATOR, RING]),
-    )
-
+    is_witness = speaks & (follows | (kind == GOLD))[voice]
+    is_regular = np.isin(kind, [GOLD, ANNOTATOR, RING])
     # Two newcomers often agree on a wrong answer by chance.
     is_joint = (kind == RING) | (np.array(names) == LARGE_BLOC)
 

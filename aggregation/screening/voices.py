@@ -18,7 +18,7 @@ from aggregation.screening.answers import Answers, firsts, sizes
 from aggregation.tables import Table, joined, keys_of
 
 FEWEST_SENTENCES = 10  # Fewer are no evidence of anything.
-# Two regulars may be a ring if this share of their answers with marks are identical.
+# Two regulars may be a ring if over this share of their answers with marks are identical.
 _IDENTICAL_SHARE = 0.85
 _MOST_JUDGES = 30  # Pairs are not counted on a sentence with more, as there would be too many.
 
@@ -61,9 +61,8 @@ class Voices:
         ]
         names += [GOLD, f"{BLOC} 2", LARGE_BLOC, *map(pattern_voice, self.patterns)]
         voice, alike = answers.annotator, sizes(answers.content, is_new).astype(int)
-        voice = np.where(
-            is_new & (alike > 1) & (answers.marks > 0), len(answers.names) + np.minimum(alike, 3) - 1, voice
-        )
+        in_bloc = is_new & (alike > 1) & ~answers.repeats_detectors
+        voice = np.where(in_bloc, len(answers.names) + np.minimum(alike, 3) - 1, voice)
         if self.patterns:
             keys, from_last = np.unique(np.array(self.patterns[::-1], dtype=np.uint64), return_index=True)
             rank = Table(keys, from_last + 1.0).at(answers.patterns.ravel()).reshape(3, -1).max(axis=0)
@@ -104,9 +103,7 @@ def _rings(answers: Answers, regulars: list[str]) -> dict[str, str]:
     judged, marked = matrix(counted, answers.sentence), matrix(own, answers.sentence)
     content = matrix(own, codes(answers.content))
     identical, either = content @ content.T, marked @ judged.T + judged @ marked.T - marked @ marked.T
-    linked = (identical >= FEWEST_SENTENCES).multiply(
-        identical - _IDENTICAL_SHARE * either + identical * 1e-9 > 0
-    )
+    linked = (identical >= FEWEST_SENTENCES).multiply(identical > _IDENTICAL_SHARE * either)
     _, ring = connected_components(linked, directed=False)
     _, first, size = np.unique(ring, return_index=True, return_counts=True)
     return {

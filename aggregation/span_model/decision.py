@@ -53,38 +53,23 @@ class Decision(NamedTuple):
 
 @dataclass(frozen=True)
 class Rule:
-    """The summed support above which two nested candidates, and two crossing ones, may both be kept.
+    """Which candidates are kept."""
 
-    Support is the share of the judges who marked a candidate. So a sum above 1 means that some judge marked
-    both, and a sum above 1.5 that most did. Otherwise the two are probably rival boundaries of one span.
-    """
-
-    nested: float
+    nested: float  # See `_support_needed`.
     crossing: float
     highest_cut: float
     judge_worth: float  # Below 1 if the judges seldom agree, as each then finds little.
 
     @classmethod
     def fit(cls, evidence: Evidence, rates: Rates, overlap: Overlap | None) -> "Rule":
-        # Whether players often nest, or cross, their own marks. In a flat task two players may mark one span
-        # inside another, but one player never does.
-        by_one, by_two = np.sum([block.overlap_counts for block in evidence.blocks], axis=0).T
-        nest, cross = (by_one + 0.5) / (by_two + 1) > _MIN_OVERLAP_RATIO
-        always, some_judge, most_judges, never = -1.0, 1 + 1e-9, 1.5, 2.0
-        highest_cut = _MAX_CUT / (1 + int(evidence.is_check.sum()) / _CHECKS_TO_HALVE)
+        marks_by_band = total_by(evidence.joined("band"), evidence.joined("votes"), BANDS) + 1
+        typical = marks_by_band @ rates.outcomes[-1]
         # How often another judge finds a marked span, exactly or with a slip.
-        typical = rates.outcomes[-1].T @ (
-            total_by(evidence.joined("band"), evidence.joined("votes"), BANDS) + 1
-        )
         agreement = evidence.agreement * float(typical[:MISSED].sum() / typical[EXACT])
-        cuts = highest_cut, min(agreement / _USUAL_AGREEMENT, 1) ** 2
-        if overlap is None:
-            return cls(always if nest else most_judges, most_judges, *cuts)
-        nested, crossing = always if nest else some_judge, always if cross and by_one[1] else some_judge
         return cls(
-            never if overlap is Overlap.FLAT else nested,
-            crossing if overlap is Overlap.CROSSING else never,
-            *cuts,
+            *_support_needed(evidence, overlap),
+            highest_cut=_MAX_CUT / (1 + int(evidence.is_check.sum()) / _CHECKS_TO_HALVE),
+            judge_worth=min(agreement / _USUAL_AGREEMENT, 1) ** 2,
         )
 
     def decide(
@@ -126,3 +111,20 @@ class Rule:
         kept = likely.copy()
         kept[likely] = np.array(wins, dtype=bool)[rank]
         return kept
+
+
+def _support_needed(evidence: Evidence, overlap: Overlap | None) -> tuple[float, float]:
+    """The summed support above which two nested candidates, and two crossing ones, may both be kept.
+
+    Support is the share of the judges who marked a candidate. So a sum above 1 means that some judge marked
+    both, and a sum above 1.5 that most did. Otherwise the two are probably rival boundaries of one span.
+    """
+    # Whether players often nest, or cross, their own marks. In a flat task two players may mark one span
+    # inside another, but one player never does.
+    by_one, by_two = np.sum([block.overlap_counts for block in evidence.blocks], axis=0).T
+    nest, cross = (by_one + 0.5) / (by_two + 1) > _MIN_OVERLAP_RATIO
+    always, some_judge, most_judges, never = -1.0, 1 + 1e-9, 1.5, 2.0
+    if overlap is None:
+        return always if nest else most_judges, most_judges
+    nested, crossing = always if nest else some_judge, always if cross and by_one[1] else some_judge
+    return never if overlap is Overlap.FLAT else nested, crossing if overlap is Overlap.CROSSING else never

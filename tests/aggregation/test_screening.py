@@ -105,9 +105,10 @@ def test_a_classroom_in_which_everyone_plays_one_round_is_not_suspect(players):
     assert discounted(aggregate(crowd)) == []
 
 
-def test_people_who_accept_a_detectors_suggestions_are_no_ring():
+@pytest.mark.parametrize("is_fresh", [False, True])
+def test_people_who_accept_a_detectors_suggestions_are_no_ring(is_fresh):
     crowd = [replace(s, detectors={"d": dict.fromkeys(s.gold[::2], 0.9)}) for s in honest()]
-    assert discounted(aggregate(with_ring(crowd, lambda _, s: list(s.detectors["d"])))) == []
+    assert discounted(aggregate(with_ring(crowd, lambda _, s: list(s.detectors["d"]), is_fresh))) == []
 
 
 @pytest.mark.parametrize("is_fresh", [False, True])
