@@ -11,7 +11,7 @@ from aggregation.tables import Cue, joined
 from aggregation.text import Text
 from spans import Sentence
 
-_MARKS_IN_PATTERN = 3
+_MARKS_IN_PATTERN, _SHORT_SENTENCE = 3, 4
 _PSEUDOCOUNT = 5
 
 
@@ -41,7 +41,7 @@ class Answers:
         # Equal for the identical answers to one sentence.
         self.content: Ints = joined(self.sentence, self._key(joined(self._start, self._end)))
 
-    def total(self, answer: Ints, values: Floats | Bools | None) -> Floats:
+    def total(self, answer: Ints, values: Floats | Ints | Bools | None) -> Floats:
         return total_by(answer, values, len(self.sentence))
 
     @cached_property
@@ -53,6 +53,11 @@ class Answers:
         # Distances from the end are negative, so the three kinds of key differ.
         ways = (start, end), (start - length - 1, end - length - 1), (start, end - length - 1)
         return np.array([self._key(joined(*edges) * is_early) for edges in ways])
+
+    @property
+    def fills_short_sentence(self) -> Bools:
+        length = self.length[self.sentence]
+        return (length <= _SHORT_SENTENCE) & (self.total(self._answer, self._end - self._start) >= length)
 
     @cached_property
     def repeats_detectors(self) -> Bools:

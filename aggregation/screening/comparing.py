@@ -12,7 +12,7 @@ class Comparison(NamedTuple):
     """One value for each answer. An answer is no witness for itself, and chance matches are subtracted."""
 
     answers: Floats  # 1, so that totals count them.
-    edges: Floats
+    edges: Floats  # See `Answers.edges`.
     matches: Floats  # Its edges that one witness has too, on average.
     peer_edges: Floats  # The edges that one witness has, on average.
     peer_matches: Floats  # The edges that two witnesses share, on average.
@@ -50,6 +50,6 @@ def compare(answers: Answers, is_witness: Bools) -> tuple[Floats, Comparison]:
     )
     found = answers.total(answer, is_agreed(other_votes, witnesses[answer]))
     agreed = found + in_sentence[sentence] - answers.total(answer, agreed_by_all)
-    each, edges = np.maximum(witnesses, 1), 2 * answers.marks
-    columns = edges, matches / each, of_others(edges) / each, peer_matches, agreed, found
-    return witnesses, Comparison(np.ones(len(edges)), *columns)
+    each = np.maximum(witnesses, 1)
+    columns = inside, matches / each, of_others(inside) / each, peer_matches, agreed, found
+    return witnesses, Comparison(np.ones(len(inside)), *columns)

@@ -19,9 +19,9 @@ _STANDARD_ERRORS, _PATTERN_SHARE = 1.5, 0.85
 _FEWEST_EXPECTED, _FEWEST_MATCHES = 10, 4
 # A voice is blind if its edges are confirmed at less than this share of the witnesses' own rate. The second
 # share holds if it ignores the text or its members are identical.
-_BLIND_SHARE, _SUSPECT_SHARE = 0.25, 0.5
+_BLIND_SHARE, _SUSPECT_SHARE = 0.3, 0.5
 # One that ignores the text must be confirmed this often, even by a single witness, once it has so many edges.
-_LEAST_RATE, _FEWEST_EDGES = 0.075, 30
+_LEAST_RATE, _FEWEST_EDGES = 0.1, 20
 _SILENT_SHARE = 0.03  # One with this few marks, beside the witnesses', is blind too.
 # Identical answers are copies, and not just right, if they miss this share of what the witnesses agree on,
 # and agree with the witnesses less than this many times as well as those agree with each other.

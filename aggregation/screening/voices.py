@@ -66,6 +66,9 @@ class Voices:
         if self.patterns:
             keys, from_last = np.unique(np.array(self.patterns[::-1], dtype=np.uint64), return_index=True)
             rank = Table(keys, from_last + 1.0).at(answers.patterns.ravel()).reshape(3, -1).max(axis=0)
+            # A short sentence cuts a pattern off. If a large bloc marks all of one, the commonest is meant.
+            is_cut_off = (alike > 2) & answers.fills_short_sentence & (rank == 0)
+            rank[is_cut_off] = len(self.patterns)
             voice = np.where(is_new & (rank > 0), len(names) - rank.astype(int), voice)
         used = distinct(voice)
         names, code = numbered([names[index] for index in used.tolist()])

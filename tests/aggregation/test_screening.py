@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from aggregation import SpanModel, aggregate
-from spans import Span
+from spans import Sentence, Span
 from spans.scoring import score
 from tests.support.corpus import toy_sentences
 from tests.support.crowd import judged
@@ -67,6 +67,12 @@ def test_a_blind_ring_of_three_costs_two_honest_players_at_most_three_points(str
     assert f1(silver, crowd) >= f1(aggregate(crowd), crowd) - 3
     assert len(discounted(silver)) > 200
     assert all(name.startswith("r") for name in discounted(silver))
+
+
+def test_fresh_guests_are_discounted_where_a_short_sentence_cuts_their_pattern_off():
+    crowd = [*honest(), Sentence(["Oh", "!"], annotations={"h0": [], "h1": []})]
+    silver = aggregate(with_ring(crowd, lambda _, s: [Span(0, min(3, len(s.tokens)))], is_fresh=True))
+    assert (silver.spans[-1], len(silver.discounted[-1])) == ({}, 3)
 
 
 def test_one_honest_player_is_enough_to_expose_a_blind_ring_as_one_group():
