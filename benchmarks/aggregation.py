@@ -26,7 +26,8 @@ FEW_JUDGEMENTS = 1, 2, 3, 4
 
 def main(files: crowds.Files, lang: str = "en", as_json: AsJson = False) -> None:
     """A file NAME.votes.csv, beside NAME.gold.csv, is a categorical crowd."""
-    spans, few = {}, {}
+    spans: dict[str, dict[str, float | None]] = {}
+    few: dict[str, dict[str, float | None]] = {}
     for name, sentences in crowds.read(files, lang):
         spans[name] = _score_methods(sentences)
         spans[f"{name}, first {FEW_PLAYERS}"] = _score_methods([_first_players(s) for s in sentences])

@@ -59,7 +59,7 @@ def alpha(units: Iterable[Iterable[Any]], distance: str = "nominal") -> Alpha:
         return Alpha(0.0, 0.0)
 
     # Tagged with their unit, values overlap only within it. Each pair there weighs 1 / (its values - 1).
-    within = {
+    within: dict[frozenset[Hashable], float] = {
         frozenset((index, thing) for thing in value): count / sqrt(len(unit) - 1)
         for index, unit in enumerate(pairable)
         for value, count in Counter(unit).items()
