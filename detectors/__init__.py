@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from detectors import kinds, storage
-from detectors.decoding import Scheme, Thresholds, tune
+from detectors.decoding import UNTUNED, Scheme, Thresholds, tune
 from detectors.detector import Detector, Training, TrainingProgress
 from detectors.fingerprints import Fingerprints
 from detectors.kinds import KINDS
@@ -43,7 +43,7 @@ def load(model: str | PathLike[str] = "compact") -> Detector:
 def train(
     kind: str,
     sentences: Iterable[Sentence],
-    dev: Iterable[Sentence],
+    dev: Iterable[Sentence] | None = None,
     *,
     language: str = "en",
     seed: int = 0,
@@ -51,19 +51,28 @@ def train(
     encoder: str | None = None,
     report: Callable[[TrainingProgress], None] = lambda progress: None,
 ) -> Detector:
-    """Train a detector on the sentences' `gold`. `dev` is used for early stopping and to tune thresholds."""
+    """Train a detector on the sentences' `gold`. `dev` is used for early stopping and to tune thresholds.
+
+    The kind "quick" does without it, and then has fixed thresholds and no `dev_f1`.
+    """
     chosen = kinds.named(kind)
     if encoder and not chosen.takes_encoder:
         takers = " or ".join(name for name, other in KINDS.items() if other.takes_encoder)
         raise InputError(f"only the kind {takers} takes an encoder")
-    examples, held_out = _with_gold(sentences, "training"), _with_gold(dev, "dev")
+    if dev is None and chosen.needs_dev:
+        raise InputError(f"the kind {kind} needs dev sentences, to stop its training")
+    examples, held_out = _with_gold(sentences, "training"), [] if dev is None else _with_gold(dev, "dev")
     scheme = Scheme.of(examples)
-    if not {span.label for sentence in held_out for span in sentence.gold or ()} & set(scheme.labels):
+    if held_out and not {span.label for sentence in held_out for span in sentence.gold or ()} & set(
+        scheme.labels
+    ):
         raise InputError("the training and dev sentences have no label in common")
     training = Training(examples, held_out, scheme, language, seed, epochs, encoder, report)
     model = import_module(chosen.module).train(training)
-    thresholds, dev_f1 = tune(scheme, model.candidates(held_out), held_out)
     seen = Fingerprints.of(examples + held_out)
+    if not held_out:
+        return Detector(kind, language, scheme, UNTUNED, None, seen, model)
+    thresholds, dev_f1 = tune(scheme, model.candidates(held_out), held_out)
     return Detector(kind, language, scheme, thresholds, round(dev_f1, 2), seen, model)
 
 

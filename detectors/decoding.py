@@ -54,6 +54,9 @@ class Thresholds:
         return round(yes / (yes + no), 4)
 
 
+UNTUNED = Thresholds(high_f1=0.3, high_recall=0.05)  # For a detector that was trained without dev sentences.
+
+
 def tune(
     scheme: Scheme, candidates: Sequence[ScoredSpans], dev: Sequence[Sentence]
 ) -> tuple[Thresholds, float]:

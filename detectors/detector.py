@@ -59,7 +59,7 @@ class Detector:
     language: str
     scheme: Scheme
     thresholds: Thresholds
-    dev_f1: float
+    dev_f1: float | None  # None if it was trained without dev sentences.
     trained_on: Fingerprints
     _model: Model
 

@@ -17,6 +17,7 @@ class Kind:
     description: str  # Shown in the console, after the kind's name.
     needs_parse: bool = False  # It cannot detect with neither a parse nor the language's spaCy model.
     takes_encoder: bool = False
+    needs_dev: bool = True
 
 
 KINDS: dict[str, Kind] = {}

@@ -33,6 +33,8 @@ class Recipe:
     weight_decay: float = 0.01
     # Evaluate and keep a moving average of the weights, over about this many epochs.
     average_epochs: float = 0
+    # If given, an epoch has exactly this many steps, so that training costs the same on any corpus.
+    steps_per_epoch: int | None = None
 
 
 def choose_max_width(sentences: Sequence[Sentence]) -> int:
@@ -75,6 +77,8 @@ def fit(build: Callable[[], N], training: Training, recipe: Recipe) -> N:
                 average.update_parameters(network)
             training.report(TrainingProgress(step := step + 1, steps, epoch))
 
+        if not training.dev:
+            continue
         _, f1 = tune(training.scheme, evaluated.predict(dev_features, dev_lengths), training.dev)
         training.report(TrainingProgress(step, steps, epoch, f1))
         if f1 > best_f1:
@@ -82,18 +86,18 @@ def fit(build: Callable[[], N], training: Training, recipe: Recipe) -> N:
             best_weights = {name: tensor.cpu().clone() for name, tensor in evaluated.state_dict().items()}
         if best_f1 == 100 or (best_f1 > 0 and epoch - best_epoch >= recipe.patience):
             break
-    network.load_state_dict(best_weights)
+    network.load_state_dict(best_weights or evaluated.state_dict())
     return network
 
 
 def _plan_epoch(lengths: list[int], recipe: Recipe, rng: random.Random) -> list[list[int]]:
     """Plan one epoch: shuffled minibatches of sentence indices, each of nearly equal lengths."""
     plan: list[list[int]] = []
-    while len(plan) < _MIN_STEPS_PER_EPOCH:
+    while len(plan) < (recipe.steps_per_epoch or _MIN_STEPS_PER_EPOCH):
         order = sorted(range(len(lengths)), key=lambda index: lengths[index] * rng.uniform(0.96, 1.04))
         plan += minibatches(order, lengths, recipe.minibatch_tokens)
     rng.shuffle(plan)
-    return plan
+    return plan[: recipe.steps_per_epoch]
 
 
 def _optimiser(network: Network[Any], recipe: Recipe) -> torch.optim.Optimizer:
