@@ -1,6 +1,8 @@
 """Start a Celery worker or Celery beat. Both `serve` and the production commands use these functions."""
 
+import ctypes
 import os
+import platform
 import warnings
 from pathlib import Path
 from typing import Any
@@ -13,11 +15,13 @@ from tileattack.celery import app
 # Enough for updates and settling to continue during a run and its shard, and detection during training.
 THREADS = 4
 _PULSE_SECONDS = 5
+_M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 def run_worker(queues: str, threads: int = THREADS) -> None:
     if "celery" in queues.split(","):
         import aggregation  # noqa: F401 - so that the first judgement does not wait for SciPy to load
+        _share_one_heap()
     elif hasattr(os, "nice"):
         os.nice(10)  # File, detection and training jobs must not slow down players.
     # Messages are JSON, so the warning about root and pickles does not apply.
@@ -54,6 +58,12 @@ class Scheduler(beat.Scheduler):  # type: ignore[misc]
     def tick(self, *arguments: Any, **options: Any) -> Any:
         _touch_pulse_file()
         return super().tick(*arguments, **options)
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap of its own, which would keep the memory of its largest run."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _touch_pulse_file() -> None:
