@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from aggregation import SpanModel, aggregate
-from spans import Span
+from spans import Sentence, Span
 from spans.scoring import score
 from tests.support.corpus import toy_sentences
 from tests.support.crowd import judged
@@ -69,6 +69,12 @@ def test_a_blind_ring_of_three_costs_two_honest_players_at_most_three_points(str
     assert all(name.startswith("r") for name in discounted(silver))
 
 
+def test_fresh_guests_are_discounted_where_a_short_sentence_cuts_their_pattern_off():
+    crowd = [*honest(), Sentence(["Oh", "!"], annotations={"h0": [], "h1": []})]
+    silver = aggregate(with_ring(crowd, lambda _, s: [Span(0, min(3, len(s.tokens)))], is_fresh=True))
+    assert (silver.spans[-1], len(silver.discounted[-1])) == ({}, 3)
+
+
 def test_one_honest_player_is_enough_to_expose_a_blind_ring_as_one_group():
     crowd = honest(players=1)
     silver = aggregate(with_ring(crowd, blindly("the same random span")))
@@ -105,9 +111,10 @@ def test_a_classroom_in_which_everyone_plays_one_round_is_not_suspect(players):
     assert discounted(aggregate(crowd)) == []
 
 
-def test_people_who_accept_a_detectors_suggestions_are_no_ring():
+@pytest.mark.parametrize("is_fresh", [False, True])
+def test_people_who_accept_a_detectors_suggestions_are_no_ring(is_fresh):
     crowd = [replace(s, detectors={"d": dict.fromkeys(s.gold[::2], 0.9)}) for s in honest()]
-    assert discounted(aggregate(with_ring(crowd, lambda _, s: list(s.detectors["d"])))) == []
+    assert discounted(aggregate(with_ring(crowd, lambda _, s: list(s.detectors["d"]), is_fresh))) == []
 
 
 @pytest.mark.parametrize("is_fresh", [False, True])
