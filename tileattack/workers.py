@@ -21,6 +21,7 @@ _M_ARENA_MAX = -8  # From glibc's malloc.h.
 def run_worker(queues: str, threads: int = THREADS) -> None:
     if "celery" in queues.split(","):
         import aggregation  # noqa: F401 - so that the first judgement does not wait for SciPy to load
+
         _share_one_heap()
     elif hasattr(os, "nice"):
         os.nice(10)  # File, detection and training jobs must not slow down players.
