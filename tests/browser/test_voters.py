@@ -31,7 +31,7 @@ def test_an_owner_deals_with_a_script_marks_an_expert_and_silences_a_detector(si
     expect_opponent(player, "pipeline")
     finish(player, "[The fox] met a goat")
     player.goto(f"{site.url}/accounts/me/")
-    pseudonym = player.get_by_text("Researchers know you").inner_text().split()[-1].rstrip(".")
+    pseudonym = player.get_by_text("Your pseudonym").inner_text().split()[-1]
 
     owner.set_viewport_size({"width": 360, "height": 640})
     owner.goto(f"{site.url}{console}annotators/")
