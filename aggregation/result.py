@@ -69,30 +69,34 @@ class RateCounter:
         self._counts: dict[str, Counter[str]] = defaultdict(Counter)
 
     def add(self, annotator: str, marks: Collection[Span], silver: Collection[Span]) -> None:
-        self._counts[annotator].update(_compare(marks, silver))
+        _compare(marks, silver, self._counts[annotator])
 
     def rates(self) -> dict[str, AnnotatorRates]:
         return {name: _rates(self._counts[name]) for name in sorted(self._counts)}
 
 
-def _compare(marks: Collection[Span], silver: Collection[Span]) -> Counter[str]:
+def _compare(marks: Collection[Span], silver: Collection[Span], counts: Counter[str]) -> None:
     """Pair marks with silver spans one to one, exact matches first and then by overlap, and count them."""
-    marked, true = {span.unlabelled() for span in marks}, {span.unlabelled() for span in silver}
-    counts = Counter(judgements=1, marks=len(marked), silver=len(true), exact=len(marked & true))
-    counts["wrong_label"] = counts["exact"] - len({span[:2] for span in marks if span in silver})
+    marked, true = {span[:2] for span in marks}, {span[:2] for span in silver}
     spurious, missed = marked - true, true - marked
-    near = [(-_jaccard(a, b), a, b) for a in spurious for b in missed if a.overlaps(b)]
+    exact = len(marked) - len(spurious)
+    near = [(-overlap, a, b) for a in spurious for b in missed if (overlap := _jaccard(a, b)) > 0]
     for _, mark, span in sorted(near):
         if mark in spurious and span in missed:
             spurious.remove(mark)
             missed.remove(span)
-            counts["too_short" if mark.width < span.width else "too_long"] += 1
-    counts.update(missed=len(missed), spurious=len(spurious))
-    return counts
+            counts["too_short" if mark[1] - mark[0] < span[1] - span[0] else "too_long"] += 1
+    counts["judgements"] += 1
+    counts["marks"] += len(marked)
+    counts["silver"] += len(true)
+    counts["exact"] += exact
+    counts["wrong_label"] += exact - len({span[:2] for span in marks if span in silver})
+    counts["missed"] += len(missed)
+    counts["spurious"] += len(spurious)
 
 
-def _jaccard(a: Span, b: Span) -> float:
-    return (min(a.end, b.end) - max(a.start, b.start)) / (max(a.end, b.end) - min(a.start, b.start))
+def _jaccard(a: tuple[int, int], b: tuple[int, int]) -> float:
+    return (min(a[1], b[1]) - max(a[0], b[0])) / (max(a[1], b[1]) - min(a[0], b[0]))
 
 
 def _rates(counts: Counter[str]) -> AnnotatorRates:

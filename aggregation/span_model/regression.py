@@ -9,7 +9,8 @@ from scipy.special import expit, log_expit
 from aggregation.arrays import Bools, Floats
 
 # Cases are taken this many at a time, which bounds the temporary arrays.
-_CHUNK = 1 << 15
+_CHUNK = 1 << 12
+_SAFE_STEP = 0.1
 
 
 class Cases(NamedTuple):
@@ -33,7 +34,7 @@ def logistic(cases: Cases, mean: Floats, precision: float | Floats, start: Float
             total -= float(weight @ (log_expit(odds) - (1 - target) * odds))
         return total
 
-    coefficients, before = start, cost(start)
+    coefficients = start
     for _ in range(steps):
         gradient, hessian = precision * (mean - coefficients), precision * np.eye(len(mean))
         for stored, target, offset, weight in chunks:
@@ -42,9 +43,10 @@ def logistic(cases: Cases, mean: Floats, precision: float | Floats, start: Float
             gradient = gradient + features @ (weight * (target - predicted))
             hessian = hessian + (features * (weight * predicted * (1 - predicted))) @ features.T
         step = np.linalg.solve(hessian, gradient)
-        while (after := cost(coefficients + step)) > before and np.abs(step).max() > 1e-6:
+        # Only a long step can overshoot, and checking that costs as much as the step.
+        while np.abs(step).max() > _SAFE_STEP and cost(coefficients + step) > cost(coefficients):
             step /= 2
-        coefficients, before = coefficients + step, after
+        coefficients = coefficients + step
     return coefficients
 
 

@@ -44,17 +44,17 @@ class Voters:
         """The sentence as the crowd's model reads it. To it, the experts' answer is a check's gold."""
         # More than two marks per token is more than nested spans can number.
         most, given = 2 * len(sentence.tokens), sentence.annotations
-        if (
-            not (self.experts or sentence.is_check or sentence.detectors)
-            and max(map(len, given.values()), default=0) <= most
-        ):
+        has_labels = any(span.label for spans in sentence.detectors.values() for span in spans)
+        loses_labels = has_labels and not self.is_labelled
+        is_plain = not sentence.is_check and given.keys().isdisjoint(self.experts) and not loses_labels
+        if is_plain and max(map(len, given.values()), default=0) <= most:
             return sentence
         crowd = {
             name: marks for name, marks in given.items() if len(marks) <= most and name not in self.experts
         }
         if (known := self.known_answer(sentence)) is not None:
             sentence = replace(sentence, gold=list(known), role="check")
-        if sentence.detectors and not self.is_labelled:
+        if loses_labels:
             found = {name: self._relabelled(spans) for name, spans in sentence.detectors.items()}
             sentence = replace(sentence, detectors=found)
         return sentence if len(crowd) == len(given) else replace(sentence, annotations=crowd)

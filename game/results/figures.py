@@ -61,8 +61,9 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
             depth[min(counted, task.judgements_wanted)] += 1
             # Nobody judges a sentence twice, so finishing it takes players who have not seen it.
             short_of = max(short_of, least - counted - len(available) + len(judges & available))
-            as_read = sentence if sentence.spans is not None else replace(sentence, annotations={})
-            standings.append(Standing.of(as_read, sentence.spans or {}, each.doubt))
+            # Suspect work fills no quota, so the forecast counts it as still to be collected.
+            standing = Standing.of(sentence, sentence.spans or {}, each.doubt)
+            standings.append(standing._replace(judgements=0 if sentence.spans is None else counted))
         if each.status == Item.Status.CHECK and sentence.annotations:
             check_spans += len(sentence.gold or ())
         if len(sentence.annotations) > 1:
@@ -79,7 +80,7 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
         "depth": [depth[count] for count in range(task.judgements_wanted + 1)],
         "forecast": forecast(standings, most=task.judgements_wanted, adaptive=task.is_adaptive),
         "check_spans": check_spans,
-        "kept_spans": sum(each.spans for each in standings),
+        "kept_spans": sum(each.spans for each in standings if each.judgements),
         "checks": Item.objects.checks().filter(task=task).count(),
         "agreement": agreement_of(shared),
         "calibration": calibration.summary(),
