@@ -1,6 +1,6 @@
 """The default method: a Dawid-Skene model of what each player does with a true span.
 
-It is deterministic, and needs no parse, gold or tuning. `docs/aggregation.md` gives the maths, and the
+It is deterministic, and needs no parse, gold or tuning. `docs/span-model.md` gives the maths, and the
 `block` module defines the terms.
 """
 
