@@ -39,6 +39,8 @@ class Training:
     epochs: int | None
     encoder: str | None
     report: Callable[[TrainingProgress], None]
+    # For each training sentence, the probabilities to learn in place of its gold.
+    soft_targets: Sequence[ScoredSpans] | None = None
 
 
 class Model(Protocol):

@@ -15,6 +15,7 @@ from detectors.decoding import tune
 from detectors.detector import Training, TrainingProgress
 from detectors.neural.network import Network, Spans, best_device, minibatches
 from spans import Sentence
+from spans.span import ScoredSpans
 
 N = TypeVar("N", bound=Network[Any])
 
@@ -49,6 +50,7 @@ def fit(build: Callable[[], N], training: Training, recipe: Recipe) -> N:
     network = build().to(best_device())
     features, dev_features = network.featurise(training.train), network.featurise(training.dev)
     lengths, dev_lengths = ([len(s.tokens) for s in part] for part in (training.train, training.dev))
+    wanted = training.soft_targets or [dict.fromkeys(each.gold or (), 1.0) for each in training.train]
     sizes = network.input_lengths(features, lengths)
     epochs = [_plan_epoch(sizes, recipe, rng) for _ in range(training.epochs or recipe.epochs)]
     steps = sum(map(len, epochs))
@@ -66,7 +68,7 @@ def fit(build: Callable[[], N], training: Training, recipe: Recipe) -> N:
         for minibatch in plan:
             spans = Spans.of([lengths[index] for index in minibatch], network.max_width, network.device)
             log_odds = network([features[index] for index in minibatch], spans)
-            targets = _targets([training.train[index] for index in minibatch], spans, network)
+            targets = _targets([wanted[index] for index in minibatch], spans, network)
             loss = binary_cross_entropy_with_logits(log_odds, targets, reduction="sum")
             optimiser.zero_grad()
             torch.autograd.backward(loss / recipe.minibatch_tokens)
@@ -117,12 +119,13 @@ def _moving_average(network: Network[Any], steps: float) -> AveragedModel:
     return AveragedModel(network, avg_fn=update)
 
 
-def _targets(sentences: Sequence[Sentence], spans: Spans, network: Network[Any]) -> Tensor:
+def _targets(wanted: Sequence[ScoredSpans], spans: Spans, network: Network[Any]) -> Tensor:
     targets = torch.zeros(len(spans.first), len(network.labels))
     offsets, base = spans.offset.tolist(), 0
-    for sentence in sentences:
-        for span in sentence.gold or ():
+    for probabilities, length in zip(wanted, spans.lengths, strict=True):
+        for span, probability in probabilities.items():
             if span.width <= network.max_width:
-                targets[offsets[base + span.start] + span.width - 1, network.labels.index(span.label)] = 1
-        base += len(sentence.tokens)
+                row = offsets[base + span.start] + span.width - 1
+                targets[row, network.labels.index(span.label)] = probability
+        base += length
     return targets.to(network.device)
