@@ -3,8 +3,9 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
-from itertools import pairwise
-from numbers import Real
+from itertools import count, pairwise
+from math import isnan
+from numbers import Integral, Real
 from typing import Any
 
 import regex
@@ -35,73 +36,102 @@ def aggregate_table(
     `start` and `end` says that the worker saw the text. `texts` gives each id's text, unless a column `text`
     does. `columns` maps any of these names to the table's own. The rest is as for `aggregate`.
     """
-    if unknown := sorted(set(columns or ()) - set(COLUMNS)):
-        raise InputError(f'"{unknown[0]}" in columns is not one of {", ".join(COLUMNS)}')
     name = {each: each for each in COLUMNS} | dict(columns or {})
+    if unknown := sorted(name.keys() - COLUMNS):
+        raise InputError(f'"{unknown[0]}" in columns is not one of {", ".join(COLUMNS)}')
     is_frame = hasattr(table, "to_dict")
-    rows = table.astype(object).where(table.notna(), None).to_dict("records") if is_frame else table
-    known = {} if texts is None else dict(texts)
-    marks: dict[Hashable, _Marks] = defaultdict(lambda: defaultdict(list))
-    for number, row in enumerate(rows):
-        try:
-            _add(row, name, known, marks, reads_text=texts is None)
-        except InputError as error:
-            raise InputError(f"row {number}: {error}") from None
-
-    judged = {task: _sentence(task, known[task], each) for task, each in marks.items() if known[task].strip()}
-    _, silver = SpanModel.fit_predict(judged.values(), overlap=overlap, experts=map(str, experts))
-    header = [name.get(each, each) for each in _RESULT]
-    found = [
-        (
-            task,
-            each.offsets[span.start][0],
-            each.offsets[span.end - 1][1],
-            span.label,
-            each.text_of(span),
-            kept[span],
-        )
-        for (task, each), kept in zip(judged.items(), silver.spans, strict=True)
-        for span in in_order(kept)
-    ]
-    return (
-        type(table)(found, columns=header)
-        if is_frame
-        else [dict(zip(header, row, strict=True)) for row in found]
-    )
-
-
-def _add(
-    row: Mapping[str, Any],
-    name: dict[str, str],
-    texts: dict[Any, str],
-    marks: dict[Hashable, _Marks],
-    reads_text: bool,
-) -> None:
-    task, worker, start, end, label, text = (row.get(name[column]) for column in COLUMNS)
-    for column, value in ("task", task), ("worker", worker):
-        if value is None:
+    rows = table.astype(object).where(table.notna(), None).to_dict("records") if is_frame else list(table)
+    present = {column for row in rows for column in row}
+    for column in ["task", "worker", "start", "end", *(columns or ())] if rows else ():
+        if name[column] not in present:
             raise InputError(
-                f'"{name[column]}" is missing; if the column has another name, give it in columns'
+                f'the table has no column "{name[column]}"; give its name as "{column}" in columns'
             )
-    if reads_text and text is not None and texts.setdefault(task, text) != text:
-        raise InputError(
-            f'the text {task!r} differs from an earlier row\'s; "{name["text"]}" must be the whole text'
-        )
-    if not isinstance(text := texts.get(task), str):
-        raise InputError(f'there is no text for {task!r}; give it in texts, or in a column "{name["text"]}"')
-    own = marks[task][str(worker)]
-    if start is None and end is None:
-        if label:
-            raise InputError(f'the label {label!r} has no "{name["start"]}" and "{name["end"]}"')
-        return
-    if not all(isinstance(each, Real) and float(each).is_integer() for each in (start, end)):
-        raise InputError(f"the offsets {start!r} and {end!r} must both be whole numbers")
-    first, after = int(start or 0), int(end or 0)
-    if not 0 <= first < after <= len(text) or text[first:after].isspace():
-        raise InputError(
-            f"{first} to {after} covers none of, or runs past, the {len(text)} characters of {task!r}"
-        )
-    own.append((first, after, "" if label is None else str(label)))
+
+    reader = _Reader(name, texts)
+    for index, row in zip(table.index if is_frame else count(), rows, strict=False):
+        try:
+            reader.add([_plain(row.get(name[column])) for column in COLUMNS])
+        except InputError as error:
+            raise InputError(f"row {index}: {error}") from None
+    judged = reader.sentences()
+    _, silver = SpanModel.fit_predict(judged.values(), overlap=overlap, experts=reader.workers_named(experts))
+
+    found = []
+    for (task, sentence), kept in zip(judged.items(), silver.spans, strict=True):
+        for span in in_order(kept):
+            start, end = sentence.offsets[span.start][0], sentence.offsets[span.end - 1][1]
+            found.append((task, start, end, reader.labels[span.label], sentence.text[start:end], kept[span]))
+    header = [name.get(each, each) for each in _RESULT]
+    if is_frame:
+        return type(table)(found, columns=header)
+    return [dict(zip(header, row, strict=True)) for row in found]
+
+
+class _Reader:
+    """Checks the rows, and gathers each text's marks."""
+
+    def __init__(self, name: dict[str, str], texts: Mapping[Any, str] | None) -> None:
+        if texts is not None and not hasattr(texts, "items"):
+            raise InputError("texts must map each text's id to the text, as a dict or a Series does")
+        self._name, self._reads_texts = name, texts is None
+        self._texts = {} if texts is None else dict(texts.items())
+        self._marks: dict[Hashable, _Marks] = defaultdict(lambda: defaultdict(list))
+        self.labels: dict[str, Any] = {"": ""}  # Each label as the table has it, which may be a number.
+
+    def add(self, values: list[Any]) -> None:
+        task, worker, start, end, label, text = values
+        if values.count(None) == len(values):
+            return
+        if task is None or worker is None:
+            raise InputError(f'"{self._name["task" if task is None else "worker"]}" is empty')
+        length = len(text := self._text_of(task, text))
+        own = self._marks[task][str(worker)]
+        if start is None and end is None:
+            if label is not None:
+                raise InputError(
+                    f'the label {label!r} has no "{self._name["start"]}" and "{self._name["end"]}"'
+                )
+            return
+        if not (str(start).isdecimal() and str(end).isdecimal()):
+            raise InputError(f"the offsets {start!r} and {end!r} must both be whole numbers, from 0")
+        start, end = int(start), int(end)
+        if end > length or not text[start:end].strip():
+            raise InputError(
+                f"{start} to {end} covers none of, or runs past, the {length} characters of {task!r}"
+            )
+        label = "" if label is None else label
+        self.labels[str(label)] = label
+        own.append((start, end, str(label)))
+
+    def sentences(self) -> dict[Hashable, Sentence]:
+        texts = {task: self._texts[task] for task in self._marks}
+        return {
+            task: _sentence(task, text, self._marks[task]) for task, text in texts.items() if text.strip()
+        }
+
+    def workers_named(self, experts: Collection[Hashable]) -> list[str]:
+        names = [experts] if isinstance(experts, str) else [str(_plain(each)) for each in experts]
+        if unknown := set(names).difference(*self._marks.values()):
+            raise InputError(f'the expert "{min(unknown)}" is not among the table\'s workers')
+        return names
+
+    def _text_of(self, task: Hashable, given: Any) -> str:
+        column = self._name["text"]
+        if self._reads_texts and given is not None and self._texts.setdefault(task, given) != given:
+            raise InputError(
+                f'the text {task!r} differs from an earlier row\'s; "{column}" must be the whole text'
+            )
+        if not isinstance(text := self._texts.get(task), str):
+            raise InputError(f'there is no text for {task!r}; give it in texts, or in a column "{column}"')
+        return text
+
+
+def _plain(value: Any) -> Any:
+    """An empty cell becomes `None`. It turns a column of whole numbers into floats, so that is undone."""
+    if isinstance(value, Real) and not isinstance(value, Integral):
+        return None if isnan(value) else int(float(value)) if float(value).is_integer() else value
+    return None if isinstance(value, str) and not value else value
 
 
 def _sentence(task: Hashable, text: str, marks: _Marks) -> Sentence:

@@ -5,7 +5,7 @@ It is deterministic, and needs no parse, gold or tuning. `docs/span-model.md` gi
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from aggregation.inputs import SentenceLike, as_sentences
@@ -13,6 +13,7 @@ from aggregation.result import Silver
 from aggregation.screening import Screen, Screened
 from aggregation.span_model import storage
 from aggregation.span_model.crowd import Answer, CrowdModel
+from aggregation.span_model.earning import proven_detectors
 from aggregation.span_model.evidence import Evidence
 from aggregation.span_model.sampling import sample
 from aggregation.span_model.voters import Voters
@@ -32,7 +33,7 @@ class _Result(NamedTuple):
     discounted: dict[str, str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class SpanModel:
     """A fitted model, which can be kept and applied to new judgements."""
 
@@ -106,8 +107,10 @@ def _fit(
     rule = None if overlap is None else Overlap.named(overlap)
     voters = Voters.fit(sentences, rule, experts)
     screen, screened = Screen.fit([voters.for_the_crowd(each) for each in sentences])
-    voters = voters.with_detectors([each for each, _ in screened if each.annotations])
-    crowd, answers = CrowdModel.fit(_evidence(screened, voters), rule)
+    evidence = _evidence(screened, voters)
+    if (proven := proven_detectors(evidence)) != voters.detectors:
+        evidence = _evidence(screened, voters := replace(voters, detectors=proven))
+    crowd, answers = CrowdModel.fit(evidence, rule)
     model = SpanModel(voters, screen, crowd)
     return model, model._results(sentences, screened, answers)
 

@@ -60,7 +60,7 @@ class Block:
         # A single judgement cannot show who is right, so learning from it would only reinforce a bias.
         self.is_informative: Bools = self.is_check | (self.judges > 1)
         seen = np.array([[name in each.detectors for each in sentences] for name in detectors], dtype=bool)
-        seen = seen.reshape(len(detectors), len(sentences))
+        self.seen = seen = seen.reshape(len(detectors), len(sentences))
         self.has_detector: Bools = np.asarray(seen.any(axis=0))
 
         # One entry per judgement.

@@ -9,9 +9,6 @@ from spans import InputError, Sentence, Span
 from spans.overlap import Overlap
 from spans.span import ScoredSpans
 
-# A detector votes once it was seen on this many sentences that several people judged. A check counts twice.
-FEWEST_TESTS = 20
-
 
 @dataclass(frozen=True)
 class Voters:
@@ -25,14 +22,8 @@ class Voters:
         if isinstance(experts, str):
             raise InputError(f'experts must be a list of names, such as ["{experts}"]')
         labels = {span.label for each in sentences for marks in each.annotations.values() for span in marks}
-        return cls(overlap, sorted(set(experts)), [], is_labelled=labels != {""})
-
-    def with_detectors(self, sentences: Sequence[Sentence]) -> "Voters":
-        tested = (
-            each for each in sentences for _ in range(2 if each.is_check else len(each.annotations) > 1)
-        )
-        tests = Counter(name for each in tested for name in each.detectors)
-        return replace(self, detectors=sorted(name for name in tests if tests[name] >= FEWEST_TESTS))
+        detectors = sorted({name for each in sentences for name in each.detectors})
+        return cls(overlap, sorted(set(experts)), detectors, is_labelled=labels != {""})
 
     def known_answer(self, sentence: Sentence) -> ScoredSpans | None:
         if sentence.is_check:

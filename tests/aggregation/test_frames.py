@@ -41,6 +41,36 @@ def test_columns_may_have_other_names_and_hold_the_text():
     assert silver[["id", "body"]].to_numpy().tolist() == [[1, "Ann"], [1, "São Pau"], [3, "北京"]]
 
 
+def test_text_cells_records_and_empty_rows_give_the_same_silver():
+    marks = pd.DataFrame([*MARKS, [None] * 5], columns=COLUMNS)
+    as_text = marks.convert_dtypes().astype({"start": "string", "end": "string"})
+    for given in marks, marks.to_dict("records"), as_text:
+        silver = pd.DataFrame(aggregate_table(given, TEXTS))
+        assert silver.drop(columns="probability").to_numpy().tolist() == EXPECTED
+
+
+def test_numbers_as_workers_and_labels_survive_empty_cells():
+    rows = [(1, 1.0, 0, 3, 7), (1, 2.0, 0, 3, 7), (1, 3.0, 5, 9, 0), (2, 1.0, None, None, None)]
+    silver = aggregate_table(pd.DataFrame(rows, columns=COLUMNS), TEXTS, experts=[3])
+    assert silver[["text", "label"]].to_numpy().tolist() == [["flew", 0]]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"experts": "zz"}, 'expert "zz" is not among'),
+        ({"columns": {"label": "Tag"}}, 'no column "Tag"'),
+        ({"columns": {"doc": "task"}}, '"doc" in columns'),
+        ({"texts": ["Ann left."]}, "texts must map"),
+        ({"texts": {}}, "row 20: there is no text"),
+    ],
+)
+def test_a_mistake_that_would_change_the_result_is_refused(options, message):
+    marks = pd.DataFrame(MARKS[:1], columns=COLUMNS, index=[20])
+    with pytest.raises(InputError, match=message):
+        aggregate_table(marks, **{"texts": TEXTS} | options)
+
+
 def test_an_empty_table_gives_an_empty_one():
     assert aggregate_table(pd.DataFrame(columns=COLUMNS), {}).shape == (0, 6)
 
@@ -58,7 +88,7 @@ print(aggregate_table([{"task": 1, "worker": 1, "start": 2, "end": 6}], {1: "A w
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"worker": None}, '"worker" is missing'),
+        ({"worker": None}, '"worker" is empty'),
         ({"task": 9}, "no text for 9"),
         ({"end": 99}, "runs past"),
         ({"start": 3, "end": 5}, "covers none"),

@@ -35,7 +35,13 @@ def with_a_poor_detector(sentences):
 def test_a_careful_lone_annotator_is_not_overruled_by_a_poor_detector(checks):
     alone = [replace(s, annotations={"me": s.gold}) for s in with_a_poor_detector(toy_sentences(100))]
     assert f1(as_checks(alone, checks), skip=checks) == 100
-    assert aggregate(as_checks(alone, checks)).untested_detectors == ["d"] * (checks < 10)
+    assert aggregate(as_checks(alone, checks)).untested_detectors == ["d"]
+
+
+def test_a_detector_that_follows_another_scheme_changes_nothing_however_long_it_is_tested():
+    crowd = judged(toy_sentences(100), 2)
+    beside = [replace(s, detectors={"d": {Span(1, 2): 0.9, s.gold[0]: 0.9}}) for s in crowd]
+    assert aggregate(beside).spans == aggregate(crowd).spans
 
 
 def test_a_good_detector_helps_a_single_player_once_checks_or_other_people_have_tested_it():
@@ -96,7 +102,7 @@ def test_a_checks_gold_comes_before_an_expert():
 
 
 def test_an_experts_answers_teach_the_model_as_checks_do():
-    crowd = with_a_poor_detector(judged(toy_sentences(100), 2))
+    crowd = judged(toy_sentences(100), 2)
     helped = [replace(s, annotations=s.annotations | {"e": s.gold}) for s in crowd[:30]] + crowd[30:]
     assert aggregate(helped, experts=["e"]).spans == aggregate(as_checks(crowd, 30)).spans
 

@@ -26,6 +26,17 @@ def test_train_detect_and_evaluate_need_no_database(site):
     assert not (site.folder / "home").exists()
 
 
+def test_a_lone_expert_stands_beside_a_detector_that_was_added_to_the_file(site, english_model):
+    line = record("The wolf saw a fox", players=["The wolf saw [a fox]"] + ["[The wolf] saw a fox"] * 2)
+    write_lines(site.folder / "crowd.jsonl", [line])
+    site.run("detect", "crowd.jsonl", "--as-detector", "np", "-o", "both.jsonl")
+    done = site.run("aggregate", "both.jsonl", "--expert", "p0", "--expert", "nobody")
+    (found,) = lines(done)
+    assert (found["spans"], len(found["detectors"]["np"])) == ([[3, 5, "", 1.0]], 2)
+    assert '"nobody" judged no sentence' in done.stderr
+    assert '"np" had no say' in done.stderr
+
+
 def test_aggregate_and_agreement(site):
     crowd = [*map(to_record, judged(toy_sentences(60), 5)), record("no votes", note=1)]
     write_lines(site.folder / "crowd", crowd)

@@ -67,6 +67,10 @@ def detect(
         str, typer.Option(metavar="NAME_OR_DIR", help="compact, dep, or a trained folder.")
     ] = "compact",
     setting: Annotated[str, typer.Option(help="high-f1 or high-recall.")] = HIGH_F1,
+    as_detector: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help='Add them to "detectors" instead, so that they can vote.'),
+    ] = None,
     from_: From = None,
     output: Output = None,
     lang: Annotated[str | None, typer.Option(help="The files' language; by default the detector's.")] = None,
@@ -86,7 +90,10 @@ def detect(
             answers = detector.detect(map(replace, copies), setting)
             for done, (sentence, spans) in enumerate(zip(given, answers, strict=True), start=1):
                 bar(done, None)
-                yield replace(sentence, spans=spans)
+                if as_detector:
+                    yield replace(sentence, detectors=sentence.detectors | {as_detector: spans})
+                else:
+                    yield replace(sentence, spans=spans)
 
         terminal.deliver(formats.write(detected(), "jsonl"), output)
 

@@ -59,6 +59,8 @@ def aggregate(
         for name in expert or ():
             if not any(name in sentence.annotations for sentence in given):
                 notices.add(f'the expert "{name}" judged no sentence')
+        if expert is None and any(each.extra.get("expert_annotators") for each in given):
+            notices.add('the file names "expert_annotators"; they count as experts only with --expert')
         silver = aggregation.aggregate(inputs, method, seed=seed, overlap=overlap, experts=expert or ())
         _notice_ignored(silver, notices)
         if annotators:
@@ -80,7 +82,7 @@ def _notice_ignored(silver: "Silver", notices: Notices) -> None:
     for name in silver.untested_detectors:
         notices.add(
             f'the detector "{name}" had no say beside people; '
-            "it needs 10 checks, or 20 sentences with two judgements"
+            "it must do nearly as well as one of them on 10 checks, or on 20 sentences with two judgements"
         )
 
 
