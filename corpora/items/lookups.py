@@ -43,8 +43,8 @@ def item_with_sentence(item_id: int) -> Item | None:
 
 
 def silver(task: Task, item: Item, least_judgements: int) -> list[Any] | None:
-    """The item's published silver as rows, if the run read at least so many of its judgements."""
-    if not item.judged or task.published_run_id is None:
+    """The item's published silver, if the run read so many judgements, and so many are not suspect."""
+    if item.counted < least_judgements or task.published_run_id is None:
         return None
     statement = "SELECT spans FROM corpora_silver WHERE run_id = %s AND item_id = %s AND judged >= %s"
     found = sql.first(statement, task.published_run_id, item.pk, least_judgements)

@@ -222,6 +222,16 @@ class TestWhatFollows:
         too_fast(crowd)
         assert crowd.play(honest, 1, CAREFUL).view["opponent"]["kind"] == "none"
 
+    def test_silver_that_rests_on_suspect_work_is_not_played(self):
+        crowd = Crowd(10, wanted=5)
+        for _ in range(2):
+            crowd.play(first_three, 10, INSTANT)
+        settled(crowd)
+        assert crowd.play(honest, 10, CAREFUL).view["opponent"]["kind"] == "none"
+        assert crowd.play(honest, 1, CAREFUL).view["opponent"]["kind"] == "replay"
+        rulings.rule(crowd.task, "fast", excludes=False)
+        assert crowd.play(honest, 1, CAREFUL).view["opponent"]["kind"] == "silver"
+
     def test_suspect_work_makes_no_adaptive_item_confident(self):
         crowd = Crowd(12, policy="adaptive", confidence=0.5)
         for _ in range(3):
