@@ -115,6 +115,7 @@ class Export(NamedTuple):
     run_id: int | None
     threshold: float
     judgement_ids: Container[int] | None = None
+    suspect: int = 0  # How many of the judgements are suspect.
 
 
 class Census(ABC):

@@ -12,9 +12,11 @@ from django.conf import settings
 from django.utils import timezone
 
 from corpora import jobs, kinds
+from corpora.crowd import suspects
 from corpora.models import Job, Task
 from corpora.results import freshness, runs
 from spans import InputError, Notices, formats
+from spans.wording import amounts
 
 KEPT_FOR = timedelta(days=1)
 
@@ -40,7 +42,7 @@ def checked(task: Task, choices: Choices) -> Choices:
 
 
 def prepare(task: Task, choices: Choices, notices: Notices, *, was_refreshed: bool = False) -> kinds.Export:
-    """Pin the published run, and add a notice if the export's silver is missing or out of date.
+    """Pin the published run, and add a notice if the export's silver is missing, out of date or suspect.
 
     After a refresh, later judgements are left out, so that the silver follows from the file's own data.
     """
@@ -53,7 +55,13 @@ def prepare(task: Task, choices: Choices, notices: Notices, *, was_refreshed: bo
         freshness.warn_if_stale(task, notices, was_refreshed=was_refreshed)
     request = formats.request_for(choices.format, layer, choices.label, notices)
     read = runs.judgements_read(run_id) if run_id and was_refreshed else None
-    return kinds.Export(request, run_id, choices.threshold, read)
+    suspect = sum(read is None or pk in read for pk in suspects.of(task).values_list("pk", flat=True))
+    if suspect and holds_silver:
+        notices.add(
+            f"the silver may rest on {amounts({'suspect judgement': suspect})}; an owner can exclude or "
+            "clear suspect work on the dashboard, or with `tileattack suspects`"
+        )
+    return kinds.Export(request, run_id, choices.threshold, read, suspect)
 
 
 def write(task: Task, export: kinds.Export, rows: Iterable[Any], progress: jobs.Progress) -> Iterator[bytes]:

@@ -91,5 +91,6 @@ class SpanCensus(Census):
         counts |= {
             "annotators": len(self._names["annotators"]),
             "excluded_annotators": len(self._names["excluded"]),
+            "suspect_judgements": self.export.suspect,
         }
         return found | {"counts": counts, "agreement": agreement_of(self._shared)}

@@ -56,8 +56,10 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
     for done, each in enumerate(load_items(task, run_id=run_id, among=asked)):
         progress(done, max(done, task.sentences_in_play))
         sentence, judges = each.sentence, {*each.sentence.annotations, *each.excluded}
+        doubted = suspect.get(each.item_id, {})
+        sound = {name: marks for name, marks in sentence.annotations.items() if name not in doubted}
         if each.status == Item.Status.IN_PLAY:
-            counted = len(sentence.annotations.keys() - suspect.get(each.item_id, ()))
+            counted = len(sound)
             depth[min(counted, task.judgements_wanted)] += 1
             # Nobody judges a sentence twice, so finishing it takes players who have not seen it.
             short_of = max(short_of, least - counted - len(available) + len(judges & available))
@@ -66,12 +68,12 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
             standings.append(standing._replace(judgements=0 if sentence.spans is None else counted))
         if each.status == Item.Status.CHECK and sentence.annotations:
             check_spans += len(sentence.gold or ())
-        if len(sentence.annotations) > 1:
-            shared.offer(sentence)
+        if len(sound) > 1:
+            shared.offer(replace(sentence, annotations=sound) if doubted else sentence)
         if sentence.spans is not None and each.status != Item.Status.CHECK:
             is_gold = sentence.gold is not None and sentence.role == "evaluation"
             calibration.add(sentence.spans, as_played(task, sentence.gold or ()) if is_gold else None)
-        records.add(each, suspect.get(each.item_id, {}))
+        records.add(each, doubted)
     records.save({name: pk for name, pk, _ in rows})
     return {
         "annotators": len(rows),

@@ -13,6 +13,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from corpora import kinds
+from corpora.crowd import suspects
 from corpora.models import Job, Task
 from corpora.results import exports, snapshots
 from research.console.access import console_page, jobs_of, task_page
@@ -73,7 +74,8 @@ def publish(request: HttpRequest, task: Task) -> HttpResponse:
         else:
             job = exports.queue(task, choices, request.user.pk, refresh=True)
         return redirect("export", task.slug, job.pk)
-    return render(request, "research/publish.html", {"task": task, "form": form, "snapshots": published})
+    context = {"task": task, "form": form, "snapshots": published, "suspect": suspects.of(task).count()}
+    return render(request, "research/publish.html", context)
 
 
 @task_page()

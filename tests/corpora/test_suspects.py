@@ -17,7 +17,7 @@ from spans import InputError, Notices, Span, scoring
 from spans.span import spans_from_rows
 from tests.support import nuisance
 from tests.support.consistency import check_counts, check_everything, let_workers_finish
-from tests.support.corpus import add, lines_of, store, toy_sentences
+from tests.support.corpus import add, datasheet_of, lines_of, store, toy_sentences, written
 from tests.support.nuisance import CAREFUL, INSTANT, Crowd, at_random, fallible, first_three, honest
 
 CONSOLE = "/console/tasks/tale"
@@ -231,6 +231,33 @@ class TestWhatFollows:
         assert crowd.play(honest, 1, CAREFUL).view["opponent"]["kind"] == "replay"
         rulings.rule(crowd.task, "fast", excludes=False)
         assert crowd.play(honest, 1, CAREFUL).view["opponent"]["kind"] == "silver"
+
+    def test_publishing_warns_of_it(self, admin_client):
+        def notices(format="jsonl", **choices):
+            written(crowd.task, format, found := Notices(), **choices)
+            return " ".join(found)
+
+        crowd = Crowd(10)
+        crowd.play(first_three, 10, INSTANT)
+        crowd.play(honest, 2, CAREFUL)
+        settled(crowd)
+        assert "10 suspect judgements; an owner can exclude" in notices()
+        assert "suspect" not in notices("bio", layer="gold")
+        assert "10 judgements are suspect" in admin_client.get(f"{CONSOLE}/publish/").text
+        sheet, prose = datasheet_of(crowd.task)
+        assert (sheet["counts"]["suspect_judgements"], "another: 10 of 12." in prose) == (10, True)
+        rulings.rule(crowd.task, "fast", excludes=True)
+        assert (
+            "suspect"
+            not in notices() + admin_client.get(f"{CONSOLE}/publish/").text.partition("Snapshots")[0]
+        )
+
+    def test_it_is_no_part_of_the_agreement(self):
+        crowd = Crowd(10, wanted=4)
+        for strategy, seconds in [(first_three, INSTANT), (honest, CAREFUL)] * 2:
+            crowd.play(strategy, 10, seconds)
+        settled(crowd)
+        assert reports.compute(crowd.task, "dashboard").data["agreement"]["pairwise"]["f1"] == 100
 
     def test_suspect_work_makes_no_adaptive_item_confident(self):
         crowd = Crowd(12, policy="adaptive", confidence=0.5)

@@ -5,6 +5,7 @@ import random
 import tempfile
 from pathlib import Path
 from unittest.mock import patch
+from zipfile import ZipFile
 
 from spans import Notices, Parse, Sentence, from_brackets
 
@@ -81,6 +82,16 @@ def written(task, format, notices=None, **choices):
 
     export = exports.prepare(task, exports.Choices(format, **choices), notices or Notices())
     return b"".join(exports.write(task, export, kinds.of(task).export_rows(task, export), jobs.no_progress))
+
+
+def datasheet_of(task):
+    """Make a snapshot, and return its datasheet as data and as prose."""
+    from corpora.results import exports, snapshots
+
+    job = snapshots.queue(task, exports.Choices(), "CC0", None)
+    work()
+    with ZipFile(snapshots.file_of(job.snapshot)) as archive:
+        return json.loads(archive.read("datasheet.json")), archive.read("DATASHEET.md").decode()
 
 
 def toy_sentences(count, seed=0, labels=("", "")):
