@@ -21,6 +21,16 @@ def test_an_expert_is_marked_and_a_detector_silenced(site):
     assert "only one of" in site.run("detectors", "--task=tale", "--vote=d", "--off=d", status=1).stderr
 
 
+def test_options_are_repeatable_and_a_wrong_name_changes_nothing(site):
+    site.load("tale", [record(RIGHT, players=[RIGHT] * 3, detectors=dict.fromkeys("abc", RIGHT))])
+    site.run("detectors", "--task=tale", "--off=c", "--off=z", status=1)
+    done = site.run("detectors", "--task=tale", "--play=a", "--play=b")
+    assert {row[0]: row[2] for row in rows_of(done)} == {"a": "play", "b": "play", "c": "vote"}
+    site.run("annotators", "--task=tale", "--expert=p2", "--expert=p9", status=1)
+    done = site.run("annotators", "--task=tale", "--expert=p0", "--expert=p1")
+    assert [row[3] for row in rows_of(done)] == ["expert", "expert", "trusted"]
+
+
 def test_a_script_is_found_and_excluded_and_that_is_undone(site):
     site.load("tale", [record(f"{'a long way ' * 30}n{number}") for number in range(10)])
     with Client(site.start(), "tale") as script:
@@ -30,6 +40,8 @@ def test_a_script_is_found_and_excluded_and_that_is_undone(site):
     site.stop()
     listed = site.run("suspects", "--task=tale").stdout
     assert listed.startswith("fast  1 annotator and 10 judgements: p-")
+    for other, reason in [("--clear=fast", "only one of"), ("--exclude=slow", "no group 'slow'")]:
+        assert reason in site.run("suspects", "--task=tale", other, "--exclude=fast", status=1).stderr
     excluded = site.run("suspects", "--task=tale", "--exclude=fast")
     assert excluded.stdout == "Ruling 1 excluded 1 annotator of the group fast.\n"
     assert "no group 'fast'" in site.run("suspects", "--task=tale", "--clear=fast", status=1).stderr

@@ -1,6 +1,6 @@
 """The commands that say whose votes count: experts, suspects and detectors."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence, Sized
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -18,16 +18,19 @@ _NAMES_SHOWN = 10
 
 def annotators_(
     slug: Slug,
-    expert: Annotated[str | None, typer.Option(metavar="NAME", help="Mark someone as an expert.")] = None,
-    not_expert: Annotated[str | None, typer.Option(metavar="NAME", help="Unmark an expert.")] = None,
+    expert: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Mark someone as an expert.")
+    ] = None,
+    not_expert: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Unmark an expert.")] = None,
 ) -> None:
-    """List a task's annotators, after marking or unmarking an expert, whom the crowd does not overturn."""
+    """List a task's annotators, after marking or unmarking experts, whom the crowd does not overturn."""
     with database():
         from corpora.crowd import annotators, experts
 
-        task = _task(slug, {"--expert": expert, "--not-expert": not_expert})
-        if (name := not_expert if expert is None else expert) is not None:
-            experts.set_expert(task, annotators.named(task, name), is_expert=expert is not None)
+        task = _task(slug, changes := _changes({"expert": expert, "not-expert": not_expert}))
+        players = {annotators.named(task, name): option for name, option in changes.items()}
+        for player, option in players.items():
+            experts.set_expert(task, player, is_expert=option == "expert")
         columns = ("pseudonym", "judged", "suspect", "state", "expert")
         rows = [
             [name, f"{judged:,}", f"{suspect:,}", "expert" if is_expert else state]
@@ -38,20 +41,25 @@ def annotators_(
 
 def suspects(
     slug: Slug,
-    exclude: Annotated[str | None, typer.Option(metavar="GROUP", help="Exclude a whole group.")] = None,
-    clear: Annotated[str | None, typer.Option(metavar="GROUP", help="Say that a group is fine.")] = None,
-    undo: Annotated[int | None, typer.Option(metavar="N", min=1, max=2**62, help="Undo a ruling.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="GROUP", help="Exclude a whole group.")] = None,
+    clear: Annotated[
+        list[str] | None, typer.Option(metavar="GROUP", help="Say that a group is fine.")
+    ] = None,
+    undo: Annotated[
+        list[int] | None, typer.Option(metavar="N", min=1, max=2**62, help="Undo a ruling.")
+    ] = None,
 ) -> None:
-    """List the groups whose work fills no quota, after excluding or clearing one, or undoing that."""
+    """List the groups whose work fills no quota, after excluding or clearing some, or undoing that."""
     with database():
         from corpora.crowd import rulings
         from corpora.crowd.suspects import review
 
-        review(task := _task(slug, {"--exclude": exclude, "--clear": clear, "--undo": undo}))
-        if undo is not None:
-            rulings.undo(task, undo)
-        elif (name := clear if exclude is None else exclude) is not None:
-            rulings.rule(task, name, excludes=exclude is not None)
+        changes = _changes({"exclude": exclude, "clear": clear})
+        if changes and undo:
+            raise InputError("give --undo without --exclude or --clear, as it changes the groups")
+        review(task := _task(slug, changes or undo))
+        _undo(task, undo or [])
+        _rule(task, changes)
         if not (groups := rulings.groups(task)):
             terminal.say("No work is suspect.")
         for group in groups:
@@ -65,32 +73,68 @@ def suspects(
 
 def detectors(
     slug: Slug,
-    vote: Annotated[str | None, typer.Option(metavar="NAME", help="Let a detector vote and play.")] = None,
-    play: Annotated[str | None, typer.Option(metavar="NAME", help="Let a detector only play.")] = None,
-    off: Annotated[str | None, typer.Option(metavar="NAME", help="Switch a detector off.")] = None,
+    vote: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Let a detector vote and play.")
+    ] = None,
+    play: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Let a detector only play.")] = None,
+    off: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Switch a detector off.")] = None,
     background: Annotated[
         bool, typer.Option("--background", help="Leave any detection to the server's worker.")
     ] = False,
 ) -> None:
-    """List a task's detectors, after changing what one of them may do. Its stored output stays."""
+    """List a task's detectors, after changing what they may do. Their stored output stays."""
     with terminal.noticed() as notices, database():
+        from django.db import transaction
+
         from corpora.voters import modes
 
-        task = _task(slug, given := {"--vote": vote, "--play": play, "--off": off})
-        for flag, name in given.items():
-            follow_up = name is not None and modes.set_mode(task, name, flag.removeprefix("--"))
+        task = _task(slug, changes := _changes({"vote": vote, "play": play, "off": off}))
+        with transaction.atomic():
+            follow_ups = [modes.set_mode(task, name, mode) for name, mode in changes.items()]
+        for follow_up in follow_ups:
             if follow_up and not background:
                 follow_up_here(follow_up, notices)
         rows = [[row.name, row.origin, row.mode] for row in modes.ready(task)]
     typer.echo(terminal.table(["Detector", "Origin", "Mode"], rows), nl=False)
 
 
-def _task(slug: str, changes: Mapping[str, str | int | None]) -> "Task":
-    """`changes` has the value of each option that changes the task. Only one may be given."""
-    task, given = task_named(slug), sum(value is not None for value in changes.values())
-    if given > 1:
-        raise InputError(f"give only one of {', '.join(changes)}")
-    if given and task.state == task.State.ARCHIVED:
+def _undo(task: "Task", numbers: Sequence[int]) -> None:
+    from corpora.crowd import rulings
+
+    if unknown := set(numbers).difference(task.rulings.values_list("pk", flat=True)):
+        raise InputError(f"there is no ruling {min(unknown)} to undo")
+    for number in sorted(set(numbers), reverse=True):
+        rulings.undo(task, number)
+
+
+def _rule(task: "Task", changes: Mapping[str, str]) -> None:
+    from corpora.crowd import rulings
+
+    def groups() -> set[str]:
+        return {group.name for group in rulings.groups(task)}
+
+    if unknown := changes.keys() - groups():
+        raise InputError(f"there is no group {min(unknown)!r} among the suspects now")
+    for name, option in changes.items():
+        if name in groups():
+            rulings.rule(task, name, excludes=option == "exclude")
+        else:
+            terminal.say(f"The group {name} needs no ruling, as an earlier one covered all its annotators.")
+
+
+def _changes(options: Mapping[str, Sequence[str] | None]) -> dict[str, str]:
+    """The option that each name was given with. A name with two different ones is refused."""
+    changes: dict[str, str] = {}
+    for option, names in options.items():
+        for name in names or ():
+            if changes.setdefault(name, option) != option:
+                raise InputError(f"give only one of --{changes[name]} and --{option} for {name!r}")
+    return changes
+
+
+def _task(slug: str, changes: Sized | None) -> "Task":
+    task = task_named(slug)
+    if changes and task.state == task.State.ARCHIVED:
         raise InputError(f'the task "{slug}" is archived; resume it first')
     return task
 
