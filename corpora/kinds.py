@@ -105,6 +105,7 @@ class Aggregated(NamedTuple):
     annotators: dict[str, dict[str, Any]]  # Any figures, by pseudonym.
     predictions: list[Prediction]  # One for each item.
     model: bytes | None = None  # For `TaskKind.load_model`.
+    untested_detectors: Sequence[str] = ()  # Those that are set to vote, but had no say.
 
 
 class Export(NamedTuple):

@@ -20,6 +20,11 @@ class Migration(migrations.Migration):
             field=models.PositiveBigIntegerField(default=0, help_text="How many judged items it read."),
         ),
         migrations.AddField(
+            model_name="run",
+            name="untested_detectors",
+            field=models.JSONField(default=list, help_text="Those that were set to vote, but had no say."),
+        ),
+        migrations.AddField(
             model_name="silver",
             name="basis",
             field=models.BigIntegerField(

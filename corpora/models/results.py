@@ -100,6 +100,9 @@ class Run(models.Model):
     pinned_until = models.DateTimeField(help_text="It is kept until then, even when it is not published.")
     size = models.PositiveBigIntegerField(default=0, help_text="How many judged items it read.")
     model = models.BinaryField(null=True, help_text="The fitted model, if its kind of task keeps one.")
+    untested_detectors = models.JSONField(
+        default=list, help_text="Those that were set to vote, but had no say."
+    )
 
 
 class Silver(models.Model):

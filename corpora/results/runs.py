@@ -105,6 +105,7 @@ def _fit(task: Task, progress: jobs.Progress, job: Job | None) -> Run:
         judgement_ids=found.judgement_ids,
         annotators=fitted.annotators,
         model=fitted.model,
+        untested_detectors=list(fitted.untested_detectors),
         pinned_until=timezone.now() + Run.PIN,
     )
     done = 0

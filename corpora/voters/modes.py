@@ -5,7 +5,7 @@ from django.db import transaction
 from corpora import managing
 from corpora.db import sql
 from corpora.events import SettingsChanged, announce
-from corpora.models import Corpus, Detector, Task
+from corpora.models import Corpus, Detector, Run, Task
 from corpora.voters import detection
 from spans import InputError
 
@@ -13,6 +13,13 @@ from spans import InputError
 def ready(task: Task) -> list[Detector]:
     """The detectors whose mode can be set, the oldest first."""
     return [row for row in task.detectors.order_by("pk") if row.is_ready]
+
+
+def untested(task: Task) -> list[str]:
+    """The names of those that are set to vote, but have no say in the published silver."""
+    names = Run.objects.filter(published_by=task).values_list("untested_detectors", flat=True).first()
+    voting = [row.name for row in ready(task) if row.mode == Detector.Mode.VOTE]
+    return [name for name in voting if names is None or name in names]
 
 
 def opponent(task: Task) -> Detector | None:

@@ -80,6 +80,7 @@ def detectors(request: HttpRequest, task: Task) -> HttpResponse:
         "detectors": rows,
         "modes": Detector.Mode.choices,
         "playing": modes.opponent(task),
+        "untested": modes.untested(task),
         "detecting": progress_of(
             task.jobs.filter(group__in=working.filter(kind=detection.DETECT.name).values("group"))
         ),

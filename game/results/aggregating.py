@@ -36,7 +36,7 @@ def aggregate(items: Sequence[LoadedItem], parameters: dict[str, Any]) -> Aggreg
     )
     model.save(saved := BytesIO())
     rates = {name: asdict(rates) for name, rates in silver.annotators.items()}
-    return Aggregated(DEFAULT, rates, _predictions(silver), saved.getvalue())
+    return Aggregated(DEFAULT, rates, _predictions(silver), saved.getvalue(), silver.untested_detectors)
 
 
 def load_model(saved: bytes) -> Predictor:

@@ -93,4 +93,6 @@ class SpanCensus(Census):
             "excluded_annotators": len(self._names["excluded"]),
             "suspect_judgements": self.export.suspect,
         }
+        run = Run.objects.values_list("untested_detectors", flat=True)
+        found["untested_detectors"] = run.get(pk=self.export.run_id or 0)
         return found | {"counts": counts, "agreement": agreement_of(self._shared)}

@@ -5,7 +5,7 @@ from corpora.results import changes
 from corpora.revising import undoing
 from corpora.voters import modes
 from tests.support.consistency import check_everything, let_workers_finish
-from tests.support.corpus import add, lines_of, record, store
+from tests.support.corpus import add, datasheet_of, lines_of, record, store
 from tests.support.table import Clock, play_alone
 
 pytestmark = pytest.mark.django_db
@@ -46,6 +46,16 @@ def test_only_a_detector_that_votes_is_in_silver_and_exports(task, admin_client)
         assert (changes.stale().exists(), voters(task)) == (is_stale, voting)
     assert lines_of(task) == before
     assert admin_client.post(PAGE, {"row": row, "mode": "shout"}).status_code == 404
+
+
+def test_the_page_and_the_datasheet_say_which_detectors_have_no_say_yet(task, admin_client):
+    sheet, prose = datasheet_of(task)
+    assert (sheet["untested_detectors"], "had tested them: a, b." in prose) == (["a", "b"], True)
+    assert admin_client.get(PAGE).text.count("no say yet") == 2
+    store([record(f"{FOX} n{n}", players=[FOX, FOX], detectors={"a": FOX}) for n in range(20)])
+    assert datasheet_of(task)[0]["untested_detectors"] == ["b"]
+    page = admin_client.get(PAGE).text
+    assert (page.count("no say yet"), page.count(">votes<")) == (1, 1)
 
 
 @pytest.mark.parametrize(
