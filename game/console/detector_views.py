@@ -46,8 +46,12 @@ class OpponentForm(forms.Form):
             data,
             initial={"detector": task.opponent_detector, "setting": task.opponent_setting},
         )
-        ready = [(row.name, row.name) for row in modes.ready(task)]
-        best = f"The best one ({task.best_detector or 'none yet'})"
+        rows = modes.ready(task)
+        ready = [(row.name, row.name) for row in rows]
+        is_off = any(row.name == task.best_detector and row.mode == Detector.Mode.OFF for row in rows)
+        best = f"The best one ({task.best_detector or 'none yet'}{', which is off' * is_off})"
+        if rows and not modes.opponent(task):
+            best = "None, as every detector is off"
         self.fields["detector"] = forms.ChoiceField(choices=[("", best), *ready], required=False)
 
 
@@ -75,11 +79,13 @@ def detectors(request: HttpRequest, task: Task) -> HttpResponse:
     # An older release kept the detector of a dismissed training, with neither a model nor a job.
     rows = [row for row in task.detectors.select_related("job").order_by("-pk") if row.is_ready or row.job]
     working = task.jobs.filter(kind__in=[detection.DETECT.name, training.TRAIN.name], state__in=Job.ACTIVE)
+    playing = modes.opponent(task)
     context = {
         "task": task,
         "detectors": rows,
         "modes": Detector.Mode.choices,
-        "playing": modes.opponent(task),
+        "playing": playing,
+        "all_off": any(row.is_ready for row in rows) and not playing,
         "untested": modes.untested(task),
         "detecting": progress_of(
             task.jobs.filter(group__in=working.filter(kind=detection.DETECT.name).values("group"))

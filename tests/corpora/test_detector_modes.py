@@ -61,11 +61,13 @@ def test_the_page_and_the_datasheet_say_which_detectors_have_no_say_yet(task, ad
 @pytest.mark.parametrize(
     ("a", "b", "source"), [("play", "vote", "detector a"), ("off", "play", "detector b"), ("off", "off", "")]
 )
-def test_a_detector_that_is_off_does_not_play(task, a, b, source):
+def test_a_detector_that_is_off_does_not_play(task, admin_client, a, b, source):
     for name, mode in {"a": a, "b": b}.items():
         modes.set_mode(task, name, mode)
     assert opponent(task) == source
     assert getattr(modes.opponent(task), "name", "") == source.removeprefix("detector ")
+    page = admin_client.get(PAGE).text
+    assert ("solo rounds" in page, "The best one (a)" in page) == (not source, a != "off")
 
 
 def test_trying_a_detector_as_the_opponent_does_not_make_it_vote(task, admin_client):
