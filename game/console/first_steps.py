@@ -9,7 +9,10 @@ from corpora.results import queues
 
 _GOLD_STEPS = {
     "tutorial": ("Make a tutorial", "New players learn on a few short sentences."),
-    "check": ("Make checks", "They are mixed in unseen, and stop careless players."),
+    "check": (
+        "Make checks",
+        "They are mixed in unseen, and stop careless players. A few are a start, and about 100 are best.",
+    ),
     "evaluation": ("Mark evaluation gold", "A blind random sample measures the result."),
 }
 

@@ -47,7 +47,7 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
         task.trusts.filter(state=Trust.State.STOPPED).values_list("player__pseudonym", flat=True)
     )
     records, shared, calibration = _AnnotatorTable(task), Sample(), Calibration()
-    depth: Counter[int] = Counter()
+    depth, annotators = Counter[int](), set[str]()
     least = min(task.judgements_wanted, 2) if task.is_adaptive else task.judgements_wanted
     short_of, check_spans, standings, suspect = 0, 0, [], suspects.by_item(task)
     asked = (
@@ -60,6 +60,7 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
         sound = {name: marks for name, marks in sentence.annotations.items() if name not in doubted}
         if each.status == Item.Status.IN_PLAY:
             counted = len(sound)
+            annotators.update(sound)
             depth[min(counted, task.judgements_wanted)] += 1
             # Nobody judges a sentence twice, so finishing it takes players who have not seen it.
             short_of = max(short_of, least - counted - len(available) + len(judges & available))
@@ -70,13 +71,13 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
             check_spans += len(sentence.gold or ())
         if len(sound) > 1:
             shared.offer(replace(sentence, annotations=sound) if doubted else sentence)
-        if sentence.spans is not None and each.status != Item.Status.CHECK:
+        if sound and sentence.spans is not None and each.status != Item.Status.CHECK:
             is_gold = sentence.gold is not None and sentence.role == "evaluation"
             calibration.add(sentence.spans, as_played(task, sentence.gold or ()) if is_gold else None)
         records.add(each, doubted)
     records.save({name: pk for name, pk, _ in rows})
     return {
-        "annotators": len(rows),
+        "annotators": len(annotators),
         "players": len(players),
         "players_short": short_of,
         "depth": [depth[count] for count in range(task.judgements_wanted + 1)],

@@ -259,6 +259,16 @@ class TestWhatFollows:
         settled(crowd)
         assert reports.compute(crowd.task, "dashboard").data["agreement"]["pairwise"]["f1"] == 100
 
+    def test_the_dashboards_cards_count_the_same_work(self, admin_client):
+        crowd = Crowd(10)
+        crowd.play(first_three, 10, INSTANT)
+        trust.exclude(crowd.task, crowd.play(honest, 1, CAREFUL).player)
+        crowd.play(honest, 3, CAREFUL)
+        settled(crowd)
+        figures = reports.compute(crowd.task, "dashboard").data
+        assert (figures["annotators"], figures["calibration"]["checked"]) == (1, figures["kept_spans"])
+        assert "A few are a start, and about 100 are best" in admin_client.get(f"{CONSOLE}/").text
+
     def test_suspect_work_makes_no_adaptive_item_confident(self):
         crowd = Crowd(12, policy="adaptive", confidence=0.5)
         for _ in range(3):
