@@ -56,7 +56,8 @@ class Article:
 
 def articles(task: Task, export: Export) -> Iterator[Article]:
     classes, kept = Scheme.of(task).nouns, task.anaphors.filter(dropped="")
-    (_, run_id, threshold, only), weights = export, results.weights_of(export.run_id)
+    run_id, threshold, only = export.run_id, export.threshold, export.judgement_ids
+    weights = results.weights_of(run_id)
     for page in pages(Document.objects.filter(pk__in=kept.values("sentence__document"))):
         for document in page:
             text = dict(texts_of(document.sentences.all()))
