@@ -91,5 +91,8 @@ class SpanCensus(Census):
         counts |= {
             "annotators": len(self._names["annotators"]),
             "excluded_annotators": len(self._names["excluded"]),
+            "suspect_judgements": self.export.suspect,
         }
+        run = Run.objects.values_list("untested_detectors", flat=True)
+        found["untested_detectors"] = run.get(pk=self.export.run_id or 0)
         return found | {"counts": counts, "agreement": agreement_of(self._shared)}
