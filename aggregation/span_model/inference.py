@@ -57,8 +57,7 @@ class Likelihoods:
 
         # (marks,): the probability of making the mark with no true span behind it.
         width_share = rates.stray_widths[block.width_class[graph.mark_candidate]]
-        echo = rates.echo * block.proposed[graph.mark_candidate]
-        self.stray = rates.strays[graph.mark_player] * width_share + echo
+        self.stray = rates.strays[graph.mark_player] * width_share
 
         # How much likelier a mark is as an exact mark, or as a slip, than as a stray mark plus a miss.
         missed = rates.outcomes[..., MISSED]
@@ -198,14 +197,12 @@ def _count_outcomes(likelihoods: Likelihoods, posterior: Posterior, spans: Float
 
 
 def _add_strays(counts: Counts, likelihoods: Likelihoods, false: Floats, slipped: Floats) -> None:
-    """Count the marks that are neither true nor slips, as echoes of a detector or as strays."""
+    """Count the marks that are neither true nor slips."""
     block, graph, marked = likelihoods.block, likelihoods.graph, likelihoods.graph.mark_candidate
     unexplained = np.maximum(false[marked] - total_by(graph.link_mark, slipped, len(marked)), 0)  # (marks,)
-    echoes = unexplained * likelihoods.rates.echo * block.proposed[marked] / likelihoods.stray
-    counts.echoes += [echoes.sum(), (false * block.proposed) @ block.judges[block.sentence]]
     player = likelihoods.rows[graph.mark_player]
-    counts.strays += total_by(player, unexplained - echoes, len(counts.strays))
-    counts.stray_widths += total_by(block.width_class[marked], unexplained - echoes, WIDTHS)
+    counts.strays += total_by(player, unexplained, len(counts.strays))
+    counts.stray_widths += total_by(block.width_class[marked], unexplained, WIDTHS)
     believable = np.where(block.is_check, 1, most_stray_share(block.judges)) * block.is_informative
     counts.most_strays += total_by(player, believable[block.sentence[marked]], len(counts.strays))
     tokens = block.judged.T @ (block.length * block.is_informative)

@@ -12,8 +12,7 @@ from aggregation.span_model import boundaries
 # Exact, too short, too long and missed, before any data.
 PRIOR_OUTCOMES = np.array([0.55, 0.10, 0.07, 0.28])
 PRIOR_STRAY_SHARE = 0.15
-# How often a player marks a detector's false span (an echo), and how often no detector proposes a true one.
-PRIOR_ECHO, PRIOR_UNPROPOSED = 0.1, 0.2
+PRIOR_UNPROPOSED = 0.2  # How often no detector proposes a true span.
 # The strength of each prior, in pseudo-observations.
 _POOL_CASES, _PLAYER_CASES, _SLIP_CASES, _STRAY_CASES, _SHARE_CASES = 10, 10, 5, 2, 30
 
@@ -31,8 +30,7 @@ class Counts:
         self.stray_widths = np.zeros(boundaries.WIDTHS)
         self.true_widths = np.zeros(boundaries.WIDTHS)
         self.tokens = 0.0
-        self.echoes = np.zeros(2)  # How many, and out of how many.
-        self.unproposed = np.zeros(2)  # Likewise.
+        self.unproposed = np.zeros(2)  # How many, and out of how many.
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,6 @@ class Rates:
     strays: Floats  # (players,): stray marks, which no true span explains, per token
     stray_widths: Floats  # (width classes,): the share of stray marks that have any one width of the class
     true_widths: Floats  # (width classes,): the prior probability that a given extent is true
-    echo: float
     unproposed: float
 
     @classmethod
@@ -65,6 +62,7 @@ class Rates:
             counts.tokens_read.sum() + prior_tokens
         )
         true_rate = (counts.true_widths + prior_marks) / (counts.tokens + prior_tokens)
+        unproposed = counts.unproposed[0] + _SHARE_CASES * PRIOR_UNPROPOSED
         return cls(
             players=counts.names,
             outcomes=normalised(pool * difference[:, None]),
@@ -72,8 +70,7 @@ class Rates:
             strays=(strays + _STRAY_CASES) / (counts.tokens_read + _STRAY_CASES / stray_rate),
             stray_widths=normalised(stray_widths) / boundaries.WIDTHS_IN_CLASS,
             true_widths=true_rate / boundaries.WIDTHS_IN_CLASS,
-            echo=_share(counts.echoes, PRIOR_ECHO),
-            unproposed=_share(counts.unproposed, PRIOR_UNPROPOSED),
+            unproposed=float(unproposed / (counts.unproposed[1] + _SHARE_CASES)),
         )
 
     def rows(self, names: Sequence[str]) -> Ints:
@@ -97,10 +94,6 @@ def most_stray_share(judges: Ints) -> Floats:
     """
     shares: Floats = np.clip(judges / 24, 1 / 4, 1)
     return shares
-
-
-def _share(counts: Floats, prior: float) -> float:
-    return float((counts[0] + _SHARE_CASES * prior) / (counts[1] + _SHARE_CASES))
 
 
 def _within_groups(weights: Floats) -> Floats:
