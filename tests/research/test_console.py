@@ -118,9 +118,11 @@ def test_the_dashboard_says_when_there_are_too_few_players(admin_client):
     admin_client.get("/console/tasks/tale/")
     work()
     page = " ".join(admin_client.get("/console/tasks/tale/").text.split())
-    assert ("at least 2 more must join" in page, "1 of 1 came back" in page, "about 14 days" in page) == (
-        True,
-    ) * 3
+    assert (
+        "at least 2 more must join" in page,
+        "1 of 1 came back" in page,
+        "the rest takes" not in page,
+    ) == (True,) * 3
     assert not Job.objects.filter(state="queued").exists()
 
 
