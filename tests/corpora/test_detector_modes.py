@@ -5,7 +5,7 @@ from corpora.results import changes
 from corpora.revising import undoing
 from corpora.voters import modes
 from tests.support.consistency import check_everything, let_workers_finish
-from tests.support.corpus import add, lines_of, record, store
+from tests.support.corpus import add, datasheet_of, lines_of, record, store
 from tests.support.table import Clock, play_alone
 
 pytestmark = pytest.mark.django_db
@@ -48,14 +48,26 @@ def test_only_a_detector_that_votes_is_in_silver_and_exports(task, admin_client)
     assert admin_client.post(PAGE, {"row": row, "mode": "shout"}).status_code == 404
 
 
+def test_the_page_and_the_datasheet_say_which_detectors_have_no_say_yet(task, admin_client):
+    sheet, prose = datasheet_of(task)
+    assert (sheet["untested_detectors"], "had tested them: a, b." in prose) == (["a", "b"], True)
+    assert admin_client.get(PAGE).text.count("no say yet") == 2
+    store([record(f"{FOX} n{n}", players=[FOX, FOX], detectors={"a": FOX}) for n in range(20)])
+    assert datasheet_of(task)[0]["untested_detectors"] == ["b"]
+    page = admin_client.get(PAGE).text
+    assert (page.count("no say yet"), page.count(">votes<")) == (1, 1)
+
+
 @pytest.mark.parametrize(
     ("a", "b", "source"), [("play", "vote", "detector a"), ("off", "play", "detector b"), ("off", "off", "")]
 )
-def test_a_detector_that_is_off_does_not_play(task, a, b, source):
+def test_a_detector_that_is_off_does_not_play(task, admin_client, a, b, source):
     for name, mode in {"a": a, "b": b}.items():
         modes.set_mode(task, name, mode)
     assert opponent(task) == source
     assert getattr(modes.opponent(task), "name", "") == source.removeprefix("detector ")
+    page = admin_client.get(PAGE).text
+    assert ("solo rounds" in page, "The best one (a)" in page) == (not source, a != "off")
 
 
 def test_trying_a_detector_as_the_opponent_does_not_make_it_vote(task, admin_client):
