@@ -12,6 +12,7 @@ from aggregation import heads
 from aggregation.categorical import Consensus, Verdict, dawid_skene, weighted_vote
 from aggregation.frames import aggregate_table
 from aggregation.inputs import SentenceLike, as_sentences
+from aggregation.learning import aggregate_with_learner
 from aggregation.result import AnnotatorRates, Silver
 from aggregation.span_model import SpanModel
 from spans import InputError, Sentence
@@ -52,18 +53,26 @@ def aggregate(
     seed: int = 0,
     overlap: str | None = None,
     experts: Collection[str] = (),
+    learn: bool = False,
+    language: str = "en",
+    encoder: str | None = None,
 ) -> Silver:
     """Aggregate each sentence's `annotations` and `detectors`. A sentence may be a dict in the native format.
 
     `gold` is read only where `role` is "check". `seed` breaks the ties of `madge` and `majority`.
     `overlap` is the task's rule, "flat", "nested" or "crossing". Without it, the judgements suggest the rule.
     `experts` names the annotators whose judgements the crowd does not overturn.
+    With `learn`, a detector is taught by the judgements and then votes. `language` sets its default `encoder`.
     """
     rule, chosen = None if overlap is None else Overlap.named(overlap), method_named(method)
-    if not experts:
+    if encoder and not learn:
+        raise InputError("an encoder is used only for learning")
+    if not experts and not learn:
         return chosen.aggregate(as_sentences(sentences), seed, rule)
     if method != DEFAULT:
-        raise InputError(f'only the method "{DEFAULT}" takes experts')
+        raise InputError(f'only the method "{DEFAULT}" takes experts, or learns')
+    if learn:
+        return aggregate_with_learner(as_sentences(sentences), rule, experts, language, encoder)
     return SpanModel.fit_predict(sentences, overlap=rule, experts=experts)[1]
 
 

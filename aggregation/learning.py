@@ -7,7 +7,6 @@ import random
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from aggregation.result import Silver
 from aggregation.span_model import SpanModel
@@ -17,11 +16,9 @@ from spans.span import ScoredSpans
 
 NAME = "learner"
 FOLDS = 4
-
-
-class Learned(NamedTuple):
-    silver: Silver
-    has_voted: bool  # False if it had too little to learn from, or was no help.
+# The learner votes only if it reaches this F1 against the silver that it has not seen, and adds this many
+# points to predicting a held-out judgement. With vague spans it can pass the second test and still do harm.
+_LEAST_F1, _LEAST_GAIN = 35, 0.5
 
 
 def aggregate_with_learner(
@@ -30,21 +27,24 @@ def aggregate_with_learner(
     experts: Collection[str],
     language: str,
     encoder: str | None,
-) -> Learned:
-    """Sentences that nobody judged are neither encoded nor voted on."""
+) -> Silver:
+    """If the learner is no help, the silver is as without it, and names it among `untested_detectors`."""
     plain, silver = SpanModel.fit_predict(sentences, overlap=overlap, experts=experts)
     judged = [index for index, each in enumerate(sentences) if each.annotations]
+    without = replace(silver, untested_detectors=[*silver.untested_detectors, NAME])
     tests = sum(2 if sentences[i].is_check else len(sentences[i].annotations) > 1 for i in judged)
     if tests < FEWEST_TESTS:
-        return Learned(silver, False)
+        return without
     votes = _out_of_fold([sentences[i] for i in judged], [silver.spans[i] for i in judged], language, encoder)
     helped = list(sentences)
     for index, found in zip(judged, votes, strict=True):
         if found is not None:
             helped[index] = replace(helped[index], detectors=helped[index].detectors | {NAME: found})
+    if _best_f1(votes, [silver.spans[index] for index in judged]) < _LEAST_F1:
+        return without
     model, with_learner = SpanModel.fit_predict(helped, overlap=overlap, experts=experts)
-    helps = _f1_against_held_out(model, helped) > _f1_against_held_out(plain, helped)
-    return Learned(with_learner, True) if helps else Learned(silver, False)
+    helps = _f1_against_held_out(model, helped) > _f1_against_held_out(plain, helped) + _LEAST_GAIN
+    return with_learner if helps else without
 
 
 def _out_of_fold(
@@ -56,7 +56,11 @@ def _out_of_fold(
     fold_of = folds(sentences)
     votes: list[ScoredSpans | None] = [None] * len(sentences)
     for fold in sorted(set(fold_of)):
-        taught = [replace(s, spans=spans) for s, spans, f in zip(sentences, silver, fold_of, strict=True) if f != fold]
+        taught = [
+            replace(s, spans=spans)
+            for s, spans, f in zip(sentences, silver, fold_of, strict=True)
+            if f != fold
+        ]
         if any(each.spans for each in taught):
             unseen = [index for index, each in enumerate(fold_of) if each == fold]
             learner = detectors.train_on_silver(taught, language=language, encoder=encoder)
@@ -81,6 +85,14 @@ def folds(sentences: Sequence[Sentence]) -> list[int]:
         fold_of[part] = smallest = sizes.index(min(sizes))
         sizes[smallest] += size
     return [fold_of[part] for part in parts]
+
+
+def _best_f1(votes: list[ScoredSpans | None], silver: list[ScoredSpans]) -> float:
+    def f1(threshold: float) -> float:
+        found = ([span for span, score in (each or {}).items() if score >= threshold] for each in votes)
+        return scoring.score(zip(found, silver, strict=True)).f1
+
+    return max(map(f1, (0.1, 0.2, 0.3, 0.5)))
 
 
 def _f1_against_held_out(model: SpanModel, sentences: list[Sentence]) -> float:

@@ -1,13 +1,14 @@
 """Trainable mention detectors, without Django. spaCy and torch load on first use."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
 
 from detectors import kinds, storage
 from detectors.decoding import UNTUNED, Scheme, Thresholds, tune
-from detectors.detector import Detector, Training, TrainingProgress
+from detectors.detector import Detector, Model, Training, TrainingProgress
 from detectors.fingerprints import Fingerprints
 from detectors.kinds import KINDS
 from spans import InputError, Sentence
@@ -60,7 +61,7 @@ def train(
         takers = " or ".join(name for name, other in KINDS.items() if other.takes_encoder)
         raise InputError(f"only the kind {takers} takes an encoder")
     if dev is None and chosen.needs_dev:
-        raise InputError(f"the kind {kind} needs dev sentences, to stop its training")
+        raise InputError(f"the kind {kind} needs dev sentences (--dev), to stop its training")
     examples, held_out = _with_gold(sentences, "training"), [] if dev is None else _with_gold(dev, "dev")
     scheme = Scheme.of(examples)
     if held_out and not {span.label for sentence in held_out for span in sentence.gold or ()} & set(
@@ -74,6 +75,19 @@ def train(
         return Detector(kind, language, scheme, UNTUNED, None, seen, model)
     thresholds, dev_f1 = tune(scheme, model.candidates(held_out), held_out)
     return Detector(kind, language, scheme, thresholds, round(dev_f1, 2), seen, model)
+
+
+def train_on_silver(
+    sentences: Sequence[Sentence], *, language: str = "en", encoder: str | None = None, seed: int = 0
+) -> Model:
+    """Teach a model of the kind "quick" the probabilities in the sentences' `spans`. No gold is read."""
+    examples = [replace(sentence, gold=list(sentence.spans or ())) for sentence in sentences]
+    targets = [sentence.spans or {} for sentence in sentences]
+    training = Training(
+        examples, [], Scheme.of(examples), language, seed, None, encoder, lambda _: None, targets
+    )
+    model: Model = import_module(kinds.named("quick").module).train(training)
+    return model
 
 
 def _with_gold(sentences: Iterable[Sentence], purpose: str) -> list[Sentence]:

@@ -72,3 +72,29 @@ def site(tmp_path, migrated):
 def running_site(tmp_path_factory, migrated):
     with Site(tmp_path_factory.mktemp("site"), migrated=migrated) as made:
         yield made.start()
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """An untrained BERT in a folder, with a window shorter than some sentences."""
+    import transformers
+
+    from tests.support.corpus import toy_sentences
+
+    folder = tmp_path_factory.mktemp("encoder")
+    words = sorted({token for sentence in toy_sentences(100) for token in sentence.tokens})
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    vocabulary = {piece: code for code, piece in enumerate(pieces)}
+    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
+    sizes = {"hidden_size": 48, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 48}
+    transformers.set_seed(0)
+    config = transformers.BertConfig(vocab_size=len(vocabulary), max_position_embeddings=24, **sizes)
+    transformers.BertModel(config).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _vector_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TILEATTACK_VECTOR_CACHE", str(tmp_path_factory.mktemp("vectors")))
+        yield

@@ -9,24 +9,6 @@ from spans.scoring import score
 from tests.support.corpus import marks, toy_sentences
 
 LABELS = ("ANIMAL", "PLACE")
-WINDOW = 24
-
-
-@pytest.fixture(scope="module")
-def tiny_encoder(tmp_path_factory):
-    """An untrained BERT in a folder, with a window shorter than some sentences."""
-    import transformers
-
-    folder = tmp_path_factory.mktemp("encoder")
-    words = sorted({token for sentence in toy_sentences(100) for token in sentence.tokens})
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
-    vocabulary = {piece: code for code, piece in enumerate(pieces)}
-    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
-    sizes = {"hidden_size": 48, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 48}
-    transformers.set_seed(0)
-    config = transformers.BertConfig(vocab_size=len(vocabulary), max_position_embeddings=WINDOW, **sizes)
-    transformers.BertModel(config).save_pretrained(folder)
-    return str(folder)
 
 
 def train(kind, labels=("", ""), **options):
@@ -51,7 +33,7 @@ def test_each_kind_learns_labelled_nested_spans_and_is_the_same_once_saved(
     kind, english_model, tiny_encoder, tmp_path
 ):
     updates = []
-    encoder = tiny_encoder if kind == "transformer" else None
+    encoder = tiny_encoder if detectors.KINDS[kind].takes_encoder else None
     trained = train(kind, LABELS, encoder=encoder, epochs=8, report=updates.append)
     assert f1(trained, LABELS) > (60 if kind == "dep" else 85)
     assert kind == "dep" or any(update.dev_f1 for update in updates)

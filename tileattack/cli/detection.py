@@ -20,11 +20,13 @@ from tileattack.cli.terminal import AsJson, Encoding, Files, From, Output
 
 def train(
     files: Files,
-    dev: Annotated[Path, typer.Option(help="Gold for early stopping and for tuning the thresholds.")],
     kind: Annotated[str, typer.Option(help=f"One of {', '.join(detectors.KINDS)}.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to save in.")],
+    dev: Annotated[
+        Path | None, typer.Option(help="Gold for early stopping and the thresholds. Optional for quick.")
+    ] = None,
     encoder: Annotated[
-        str | None, typer.Option(help="For transformer: a Hugging Face name or a folder.")
+        str | None, typer.Option(help="For quick and transformer: a Hugging Face name or a folder.")
     ] = None,
     epochs: Annotated[
         int | None, typer.Option(min=1, help="The maximum number; each kind has a default.")
@@ -39,10 +41,11 @@ def train(
     """Train a detector on the files' "gold"."""
     storage.check_writable(output)
     with terminal.noticed() as notices:
-        examples, held_out = (
-            list(read_all(terminal.sources(paths, notices, from_, encoding, lang or "en")))
-            for paths in (files, [dev])
-        )
+
+        def read(paths: list[Path]) -> list[Sentence]:
+            return list(read_all(terminal.sources(paths, notices, from_, encoding, lang or "en")))
+
+        examples, held_out = read(files), read([dev]) if dev else None
         if lang is None and language.opens_in_another_language(examples):
             lang = language.UNKNOWN
             terminal.say(
@@ -58,7 +61,7 @@ def train(
             options: dict[str, Any] = {"seed": seed, "epochs": epochs, "encoder": encoder, "report": report}
             detector = detectors.train(kind, examples, held_out, language=lang or "en", **options)
         detector.save(output)
-        terminal.say(f"Saved in {output}, with dev F1 {detector.dev_f1:.1f}.")
+        terminal.say(f"Saved in {output}" + (f", with dev F1 {detector.dev_f1:.1f}." if dev else "."))
 
 
 def detect(

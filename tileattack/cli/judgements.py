@@ -36,6 +36,10 @@ def aggregate(
         list[str] | None,
         typer.Option(metavar="NAME", help="An annotator whom the crowd does not overturn. May be repeated."),
     ] = None,
+    learn: Annotated[
+        bool, typer.Option("--learn", help="Teach a detector from the judgements, and let it vote.")
+    ] = False,
+    encoder: Annotated[str | None, typer.Option(help="For --learn: a Hugging Face name or a folder.")] = None,
     from_: From = None,
     output: Output = None,
     lang: Language = "en",
@@ -61,7 +65,17 @@ def aggregate(
                 notices.add(f'the expert "{name}" judged no sentence')
         if expert is None and any(each.extra.get("expert_annotators") for each in given):
             notices.add('the file names "expert_annotators"; they count as experts only with --expert')
-        silver = aggregation.aggregate(inputs, method, seed=seed, overlap=overlap, experts=expert or ())
+        spoken = language.UNKNOWN if lang == "en" and language.opens_in_another_language(given) else lang
+        silver = aggregation.aggregate(
+            inputs,
+            method,
+            seed=seed,
+            overlap=overlap,
+            experts=expert or (),
+            learn=learn,
+            language=spoken,
+            encoder=encoder,
+        )
         _notice_ignored(silver, notices)
         if annotators:
             rows = ({"annotator": name} | asdict(rates) for name, rates in silver.annotators.items())
@@ -71,6 +85,8 @@ def aggregate(
 
 
 def _notice_ignored(silver: "Silver", notices: Notices) -> None:
+    from aggregation.learning import NAME as LEARNER
+
     discounted = Counter(name for each in silver.discounted for name in each)
     if discounted:
         names = ", ".join(name for name, _ in discounted.most_common(5)) + ", and others" * (
@@ -79,7 +95,9 @@ def _notice_ignored(silver: "Silver", notices: Notices) -> None:
         notices.add(
             f"{discounted.total():,} judgements had no weight, as they look blind or copied: by {names}"
         )
-    for name in silver.untested_detectors:
+    if LEARNER in silver.untested_detectors:
+        notices.add("the learner did not vote, as it was no help or too few sentences have two judgements")
+    for name in sorted(set(silver.untested_detectors) - {LEARNER}):
         notices.add(
             f'the detector "{name}" had no say beside people; '
             "it must do nearly as well as one of them on 10 checks, or on 20 sentences with two judgements"

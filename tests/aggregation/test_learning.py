@@ -1,0 +1,50 @@
+import random
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from aggregation import aggregate
+from aggregation.learning import folds
+from detectors.kinds.quick import model
+from spans import Sentence, Span
+from spans.scoring import score
+from tests.support.corpus import toy_sentences
+from tests.support.crowd import judged
+
+
+@pytest.fixture(autouse=True)
+def _short_training(monkeypatch):
+    monkeypatch.setattr(model, "RECIPE", replace(model.RECIPE, epochs=4, learning_rate=1e-2))
+
+
+def test_the_learner_finds_what_two_simulated_players_missed_without_reading_gold(tiny_encoder):
+    crowd = judged(toy_sentences(150), 2)
+    blind = [replace(each, gold=None) for each in crowd]
+    plain, learned = (
+        score(zip(silver.spans, (each.gold for each in crowd), strict=True)).f1
+        for silver in (aggregate(blind), aggregate(blind, learn=True, encoder=tiny_encoder))
+    )
+    assert learned > plain + 5
+
+
+def test_it_does_not_vote_where_the_text_says_nothing_about_the_marks(tiny_encoder):
+    rng, crowd = random.Random(0), []
+    for each in toy_sentences(80):
+        start = rng.randrange(len(each.tokens))
+        crowd.append(replace(each, annotations={name: [Span(start, start + 1)] for name in "ab"}))
+    silver = aggregate(crowd, learn=True, encoder=tiny_encoder)
+    assert (silver.spans, silver.untested_detectors) == (aggregate(crowd).spans, ["learner"])
+
+
+def test_with_one_judgement_each_no_encoder_is_even_loaded():
+    crowd = judged(toy_sentences(50), 1)
+    assert aggregate(crowd, learn=True, encoder="/no/such/folder").spans == aggregate(crowd).spans
+
+
+def test_folds_keep_documents_and_equal_texts_together_and_cut_a_lone_document():
+    sentences = [Sentence([f"w{n % 39}"], doc=f"d{n // 5}") for n in range(40)]
+    fold = folds(sentences)
+    assert all(len(set(fold[first : first + 5])) == 1 for first in range(0, 35, 5))
+    assert fold[39] == fold[0]
+    assert Counter(folds([Sentence([f"w{n}"]) for n in range(40)])) == dict.fromkeys(range(4), 10)
