@@ -62,7 +62,7 @@ def aggregate(
     `gold` is read only where `role` is "check". `seed` breaks the ties of `madge` and `majority`.
     `overlap` is the task's rule, "flat", "nested" or "crossing". Without it, the judgements suggest the rule.
     `experts` names the annotators whose judgements the crowd does not overturn.
-    With `learn`, a detector is taught by the judgements and then votes. `language` sets its default `encoder`.
+    With `learn`, a detector is taught by the judgements and then votes. `language` picks its `encoder`.
     """
     rule, chosen = None if overlap is None else Overlap.named(overlap), method_named(method)
     if encoder and not learn:
