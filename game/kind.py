@@ -116,7 +116,9 @@ class SpanKind(TaskKind):
         evaluation, dashboard = (
             reports.compute(task, name, progress) for name in (figures.EVALUATION, Report.DASHBOARD)
         )
-        return evaluation_page.as_html(task.title, evaluation.data, dashboard.data["agreement"])
+        return evaluation_page.as_html(
+            task.title, evaluation.data, figures.exported_agreement(dashboard.data)
+        )
 
     def export_rows(self, task: Task, export: Export) -> Iterator[Sentence]:
         return exporting.sentences(task, export)

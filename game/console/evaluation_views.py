@@ -11,7 +11,7 @@ from corpora.models import Report, Task
 from corpora.results import reports
 from game import KIND
 from game.console import evaluation_page
-from game.results.figures import EVALUATION
+from game.results.figures import EVALUATION, exported_agreement
 from research.console.access import task_page
 
 
@@ -32,4 +32,4 @@ def evaluation_file(request: HttpRequest, task: Task) -> HttpResponse:
 
 def _agreement(task: Task) -> Any:
     report, _ = reports.latest(task, Report.DASHBOARD, timezone.now())
-    return report and report.data["agreement"]
+    return report and exported_agreement(report.data)

@@ -46,7 +46,7 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
     available = players - set(
         task.trusts.filter(state=Trust.State.STOPPED).values_list("player__pseudonym", flat=True)
     )
-    records, shared, calibration = _AnnotatorTable(task), Sample(), Calibration()
+    records, shared, exported, calibration = _AnnotatorTable(task), Sample(), Sample(), Calibration()
     depth, annotators = Counter[int](), set[str]()
     least = min(task.judgements_wanted, 2) if task.is_adaptive else task.judgements_wanted
     short_of, check_spans, standings, suspect = 0, 0, [], suspects.by_item(task)
@@ -71,6 +71,8 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
             check_spans += len(sentence.gold or ())
         if len(sound) > 1:
             shared.offer(replace(sentence, annotations=sound) if doubted else sentence)
+        if suspect and len(sentence.annotations) > 1:
+            exported.offer(sentence)
         if sound and sentence.spans is not None and each.status != Item.Status.CHECK:
             is_gold = sentence.gold is not None and sentence.role == "evaluation"
             calibration.add(sentence.spans, as_played(task, sentence.gold or ()) if is_gold else None)
@@ -86,9 +88,15 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
         "kept_spans": sum(each.spans for each in standings if each.judgements),
         "checks": Item.objects.checks().filter(task=task).count(),
         "agreement": agreement_of(shared),
+        "agreement_with_suspects": agreement_of(exported),
         "calibration": calibration.summary(),
         **_activity(task, timezone.now().date()),
     }
+
+
+def exported_agreement(dashboard_figures: dict[str, Any]) -> Any:
+    """The agreement for the evaluation. It must match the export, which holds suspect work too."""
+    return dashboard_figures.get("agreement_with_suspects") or dashboard_figures["agreement"]
 
 
 def _current_judgements(task: Task) -> QuerySet[Judgement]:
