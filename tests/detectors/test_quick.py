@@ -15,7 +15,7 @@ def test_a_sentence_is_encoded_once_even_by_another_process(tiny_encoder, monkey
     again = FrozenEncoder(tiny_encoder)
     monkeypatch.setattr(again, "_states", lambda _: pytest.fail("it was encoded again"))
     assert all(map(torch.equal, again.vectors(sentences), first))
-    assert [(*each.shape, each.element_size()) for each in first] == [(3, 96, 1), (60, 96, 1)]
+    assert [(*each.shape, each.element_size()) for each in first] == [(3, 144, 1), (60, 144, 1)]
 
 
 def test_only_quick_does_without_dev_and_it_notices_a_changed_encoder(tiny_encoder, tmp_path):

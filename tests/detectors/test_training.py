@@ -98,7 +98,7 @@ def test_what_cannot_be_trained(tmp_path):
         train("compact", language="zu")
     with pytest.raises(InputError, match="could not be loaded"):
         train("transformer", encoder=str(tmp_path))
-    with pytest.raises(InputError, match="only the kind transformer takes an encoder"):
+    with pytest.raises(InputError, match="only the kind quick or transformer takes an encoder"):
         train("bilstm", encoder=str(tmp_path))
 
 

@@ -37,6 +37,16 @@ def test_a_lone_expert_stands_beside_a_detector_that_was_added_to_the_file(site,
     assert '"np" had no say' in done.stderr
 
 
+def test_the_quick_kind_trains_without_dev_and_the_learner_says_when_it_stays_out(site, tiny_encoder):
+    write_lines(site.folder / "crowd.jsonl", map(to_record, judged(toy_sentences(10), 2)))
+    site.run(
+        "train", "crowd.jsonl", "--kind", "quick", "--encoder", tiny_encoder, "--epochs", 1, "-o", "model"
+    )
+    assert (site.folder / "model" / "detector.json").exists()
+    assert "--dev" in site.run("train", "crowd.jsonl", "--kind", "dep", "-o", "other", status=1).stderr
+    assert "learner did not vote" in site.run("aggregate", "crowd.jsonl", "--lang", "zu", "--learn").stderr
+
+
 def test_aggregate_and_agreement(site):
     crowd = [*map(to_record, judged(toy_sentences(60), 5)), record("no votes", note=1)]
     write_lines(site.folder / "crowd", crowd)

@@ -19,7 +19,7 @@ from spans import Sentence
 
 CACHE_BYTES = 1 << 30
 # A token's vector joins its states at these shares of the encoder's depth. The layers above are dropped.
-_DEPTHS = 1 / 2, 3 / 4
+_DEPTHS = 5 / 12, 7 / 12, 3 / 4
 # Vectors are standardised, and then stored as one byte for each number, in steps of this size.
 STEP = 1 / 24
 _MINIBATCH_PIECES = 512
@@ -58,7 +58,7 @@ class FrozenEncoder:
                 standard = (self._states([wanted[index] for index in indices]) - self._centre) / self._scale
                 packed = (standard / STEP).round().clamp(-127, 127).to(torch.int8)
                 for index, rows in zip(
-                    indices, packed.split([len(wanted[i].first) for i in indices]), strict=True
+                    indices, torch.split(packed, [len(wanted[i].first) for i in indices]), strict=True
                 ):
                     stored[index] = cache[keys[index]] = rows.numpy().tobytes()
         return [torch.frombuffer(bytearray(each), dtype=torch.int8).view(-1, self.size) for each in stored]

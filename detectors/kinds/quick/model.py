@@ -19,7 +19,7 @@ from spans import InputError, Sentence
 RECIPE = Recipe(
     epochs=10, patience=10, minibatch_tokens=300, learning_rate=2e-3, weight_decay=0.05, steps_per_epoch=40
 )
-_HIDDEN, _DROPOUT = 64, 0.6
+_HIDDEN, _DROPOUT = 64, 0.7
 
 
 class QuickNetwork(Network[Tensor]):
