@@ -16,20 +16,10 @@ from corpora.revising import duplicates, removing, undoing
 from research.api.access import page_of, task_or_404
 from research.api.schemas import ImportIn, JobOut, Page, Paging
 from research.console.access import uses_console
+from research.console.upload_forms import READING_FIELDS
 from spans import InputError
 
 router = Router()
-
-_READING = {
-    "format",
-    "encoding",
-    "text_column",
-    "level",
-    "offsets",
-    "pretokenised",
-    "trim_spaces",
-    "as_judgements",
-}
 
 
 class ImportOut(Schema):
@@ -91,7 +81,7 @@ def start_import(
     if not uploads.names_in(upload):
         raise InputError('send "files", or name an "upload" that was sent in pieces')
     job_type = uploads.PREVIEW if given.preview else uploads.IMPORT
-    return Status(202, uploads.queue(job_type, upload, options, given.dict(include=_READING)))
+    return Status(202, uploads.queue(job_type, upload, options, given.dict(include=set(READING_FIELDS))))
 
 
 @router.put("/uploads/{upload}", response={204: None})

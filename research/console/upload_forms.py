@@ -37,7 +37,7 @@ class FilesField(forms.FileField):
         return [clean_one(file, initial) for file in data or ()]
 
 
-_READING_FIELDS = (
+READING_FIELDS = (
     "format",
     "encoding",
     "text_column",
@@ -129,10 +129,10 @@ class UploadForm(forms.Form):
 
     @property
     def reading_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in _READING_FIELDS]
+        return [self[name] for name in READING_FIELDS]
 
     def reading(self) -> dict[str, Any]:
-        return {name: value for name in _READING_FIELDS if (value := self.cleaned_data[name]) != ""}
+        return {name: value for name in READING_FIELDS if (value := self.cleaned_data[name]) != ""}
 
     def clean(self) -> None:
         given = self.cleaned_data
