@@ -35,8 +35,8 @@ class Voters:
         """The sentence as the crowd's model reads it. To it, the experts' answer is a check's gold."""
         # More than two marks per token is more than nested spans can number.
         most, given = 2 * len(sentence.tokens), sentence.annotations
-        has_labels = any(span.label for spans in sentence.detectors.values() for span in spans)
-        loses_labels = has_labels and not self.is_labelled
+        detected = (span for spans in sentence.detectors.values() for span in spans)
+        loses_labels = not self.is_labelled and any(span.label for span in detected)
         is_plain = not sentence.is_check and given.keys().isdisjoint(self.experts) and not loses_labels
         if is_plain and max(map(len, given.values()), default=0) <= most:
             return sentence
