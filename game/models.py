@@ -2,6 +2,7 @@
 
 from django.db import models
 from django.db.models import F, Q
+from django.utils import timezone
 
 from corpora.models import Item, Player, Task
 from game.rules import Action, Outcome
@@ -121,3 +122,20 @@ class Standing(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint("task", "period", "player", name="one_standing_a_board")]
         indexes = [models.Index(fields=["task", "period", "-points", "id"], name="leaderboard")]
+
+
+class Learner(models.Model):
+    """How far a task's learner has got. Once it has had a lesson, it is also one of the task's detectors."""
+
+    task = models.OneToOneField(Task, models.CASCADE, related_name="learner")
+    changes = models.PositiveBigIntegerField(
+        default=0, help_text="Rises when what it learns from changes, except by a new judgement."
+    )
+    changes_learned = models.BigIntegerField(default=-1, help_text="`changes` at its latest lesson, or -1.")
+    judgements_learned = models.PositiveBigIntegerField(default=0, help_text="The task's number then.")
+    learned_at = models.DateTimeField(default=timezone.now)
+    curve = models.JSONField(default=list, help_text="[sentences, F1] of each lesson.")
+    rival = models.TextField(blank=True, help_text="The best detector, apart from the learner.")
+    problem = models.TextField(blank=True, help_text="Why its encoder cannot be loaded.")
+    rests_until = models.DateTimeField(default=timezone.now, help_text="This keeps it to its share of CPU.")
+    looked_ahead_at = models.DateTimeField(default=timezone.now)

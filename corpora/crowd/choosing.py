@@ -1,14 +1,17 @@
 """Choose the next item to deal. Each query here is a look-up on an index, however large the task."""
 
 import random
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
+
+from django.db.models import Exists, OuterRef
 
 from corpora import kinds
 from corpora.crowd import trust
 from corpora.db import sql
 from corpora.items.lookups import UNUSED_IN_PLAY
-from corpora.models import Item, Judgement, Player, Task, Trust
+from corpora.models import Detection, Item, Judgement, Player, Task, Trust
+from corpora.models.items import Items
 
 _ITEM = sql.Columns(Item, "i", without=UNUSED_IN_PLAY)
 _IN_PLAY, _CHECK = (f"status = '{status}'" for status in (Item.Status.IN_PLAY, Item.Status.CHECK))
@@ -64,6 +67,25 @@ class Unseen:
 
     def _first(self, rule: str, *values: Any) -> Item | None:
         return _ITEM.first(f"{self._from} AND {rule}", *self._values, *values)
+
+
+def wanting_detection(task: Task, detector: str, ahead: int) -> Iterator[Items]:
+    """What a detector that is too costly for the whole corpus should see and has not, most urgent first.
+
+    That is the next `ahead` items of each pool that nobody has judged, the checks, and the judged items.
+    """
+    items = Item.objects.filter(task=task, pk__lte=task.last_live_item)
+    unseen = ~Exists(Detection.objects.filter(item=OuterRef("pk"), detector=detector))
+    in_play = items.filter(status=Item.Status.IN_PLAY)
+    if task.is_adaptive:
+        queues = [in_play.filter(priority=Item.UNJUDGED).order_by("pk")[: ahead * Item.POOLS]]
+    else:
+        queues = [in_play.filter(pool=pool, claims=0).order_by("pk")[:ahead] for pool in range(Item.POOLS)]
+    yield Item.objects.filter(
+        unseen, pk__in=[pk for each in queues for pk in each.values_list("pk", flat=True)]
+    )
+    yield items.filter(unseen, status=Item.Status.CHECK)
+    yield in_play.filter(unseen, judged__gt=0)
 
 
 def check_is_due(task: Task, record: Trust, rng: random.Random) -> bool:

@@ -6,7 +6,10 @@ from typing import Any
 from corpora.db import sql
 from corpora.models import Detector, Item, Player, Sentence, Task
 
-_TASK, _PLAYER = sql.Columns(Task, "t", without=("guidelines", "label_guide")), sql.Columns(Player, "p")
+_TASK, _PLAYER = (
+    sql.Columns(Task, "t", without=("guidelines", "label_guide", "encoder")),
+    sql.Columns(Player, "p"),
+)
 UNUSED_IN_PLAY = ("position", "gold_source", "hint", "replacement")
 _ITEM = sql.Columns(Item, "i", without=UNUSED_IN_PLAY)
 _SENTENCE = sql.Columns(Sentence, "s", without=("parse", "extra", "source", "digest"))

@@ -15,8 +15,8 @@ from corpora.models.texts import imported_by
 
 class Detectors(models.QuerySet["Detector"]):
     def running(self) -> "Detectors":
-        """Those that are run on the task's sentences."""
-        return self.exclude(mode=Detector.Mode.OFF).exclude(source=Detector.IMPORTED)
+        """Those that are run on every sentence of the task."""
+        return self.exclude(mode=Detector.Mode.OFF).exclude(source__in=[Detector.IMPORTED, Detector.LEARNER])
 
 
 class Detector(models.Model):
@@ -32,14 +32,16 @@ class Detector(models.Model):
         SILVER = "silver", "Confident silver"
 
     IMPORTED = "imported"  # In place of a source. The site has its output, but cannot run it.
+    LEARNER = "learner"  # In place of a source, too. It learns from the players by itself.
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="detectors", db_index=False)
     name = models.TextField()
     kind = models.CharField(max_length=16)
     mode = models.CharField(max_length=4, choices=Mode, default=Mode.VOTE)
+    held_back = models.BooleanField(default=False, help_text="Its vote was found to be no help to silver.")
     source = models.CharField(
         max_length=8,
-        choices=[*Source.choices, (IMPORTED, "Imported")],
+        choices=[*Source.choices, (IMPORTED, "Imported"), (LEARNER, "The players")],
         blank=True,
         help_text="Empty for a shipped one.",
     )
@@ -55,7 +57,7 @@ class Detector(models.Model):
 
     @property
     def is_ready(self) -> bool:
-        return bool(self.folder) or self.source not in self.Source.values
+        return bool(self.folder) or self.source not in [*self.Source.values, self.LEARNER]
 
     @property
     def origin(self) -> str:
@@ -66,7 +68,7 @@ class Detections(models.QuerySet["Detection"]):
     def voting(self) -> "Detections":
         """The only definition of which detections vote."""
         theirs = Detector.objects.filter(task=OuterRef("item__task"), name=OuterRef("detector"))
-        return self.filter(~Exists(theirs.exclude(mode=Detector.Mode.VOTE)), votes=True)
+        return self.filter(~Exists(theirs.exclude(mode=Detector.Mode.VOTE, held_back=False)), votes=True)
 
 
 class Detection(models.Model):

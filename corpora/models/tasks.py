@@ -82,6 +82,8 @@ class Task(models.Model):
     best_detector = models.TextField(blank=True)
     opponent_detector = models.TextField(blank=True, help_text="The Pipeline AI, if not the best detector.")
     opponent_setting = models.CharField(max_length=16, choices=Setting, default=Setting.HIGH_F1)
+    learns = models.BooleanField(default=False, help_text="A detector learns from the players.")
+    encoder = models.TextField(blank=True, help_text="A Hugging Face name or a folder, if not the default.")
     awaits_model = models.BooleanField(default=False, help_text="Some work lacked a spaCy model.")
 
     revision = models.PositiveBigIntegerField(default=0, help_text="Rises whenever silver must be redone.")
