@@ -1,24 +1,96 @@
-"""The learner: a `quick` detector that is taught by the silver, and then votes on what it has not seen.
+"""The learner: a `quick` detector that is taught by the silver, and then votes on what it has not seen."""
 
-`detectors` is imported late, as training loads torch.
-"""
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 
-import random
-from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-
-from aggregation.result import Silver
+import detectors
+from aggregation.folds import folds
+from aggregation.gate import f1_against_held_out
+from aggregation.result import Silver, within_rule
 from aggregation.span_model import SpanModel
-from aggregation.span_model.earning import FEWEST_TESTS
-from spans import Sentence, scoring
+from aggregation.span_model.earning import has_enough_tests
+from detectors.decoding import FLOOR, Scheme, Thresholds, tune
+from detectors.detector import HIGH_RECALL
+from spans import InputError, Sentence, scoring
+from spans.batches import batched
+from spans.overlap import Overlap
 from spans.span import ScoredSpans
 
 NAME = "learner"
-FOLDS = 4
-# The learner votes only if it reaches this F1 against the silver that it has not seen, and adds this many
-# points to predicting a held-out judgement. With vague spans it can pass the second test and still do harm.
+TAUGHT_ROLES = ("check", "training", "adjudicated")  # The roles whose gold the learner may read.
 _LEAST_F1, _LEAST_GAIN = 35, 0.5
+# With these thresholds, a detector gives its probabilities unchanged.
+_UNSHIFTED = Thresholds(high_f1=0.5, high_recall=FLOOR)
+_SENTENCES_PER_REPORT, _WORK_PER_HEAD = 64, 400
+
+Progress = Callable[[int, int], None]  # Receives the work done and the total. It may raise to cancel.
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What the learner was taught, and how well it learned. Keys index the sentences given to `teach`."""
+
+    targets: dict[int, ScoredSpans]
+    # Each comes from a head that never saw the sentence. As from any detector, 0.5 or more means yes.
+    votes: dict[int, ScoredSpans]
+    f1: float  # Of the votes against the targets.
+    helps: bool  # Whether the votes should have a say in silver.
+    _examples: list[Sentence] = field(repr=False)
+    _thresholds: Thresholds
+    _language: str
+    _encoder: str | None
+
+    def train_detector(self, progress: Progress = lambda done, total: None) -> detectors.Detector:
+        """Train one detector on all the targets, with the thresholds that were tuned out of fold."""
+        detector = detectors.train_on_silver(
+            self._examples,
+            self._thresholds,
+            language=self._language,
+            encoder=self._encoder,
+            report=lambda now: progress(now.step, now.steps),
+        )
+        return replace(detector, dev_f1=round(self.f1, 2))
+
+
+def teach(
+    sentences: Sequence[Sentence],
+    *,
+    overlap: str | None,
+    experts: Collection[str] = (),
+    language: str = "en",
+    encoder: str | None = None,
+    progress: Progress = lambda done, total: None,
+) -> Lesson:
+    """Teach the learner the silver of the judged sentences, and the gold of those with `TAUGHT_ROLES`.
+
+    Its own earlier votes are left out of that silver. Raises `InputError` if there are no spans to learn.
+    """
+    given = [_without_votes(each) for each in sentences]
+    plain, silver = SpanModel.fit_predict(given, overlap=overlap, experts=experts)
+    rule = None if overlap is None else Overlap.named(overlap)
+    targets = {}
+    for index, each in enumerate(given):
+        if each.role in TAUGHT_ROLES and each.gold is not None:
+            targets[index] = within_rule(dict.fromkeys(each.gold, 1.0), rule)
+        elif each.annotations:
+            targets[index] = silver.spans[index]
+    if not any(targets.values()):
+        raise InputError("there are no spans to learn from yet")
+
+    examples = [replace(given[index], gold=list(spans), spans=spans) for index, spans in targets.items()]
+    found = _out_of_fold(examples, language, encoder, progress)
+    thresholds, _ = tune(Scheme.of(examples), found, examples)
+    votes = {
+        index: {span: thresholds.centred(p) for span, p in spans.items() if p >= thresholds.high_recall}
+        for index, spans in zip(targets, found, strict=True)
+    }
+    f1 = scoring.score(([span for span, p in votes[i].items() if p >= 0.5], targets[i]) for i in targets).f1
+
+    helped, helps = _with_votes(given, votes), False
+    if f1 >= _LEAST_F1 and has_enough_tests(given):
+        model = SpanModel.fit(helped, overlap=overlap, experts=experts)
+        helps = f1_against_held_out(model, helped) > f1_against_held_out(plain, helped) + _LEAST_GAIN
+    return Lesson(targets, votes, f1, helps, examples, thresholds, language, encoder)
 
 
 def aggregate_with_learner(
@@ -29,82 +101,52 @@ def aggregate_with_learner(
     encoder: str | None,
 ) -> Silver:
     """If the learner is no help, the silver is as without it, and names it among `untested_detectors`."""
-    plain, silver = SpanModel.fit_predict(sentences, overlap=overlap, experts=experts)
-    judged = [index for index, each in enumerate(sentences) if each.annotations]
-    without = replace(silver, untested_detectors=[*silver.untested_detectors, NAME])
-    tests = sum(2 if sentences[i].is_check else len(sentences[i].annotations) > 1 for i in judged)
-    if tests < FEWEST_TESTS:
-        return without
-    votes = _out_of_fold([sentences[i] for i in judged], [silver.spans[i] for i in judged], language, encoder)
-    helped = list(sentences)
-    for index, found in zip(judged, votes, strict=True):
-        if found is not None:
-            helped[index] = replace(helped[index], detectors=helped[index].detectors | {NAME: found})
-    if _best_f1(votes, [silver.spans[index] for index in judged]) < _LEAST_F1:
-        return without
-    model, with_learner = SpanModel.fit_predict(helped, overlap=overlap, experts=experts)
-    helps = _f1_against_held_out(model, helped) > _f1_against_held_out(plain, helped) + _LEAST_GAIN
-    return with_learner if helps else without
+    given = [_without_votes(each) for each in sentences]
+    if has_enough_tests(given) and any(marks for each in given for marks in each.annotations.values()):
+        lesson = teach(given, overlap=overlap, experts=experts, language=language, encoder=encoder)
+        if lesson.helps:
+            return SpanModel.fit_predict(_with_votes(given, lesson.votes), overlap=overlap, experts=experts)[
+                1
+            ]
+    silver = SpanModel.fit_predict(given, overlap=overlap, experts=experts)[1]
+    return replace(silver, untested_detectors=[*silver.untested_detectors, NAME])
+
+
+def _without_votes(sentence: Sentence) -> Sentence:
+    if NAME not in sentence.detectors:
+        return sentence
+    return replace(sentence, detectors={name: s for name, s in sentence.detectors.items() if name != NAME})
+
+
+def _with_votes(sentences: Sequence[Sentence], votes: dict[int, ScoredSpans]) -> list[Sentence]:
+    return [
+        replace(each, detectors=each.detectors | {NAME: votes[index]}) if each.annotations else each
+        for index, each in enumerate(sentences)
+    ]
 
 
 def _out_of_fold(
-    sentences: list[Sentence], silver: list[ScoredSpans], language: str, encoder: str | None
-) -> list[ScoredSpans | None]:
-    """Each sentence's spans from a learner that never saw it, or `None` if the other folds have no spans."""
-    import detectors
+    examples: list[Sentence], language: str, encoder: str | None, progress: Progress
+) -> list[ScoredSpans]:
+    """Each sentence's spans from a head that never saw it. There are none if the other folds have none."""
+    fold_of = folds(examples)
+    found: list[ScoredSpans] = [{} for _ in examples]
+    done, total = 0, len(set(fold_of)) * _WORK_PER_HEAD + len(examples)
 
-    fold_of = folds(sentences)
-    votes: list[ScoredSpans | None] = [None] * len(sentences)
+    def report(now: detectors.Report) -> None:
+        progress(done + _WORK_PER_HEAD * now.step // now.steps, total)
+
     for fold in sorted(set(fold_of)):
-        taught = [
-            replace(s, spans=spans)
-            for s, spans, f in zip(sentences, silver, fold_of, strict=True)
-            if f != fold
-        ]
-        if any(each.spans for each in taught):
-            unseen = [index for index, each in enumerate(fold_of) if each == fold]
-            learner = detectors.train_on_silver(taught, language=language, encoder=encoder)
-            for index, found in zip(unseen, learner.candidates([sentences[i] for i in unseen]), strict=True):
-                votes[index] = found
-    return votes
-
-
-def folds(sentences: Sequence[Sentence]) -> list[int]:
-    """Deal whole documents to the folds, as a document repeats its names. Equal texts share a fold.
-
-    A document that is larger than a fold should be is cut into runs of sentences.
-    """
-    most, seen = -(-len(sentences) // FOLDS), Counter[str]()
-    part_of: dict[tuple[str, ...], tuple[str, int]] = {}
-    for each in sentences:
-        part_of.setdefault(tuple(each.tokens), (each.doc, seen[each.doc] // most))
-        seen[each.doc] += 1
-    parts = [part_of[tuple(each.tokens)] for each in sentences]
-    sizes, fold_of = [0] * FOLDS, {}
-    for part, size in Counter(parts).most_common():
-        fold_of[part] = smallest = sizes.index(min(sizes))
-        sizes[smallest] += size
-    return [fold_of[part] for part in parts]
-
-
-def _best_f1(votes: list[ScoredSpans | None], silver: list[ScoredSpans]) -> float:
-    def f1(threshold: float) -> float:
-        found = ([span for span, score in (each or {}).items() if score >= threshold] for each in votes)
-        return scoring.score(zip(found, silver, strict=True)).f1
-
-    return max(map(f1, (0.1, 0.2, 0.3, 0.5)))
-
-
-def _f1_against_held_out(model: SpanModel, sentences: list[Sentence]) -> float:
-    """How well the model predicts a judgement that it is not shown, or a check's gold from one judgement."""
-    rng, hidden, shown = random.Random(0), [], []
-    for each in sentences:
-        answers = sorted(each.annotations.items(), key=lambda answer: sorted(answer[1]))
-        if each.is_check and answers:
-            hidden.append(each.gold or [])
-            shown.append(replace(each, gold=None, annotations=dict([rng.choice(answers)])))
-        elif len(answers) > 1:
-            for index in rng.sample(range(len(answers)), 2):
-                hidden.append(answers[index][1])
-                shown.append(replace(each, annotations=dict(answers[:index] + answers[index + 1 :])))
-    return scoring.score(zip(model.predict(shown).spans, hidden, strict=True)).f1
+        taught = [each for each, other in zip(examples, fold_of, strict=True) if other != fold]
+        if not any(each.spans for each in taught):
+            continue
+        head = detectors.train_on_silver(
+            taught, _UNSHIFTED, language=language, encoder=encoder, report=report
+        )
+        done += _WORK_PER_HEAD
+        for some in batched((i for i, each in enumerate(fold_of) if each == fold), _SENTENCES_PER_REPORT):
+            for index, spans in zip(some, head.detect([examples[i] for i in some], HIGH_RECALL), strict=True):
+                found[index] = spans
+            progress(done := done + len(some), total)
+    progress(total, total)
+    return found

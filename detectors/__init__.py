@@ -8,7 +8,7 @@ from pathlib import Path
 
 from detectors import kinds, storage
 from detectors.decoding import UNTUNED, Scheme, Thresholds, tune
-from detectors.detector import Detector, Model, Training, TrainingProgress
+from detectors.detector import Detector, Training, TrainingProgress
 from detectors.fingerprints import Fingerprints
 from detectors.kinds import KINDS
 from spans import InputError, Sentence
@@ -78,16 +78,19 @@ def train(
 
 
 def train_on_silver(
-    sentences: Sequence[Sentence], *, language: str = "en", encoder: str | None = None, seed: int = 0
-) -> Model:
-    """Teach a model of the kind "quick" the probabilities in the sentences' `spans`. No gold is read."""
+    sentences: Sequence[Sentence],
+    thresholds: Thresholds,
+    *,
+    language: str = "en",
+    encoder: str | None = None,
+    report: Callable[[TrainingProgress], None] = lambda progress: None,
+) -> Detector:
+    """Train a detector of the kind "quick" on the probabilities in the sentences' `spans`, not on gold."""
     examples = [replace(sentence, gold=list(sentence.spans or ())) for sentence in sentences]
-    targets = [sentence.spans or {} for sentence in sentences]
-    training = Training(
-        examples, [], Scheme.of(examples), language, seed, None, encoder, lambda _: None, targets
-    )
-    model: Model = import_module(kinds.named("quick").module).train(training)
-    return model
+    scheme, targets = Scheme.of(examples), [sentence.spans or {} for sentence in sentences]
+    training = Training(examples, [], scheme, language, 0, None, encoder, report, targets)
+    model = import_module(kinds.named("quick").module).train(training)
+    return Detector("quick", language, scheme, thresholds, None, Fingerprints.of(examples), model)
 
 
 def _with_gold(sentences: Iterable[Sentence], purpose: str) -> list[Sentence]:

@@ -1,14 +1,23 @@
 """Which detectors have earned a say beside people."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from aggregation.arrays import Floats
 from aggregation.span_model.evidence import Evidence
+from spans import Sentence
 
 # A detector must be seen on this many sentences that several people judged. A check counts twice.
-FEWEST_TESTS = 20
+_FEWEST_TESTS = 20
 # There, at one of these thresholds, its F1 must reach this share of a person's.
 _THRESHOLDS, _SHARE_OF_A_PERSON = (0.0, 0.2, 0.5), 0.8
+
+
+def has_enough_tests(seen: Iterable[Sentence]) -> bool:
+    """Whether a detector that voted on these sentences can be compared with people."""
+    tests = (2 if each.is_check else len(each.annotations) > 1 for each in seen if each.annotations)
+    return sum(tests) >= _FEWEST_TESTS
 
 
 def proven_detectors(evidence: Evidence) -> list[str]:
@@ -29,8 +38,12 @@ def proven_detectors(evidence: Evidence) -> list[str]:
             return float(2 * counted @ right / max(counted @ found + wanted, 1))
 
         best = max(f1(found, found * reference) for found in (1.0 * (scores > each) for each in _THRESHOLDS))
-        is_tested = tested @ (1 + evidence.is_check) >= FEWEST_TESTS
-        return bool(is_tested) and best > _SHARE_OF_A_PERSON * f1(support, both)
+        return best > _SHARE_OF_A_PERSON * f1(support, both)
 
     columns = evidence.detectors, 1.0 * evidence.joined("seen", axis=1), evidence.joined("scores", axis=1)
-    return [name for name, seen, scores in zip(*columns, strict=True) if is_proven(seen, scores)]
+    return [
+        name
+        for name, seen, scores in zip(*columns, strict=True)
+        if has_enough_tests(each for each in evidence.sentences if name in each.detectors)
+        and is_proven(seen, scores)
+    ]

@@ -1,15 +1,20 @@
 """Load a Hugging Face encoder, and cut sentences into the word pieces that it reads."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 import transformers
+from huggingface_hub import get_hf_file_metadata, hf_hub_url
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from spans import InputError, Sentence
 
 _MAX_PIECES_PER_TOKEN = 16
+_HUB_SECONDS = 10
 # Sample text for measuring each channel's range before quantising. Only its variety matters.
 CALIBRATION = [
     "The committee , which met in Oslo on 3 May 1998 , said that nobody had read its 40 - page report .",
@@ -34,11 +39,11 @@ def load_pretrained(name: str) -> tuple[Any, Tokenizer, dict[str, Any]]:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        wrapper = transformers.AutoTokenizer.from_pretrained(name)
-        encoder = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
+        wrapper, encoder = _read_or_download(name)
         tokenizer = Tokenizer.from_str(wrapper.backend_tokenizer.to_str())
-    except (OSError, ValueError, AttributeError) as error:
-        raise InputError(f'the encoder "{name}" could not be loaded: {str(error).splitlines()[0]}') from None
+    except Exception as error:  # The hub, the tokenizer and each format of weights raise their own classes.
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise InputError(f'the encoder "{name}" could not be loaded: {cause}') from error
     if encoder.config.is_encoder_decoder:
         raise InputError(
             f'"{name}" is an encoder with a decoder; choose a plain encoder, such as BERT or RoBERTa'
@@ -58,6 +63,38 @@ def load_pretrained(name: str) -> tuple[Any, Tokenizer, dict[str, Any]]:
         "unknown": wrapper.unk_token_id or 0,
     }
     return encoder, tokenizer, settings
+
+
+def _read_or_download(name: str) -> tuple[Any, Any]:
+    if Path(name).is_dir():
+        if not (Path(name) / "config.json").is_file():
+            raise InputError("the folder has no config.json, so it is not a Hugging Face model")
+        return _read(name, local_files_only=True)
+    with suppress(Exception):  # Whatever is wrong with an earlier download, the hub is asked next.
+        return _read(name, local_files_only=True)
+    # One request finds out whether there is anything to download. Transformers would retry for minutes.
+    try:
+        get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=_HUB_SECONDS)
+    except (HFValidationError, HfHubHTTPError):
+        raise InputError("it is not a folder, and Hugging Face offers no model of that name") from None
+    except Exception as error:
+        raise InputError(
+            "Hugging Face cannot be reached; connect, or give a folder with the model"
+        ) from error
+    return _read(name, local_files_only=False)
+
+
+def _read(name: str, *, local_files_only: bool) -> tuple[Any, Any]:
+    """Transformers makes up a tokenizer or weights that are missing, so both are checked."""
+    wrapper = transformers.AutoTokenizer.from_pretrained(name, local_files_only=local_files_only)
+    if len(wrapper) <= len(wrapper.all_special_ids):
+        raise InputError("its tokenizer's files are missing")
+    encoder, loading = transformers.AutoModel.from_pretrained(
+        name, dtype=torch.float32, local_files_only=local_files_only, output_loading_info=True
+    )
+    if missing := [key for key in loading["missing_keys"] if "pooler" not in key]:
+        raise InputError(f"its weights lack {min(missing)}")
+    return wrapper, encoder
 
 
 def layers_of(encoder: nn.Module) -> nn.ModuleList:

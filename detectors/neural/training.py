@@ -44,11 +44,12 @@ def choose_max_width(sentences: Sequence[Sentence]) -> int:
     return max(16, widths[int(0.999 * len(widths))])
 
 
-def fit(build: Callable[[], N], training: Training, recipe: Recipe) -> N:
+def fit(build: Callable[[], N], training: Training, recipe: Recipe, features: list[Any] | None = None) -> N:
+    """`features` are those of the training sentences, if the caller has them already."""
     torch.manual_seed(training.seed)
     rng = random.Random(training.seed)
     network = build().to(best_device())
-    features, dev_features = network.featurise(training.train), network.featurise(training.dev)
+    features, dev_features = features or network.featurise(training.train), network.featurise(training.dev)
     lengths, dev_lengths = ([len(s.tokens) for s in part] for part in (training.train, training.dev))
     wanted = training.soft_targets or [dict.fromkeys(each.gold or (), 1.0) for each in training.train]
     sizes = network.input_lengths(features, lengths)

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import pytest
 
+import detectors
 from aggregation import aggregate
-from aggregation.learning import folds
+from aggregation.folds import folds
+from aggregation.learning import teach
 from detectors.kinds.quick import model
-from spans import Sentence, Span
+from spans import InputError, Sentence, Span
 from spans.scoring import score
 from tests.support.corpus import toy_sentences
 from tests.support.crowd import judged
@@ -40,6 +42,30 @@ def test_it_does_not_vote_where_the_text_says_nothing_about_the_marks(tiny_encod
 def test_with_one_judgement_each_no_encoder_is_even_loaded():
     crowd = judged(toy_sentences(50), 1)
     assert aggregate(crowd, learn=True, encoder="/no/such/folder").spans == aggregate(crowd).spans
+
+
+def test_a_lesson_from_a_few_single_judgements_gives_votes_and_a_detector(tiny_encoder, tmp_path):
+    crowd, reports = judged(toy_sentences(24), 1), []
+    crowd[0] = replace(crowd[0], annotations={}, role="training")
+    crowd[1] = replace(crowd[1], annotations={}, role="evaluation")
+    lesson = teach(crowd, overlap="nested", encoder=tiny_encoder, progress=lambda *now: reports.append(now))
+    assert lesson.votes.keys() == lesson.targets.keys() == set(range(24)) - {1}
+    assert lesson.targets[0] == dict.fromkeys(crowd[0].gold, 1.0)
+    assert (lesson.f1 > 30, lesson.helps) == (True, False)
+    assert reports == sorted(reports)
+    assert reports[-1][0] == reports[-1][1]
+
+    lesson.train_detector().save(tmp_path / "model")
+    assert crowd[2] in detectors.load(tmp_path / "model").trained_on
+
+
+def test_it_does_not_learn_its_own_votes_back():
+    crowd = [
+        replace(each, annotations={"a": [], "b": []}, detectors={"learner": {Span(0, 1): 1.0}})
+        for each in toy_sentences(30)
+    ]
+    with pytest.raises(InputError, match="no spans to learn"):
+        teach(crowd, overlap=None)
 
 
 def test_folds_keep_documents_and_equal_texts_together_and_cut_a_lone_document():

@@ -2,6 +2,7 @@ from detectors.kinds import Kind, register
 
 ENGLISH_ENCODER = "FacebookAI/roberta-base"
 MULTILINGUAL_ENCODER = "google-bert/bert-base-multilingual-cased"
+DOWNLOAD_MEGABYTES = {ENGLISH_ENCODER: 500, MULTILINGUAL_ENCODER: 720}
 
 
 def default_encoder(language: str) -> str:

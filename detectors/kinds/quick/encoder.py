@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,14 +16,15 @@ from torch import Tensor
 from detectors.neural.int8 import quantise
 from detectors.neural.network import best_device, minibatches
 from detectors.neural.pretrained import CALIBRATION, Pieces, layers_of, load_pretrained, padded, pieces_of
-from spans import Sentence
+from spans import InputError, Sentence
 
-CACHE_BYTES = 1 << 30
+CACHE_MEGABYTES = 1000
 # A token's vector joins its states at these shares of the encoder's depth. The layers above are dropped.
 _DEPTHS = 5 / 12, 7 / 12, 3 / 4
 # Vectors are standardised, and then stored as one byte for each number, in steps of this size.
 STEP = 1 / 24
 _MINIBATCH_PIECES = 512
+_LOADING = threading.Lock()
 
 
 class FrozenEncoder:
@@ -37,6 +39,7 @@ class FrozenEncoder:
         last = b"".join(each.detach().numpy().tobytes() for each in layers[-1:].parameters())
         self.fingerprint = hashlib.sha256(probe + last).hexdigest()[:16]
 
+        self._running = threading.Lock()  # A site encodes from several threads.
         self._model = model.eval().to(best_device())
         sample = [self._pieces(Sentence(text.split())) for text in CALIBRATION]
         states = self._states(sample)
@@ -44,16 +47,17 @@ class FrozenEncoder:
         if best_device().type == "cpu" and torch.backends.quantized.engine != "none":
             quantise(model, lambda: self._states(sample))
 
-    def vectors(self, sentences: Sequence[Sentence]) -> list[Tensor]:
-        """For each sentence, (tokens, size) as int8. Multiply by `STEP`."""
+    def vectors(self, sentences: Sequence[Sentence], tick: Callable[[], None] = lambda: None) -> list[Tensor]:
+        """For each sentence, (tokens, size) as int8. Multiply by `STEP`. Each minibatch calls `tick`."""
         keys = [self._key(sentence) for sentence in sentences]
-        with Cache(cache_folder(), size_limit=CACHE_BYTES) as cache:
+        with Cache(cache_folder(), size_limit=cache_megabytes() * 10**6) as cache:
             stored = [cache.get(key) for key in keys]
             wanted = {i: self._pieces(sentences[i]) for i, found in enumerate(stored) if found is None}
             order, sizes = list(wanted), [sum(map(len, pieces.windows)) for pieces in wanted.values()]
             for minibatch in minibatches(
                 sorted(range(len(order)), key=sizes.__getitem__), sizes, _MINIBATCH_PIECES
             ):
+                tick()
                 indices = [order[each] for each in minibatch]
                 standard = (self._states([wanted[index] for index in indices]) - self._centre) / self._scale
                 packed = (standard / STEP).round().clamp(-127, 127).to(torch.int8)
@@ -75,7 +79,7 @@ class FrozenEncoder:
         ids, mask, (a, i, b, j) = (
             each.to(best_device()) for each in padded(minibatch, self._settings["pad"])
         )
-        with torch.no_grad():
+        with self._running, torch.no_grad():
             hidden = self._model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
         return (
             torch.cat([hidden[depth][a, i] + hidden[depth][b, j] for depth in self._depths], dim=1).cpu() / 2
@@ -86,7 +90,17 @@ def cache_folder() -> Path:
     return Path(os.environ.get("TILEATTACK_VECTOR_CACHE") or user_cache_path("tileattack") / "vectors")
 
 
-@lru_cache(maxsize=1)
+def cache_megabytes() -> int:
+    given = os.environ.get("TILEATTACK_VECTOR_CACHE_MB") or str(CACHE_MEGABYTES)
+    if not given.isdecimal():
+        raise InputError(f'TILEATTACK_VECTOR_CACHE_MB must be a whole number of megabytes, not "{given}"')
+    return int(given)
+
+
 def frozen_encoder(name: str) -> FrozenEncoder:
-    """Loading takes seconds, and the learner trains several heads on one encoder."""
-    return FrozenEncoder(name)
+    """Loading takes seconds, so the last two encoders stay loaded: a site may serve two languages."""
+    with _LOADING:
+        return _loaded(name)
+
+
+_loaded = lru_cache(maxsize=2)(FrozenEncoder)

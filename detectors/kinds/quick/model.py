@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from detectors.decoding import Scheme
-from detectors.detector import Training
+from detectors.detector import Training, TrainingProgress
 from detectors.kinds.quick import default_encoder
 from detectors.kinds.quick.encoder import STEP, frozen_encoder
 from detectors.neural.layers import RivalScorer
@@ -56,7 +56,8 @@ def train(training: Training) -> QuickNetwork:
         "size": encoder.size,
         "max_width": choose_max_width(training.train),
     }
-    return fit(lambda: QuickNetwork(settings, training.scheme.labels), training, RECIPE)
+    vectors = encoder.vectors(training.train, lambda: training.report(TrainingProgress(0, 1, 1)))
+    return fit(lambda: QuickNetwork(settings, training.scheme.labels), training, RECIPE, vectors)
 
 
 def load(folder: Path, settings: dict[str, Any], scheme: Scheme) -> QuickNetwork:
