@@ -27,6 +27,7 @@ from corpora.models.results import (
 from corpora.models.revisions import Attachment, Replacement, Successor, Superseded
 from corpora.models.tasks import Membership, Task
 from corpora.models.texts import Corpus, Document, Import, Sentence
+from corpora.models.voters import Gazetteer, GazetteerEntries, LanguageModel, Question
 
 __all__ = [
     "Annotator",
@@ -42,12 +43,16 @@ __all__ = [
     "Document",
     "Enrolment",
     "Flag",
+    "Gazetteer",
+    "GazetteerEntries",
     "Import",
     "Item",
     "Job",
     "Judgement",
+    "LanguageModel",
     "Membership",
     "Player",
+    "Question",
     "Replacement",
     "Report",
     "Ruling",

@@ -16,7 +16,8 @@ from corpora.models.texts import imported_by
 class Detectors(models.QuerySet["Detector"]):
     def running(self) -> "Detectors":
         """Those that are run on every sentence of the task."""
-        return self.exclude(mode=Detector.Mode.OFF).exclude(source__in=[Detector.IMPORTED, Detector.LEARNER])
+        others = [Detector.IMPORTED, Detector.LEARNER, Detector.LLM]
+        return self.exclude(mode=Detector.Mode.OFF).exclude(source__in=others)
 
 
 class Detector(models.Model):
@@ -33,6 +34,7 @@ class Detector(models.Model):
 
     IMPORTED = "imported"  # In place of a source. The site has its output, but cannot run it.
     LEARNER = "learner"  # In place of a source, too. It learns from the players by itself.
+    GAZETTEER, LLM = "gazetteer", "llm"  # Likewise. See `corpora.models.voters`.
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="detectors", db_index=False)
     name = models.TextField()
@@ -40,8 +42,14 @@ class Detector(models.Model):
     mode = models.CharField(max_length=4, choices=Mode, default=Mode.VOTE)
     held_back = models.BooleanField(default=False, help_text="Its vote was found to be no help to silver.")
     source = models.CharField(
-        max_length=8,
-        choices=[*Source.choices, (IMPORTED, "Imported"), (LEARNER, "The players")],
+        max_length=16,
+        choices=[
+            *Source.choices,
+            (IMPORTED, "Imported"),
+            (LEARNER, "The players"),
+            (GAZETTEER, "A gazetteer"),
+            (LLM, "A language model"),
+        ],
         blank=True,
         help_text="Empty for a shipped one.",
     )
