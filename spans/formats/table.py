@@ -18,8 +18,8 @@ from spans.sentence import Sentence
 _TEXT_COLUMNS = ("text", "sentence", "content", "body", "paragraph", "tweet", "review", "comment", "message")
 _ID_COLUMNS = ("doc", "doc_id", "document_id", "id", "text_id")
 _EXPORT_HEADER = ["doc", "sent", "offset", "text", "start", "end", "label", "span", "score"]
-_DELIMITERS = "\t,;|"
-_ROWS_ABOVE_HEADER = 20
+DELIMITERS = "\t,;|"
+ROWS_ABOVE_HEADER = 20
 # The start of a cell that a spreadsheet would run. Leading apostrophes match too, so escaping is reversible.
 _FORMULA = re.compile(r"(?='*(?:[\t\r]|\s*[=+\-@]))")
 
@@ -38,11 +38,11 @@ class Header:
 
 def find_header(source: Source) -> Header | None:
     """Find the first row that names a text column, using the delimiter that gives it the most columns."""
-    wanted = [_normalise(source.text_column)] if source.text_column else _TEXT_COLUMNS
+    wanted = [column_name(source.text_column)] if source.text_column else _TEXT_COLUMNS
     lone = None
-    for number, line in islice(source.lines(), _ROWS_ABOVE_HEADER + 1):
+    for number, line in islice(source.lines(), ROWS_ABOVE_HEADER + 1):
         line = line[:10_000].rstrip("\r\n")
-        splits = {d: list(map(_normalise, next(csv.reader([line], delimiter=d), []))) for d in _DELIMITERS}
+        splits = {d: list(map(column_name, next(csv.reader([line], delimiter=d), []))) for d in DELIMITERS}
         for delimiter, names in sorted(splits.items(), key=lambda split: -len(split[1])):
             if text := next((name for name in wanted if name in names), None):
                 header = Header(number, delimiter if len(names) > 1 else "\0", names, text)
@@ -94,7 +94,7 @@ def _texts(source: Source, header: Header) -> Iterator[Marked]:
     id_column = next((name for name in _ID_COLUMNS if name in header.names), "")
     # "start" and "end" alone could be timestamps, so spans also need a "label" column.
     has_span_columns = {"start", "end", "label"} <= set(header.names)
-    has_spans = has_span_columns and any(row["start"] for _, row in _rows(source, header))
+    has_spans = has_span_columns and any(row["start"] for _, row in rows_below(source, header))
     is_export = header.names == _EXPORT_HEADER
     not_meta = {header.text, id_column, *(_EXPORT_HEADER if has_spans or is_export else ())}
 
@@ -102,7 +102,7 @@ def _texts(source: Source, header: Header) -> Iterator[Marked]:
         line, row = found
         return (row.get(id_column), row.get("sent"), row[header.text]) if has_spans else line
 
-    for _, group in groupby(_rows(source, header), key=same_text):
+    for _, group in groupby(rows_below(source, header), key=same_text):
         rows = list(group)
         line, row = rows[0]
         meta = {name: value for name, value in row.items() if name not in not_meta and name and value}
@@ -121,15 +121,15 @@ def _mark(source: Source, line: int, row: Row) -> Mark:
     return Mark(int(float(row["start"])), int(float(row["end"])), row["label"], line, row.get("span") or None)
 
 
-def _rows(source: Source, header: Header) -> Iterator[tuple[int, Row]]:
+def rows_below(source: Source, header: Header) -> Iterator[tuple[int, Row]]:
     width, is_export = len(header.names), header.names == _EXPORT_HEADER
-    for line, cells in _cells(source, header, _quoting(source, header)):
+    for line, cells in cells_below(source, header):
         if any(cell.strip() for cell in cells[width:]):
             cause = f"this row has {len(cells)} cells and the header {width}; are quotes missing?"
             raise source.error(cause, line)
         if is_export:
             cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
-        repeats_header = width > 1 and list(map(_normalise, cells)) == header.names
+        repeats_header = width > 1 and list(map(column_name, cells)) == header.names
         if any(cell.strip() for cell in cells) and not repeats_header:
             yield line, dict(zip(header.names, cells + [""] * width, strict=False))
 
@@ -145,9 +145,11 @@ def _quoting(source: Source, header: Header) -> int:
     return csv.QUOTE_MINIMAL
 
 
-def _cells(source: Source, header: Header, quoting: int) -> Iterator[tuple[int, list[str]]]:
+def cells_below(source: Source, header: Header) -> Iterator[tuple[int, list[str]]]:
+    """Each row's line number and cells. For a table without a header, give one whose line is 0."""
+    quoting = _quoting(source, header)
     # "id, text" in the header shows that a space after the delimiter is not part of the cell.
-    spaced = f"{header.delimiter} " in next(islice(source.lines(), header.line - 1, None))[1]
+    spaced = f"{header.delimiter} " in next(islice(source.lines(), max(header.line - 1, 0), None))[1]
     options: dict[str, Any] = {"delimiter": header.delimiter, "quoting": quoting, "skipinitialspace": spaced}
     reader, line = csv.reader(_body(source, header), strict=True, **options), header.line + 1
     try:
@@ -162,5 +164,5 @@ def _body(source: Source, header: Header) -> Iterator[str]:
     return (line for _, line in islice(source.lines(), header.line, None))
 
 
-def _normalise(name: str) -> str:
+def column_name(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().strip('"').strip().casefold())
