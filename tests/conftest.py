@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 import tileattack.celery  # noqa: F401
 from spans import language
+from tests.support.language_model import scripted_server
 from tests.support.site import Site
 
 pytest.register_assert_rewrite("tests.support.consistency")
@@ -15,6 +16,8 @@ SLOW_FOLDERS = ("browser", "tileattack")
 
 # No test downloads the ranker's pretrained reader. Child processes inherit this.
 os.environ["TILEATTACK_READER"] = "never"
+# Nor does any ask the language model that the developer has configured.
+os.environ["TILEATTACK_LLM_URL"] = os.environ["TILEATTACK_LLM_OPTIONS"] = ""
 
 settings.register_profile(
     "seeded",
@@ -98,3 +101,12 @@ def _vector_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TILEATTACK_VECTOR_CACHE", str(tmp_path_factory.mktemp("vectors")))
         yield
+
+
+@pytest.fixture
+def llm_server(monkeypatch):
+    """A scripted language model, which the environment names."""
+    with scripted_server() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server

@@ -1,0 +1,7 @@
+"""A language model as a detector: `Server.ask` sends a `Prompt`, and `align` turns the answer into spans."""
+
+from detectors.llm.alignment import Answer, align
+from detectors.llm.prompt import Prompt, choose_examples
+from detectors.llm.server import Server, ServerError
+
+__all__ = ["Answer", "Prompt", "Server", "ServerError", "align", "choose_examples"]
