@@ -27,7 +27,7 @@ _COMMON_ENGLISH = frozenset(
     | {"you", "are", "were", "from", "by", "at", "not", "have", "has", "had", "be", "we", "their", "its"}
 )
 # These bypass spaCy's rules, which would make a Chinese paragraph one token and take minutes on a huge word.
-_HAN_AND_KANA = "\u3001-\u30ff\u3400-\u9fff\uff01\uff0c\uff1a\uff1b\uff1f"
+_HAN_AND_KANA = "\u3001-\u312f\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff！（），：；？［］～"
 _STANDALONE_TOKEN = re.compile(rf"[{_HAN_AND_KANA}]|[^\s{_HAN_AND_KANA}]{{300,}}")
 # A tokeniser caches every word it sees, so it is replaced at this size to bound memory.
 _MAX_VOCABULARY = 200_000
@@ -188,7 +188,8 @@ def _tokeniser(language: str) -> "Language":
 
     check_language(language)
     try:
-        return spacy.blank(language)
+        # spaCy's Chinese tokeniser makes a token of every character, even within "iPhone" or "2024".
+        return spacy.blank(UNKNOWN if language == "zh" else language)
     except ImportError as error:
         if "[E048]" in str(error):
             raise InputError(

@@ -46,6 +46,19 @@ class TestText:
         found = read("猫睡了。狗跑了。", language="zh")
         assert [sentence.text for sentence in found] == ["猫睡了。", "狗跑了。"]
 
+    @pytest.mark.parametrize("language", ["zh", "xx"])
+    @pytest.mark.parametrize(
+        ("text", "tokens"),
+        [
+            ("他买了iPhone 15。", "他 买 了 iPhone 15 。"),
+            ("增长3.5%（约1,200人）", "增 长 3.5 % （ 约 1,200 人 ）"),
+            ("“OK”他说……", "“ OK ” 他 说 … …"),
+            ("𠮷𠮷用Wi-Fi看２０２４年的Café", "𠮷 𠮷 用 Wi - Fi 看 ２０２４ 年 的 Café"),
+        ],
+    )
+    def test_words_and_numbers_of_other_scripts_stay_whole_in_chinese(self, read, language, text, tokens):
+        assert read(text, language=language)[0].tokens == tokens.split()
+
     @given(text=st.text(st.sampled_from('aB. \n\r\t!"é🦊\xa0'), max_size=40).filter(str.strip))
     def test_the_text_is_untouched(self, read, text):
         found = read(text)
