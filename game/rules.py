@@ -10,7 +10,7 @@ from spans.span import Span, in_order
 
 MATCH_POINTS = 2
 MISS_POINTS = -1
-MAX_MOVES = 500
+MAX_MOVES = 500  # Or one for each token, if the sentence is longer than that.
 # The least time that a person needs: to react, to skim a token (1,200 a minute), and to make a mark.
 REACTION_SECONDS, TOKEN_SECONDS, MARK_SECONDS = 0.3, 0.05, 0.2
 
@@ -94,8 +94,8 @@ def check(board: Board, hand: Hand, move: Move) -> None:
         raise Refusal("late", "You have finished this round.")
     if span is None:
         return
-    if hand.moves >= MAX_MOVES:
-        raise Refusal("too-many", f"A round takes at most {MAX_MOVES} moves.")
+    if hand.moves >= (most := max(MAX_MOVES, board.length)):
+        raise Refusal("too-many", f"This round takes at most {most} moves.")
     if not 0 <= span.start < span.end <= board.length:
         raise Refusal("out-of-range", "That span is not in this sentence.")
     if move.action == Action.WITHDRAW:

@@ -61,6 +61,13 @@ def test_illegal_moves(action, span, code):
     assert refusal.value.code == code
 
 
+def test_a_long_sentence_allows_a_move_for_each_token():
+    busy, move = Hand(moves=rules.MAX_MOVES), Move(Action.MARK, Span(0, 1), 2)
+    rules.check(Board(rules.MAX_MOVES + 1), busy, move)
+    with pytest.raises(Refusal, match="at most 500 moves"):
+        rules.check(Board(40), busy, move)
+
+
 def test_a_bot_follows_the_clock_and_finishes_with_the_player():
     script = {Span(0, 1): 2.0, Span(1, 2): 9.0}
     assert rules.bot_hand(script, 5, Hand()) == Hand({Span(0, 1): 2.0})

@@ -9,6 +9,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from benchmarks.harness.processes import eventually
 from game.rules import Refusal
 from game.sockets import protocol
+from spans.sentence import MAX_TOKENS
 from tests.support.client import Client, paired
 from tests.support.corpus import record
 
@@ -79,6 +80,15 @@ def test_a_round_outlives_a_correction_and_ends_with_a_message_when_its_sentence
         assert client.play()["tokens"] == ["stays"]
     halves = running_site.export(slug)[:2]
     assert [list(half["annotations"].values()) for half in halves] == [[[[0, 2, ""]]]] * 2
+
+
+def test_the_longest_sentence_plays_in_any_script(running_site):
+    tokens = ["достопримечательность", "🦊"] * (MAX_TOKENS // 2)
+    found = [[start, start + 2, ""] for start in range(0, MAX_TOKENS, 2)]
+    slug = running_site.load("long", [{"tokens": tokens, "detectors": {"d": found}}])
+    with Client(running_site, slug) as client:
+        assert client.play()["tokens"] == tokens
+        assert len(client.finish((0, 2))["marks"]) == len(found)
 
 
 def test_other_sites_and_strangers_are_refused(running_site):

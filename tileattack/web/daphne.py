@@ -34,6 +34,14 @@ class BoundedSocket(WebSocketProtocol):  # type: ignore[misc]
         super().onMessage(payload, isBinary)
         self.last_ping = last_ping
 
+    def sendMessage(self, *arguments: Any, **options: Any) -> None:
+        """Autobahn limits the size of messages in both directions, but a long sentence's view is larger."""
+        self.maxMessagePayloadSize = 0
+        try:
+            super().sendMessage(*arguments, **options)
+        finally:
+            self.maxMessagePayloadSize = MAX_FRAME_BYTES
+
 
 class BoundedServer(Server):  # type: ignore[misc]
     def __init__(self, application: Application, **options: Any) -> None:
