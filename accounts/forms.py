@@ -8,10 +8,13 @@ from django.contrib.auth import forms as auth_forms
 from django.contrib.auth.models import User
 from django.contrib.sessions.backends.base import SessionBase
 from django.core.cache import cache
-from django.db import transaction
+from django.core.mail import get_connection, send_mail
+from django.db import IntegrityError, transaction
+from django.template.loader import render_to_string
 from django.utils.translation import gettext_lazy as _
 
 from accounts import recovery
+from accounts.names import account_named
 from corpora.crowd.players import adopt_guest
 
 _PASSWORD_HELP = _("At least 8 characters, and not a common password.")
@@ -30,13 +33,37 @@ class SignUpForm(auth_forms.UserCreationForm):  # type: ignore[type-arg]
         if not recovery.sends_email():
             del self.fields["email"]
 
-    def create_account(self, session: SessionBase) -> User:
-        """The new account takes over the history of the guest who signed up."""
+    def clean_username(self) -> str:
+        name: str = self.cleaned_data["username"]
+        if account_named(name):
+            raise self._name_is_taken()
+        return name
+
+    def create_account(self, session: SessionBase) -> User | None:
+        """The new account takes over the history of the guest who signed up.
+
+        Returns `None`, and adds an error to the form, if someone has taken the name since it was checked.
+        """
         user: User = self.save(commit=False)  # Hashing is slow, so it stays outside the transaction.
-        with transaction.atomic():
-            user.save()
-            adopt_guest(session, user)
+        try:
+            with transaction.atomic():
+                user.save()
+                adopt_guest(session, user)
+        except IntegrityError:
+            self.add_error("username", self._name_is_taken())
+            return None
         return user
+
+    def _name_is_taken(self) -> forms.ValidationError:
+        return forms.ValidationError(User._meta.get_field("username").error_messages["unique"])
+
+
+class LogInForm(auth_forms.AuthenticationForm):
+    def clean_username(self) -> str:
+        """The name as it is stored, so that wrong passwords count against one name whatever its case."""
+        typed: str = self.cleaned_data["username"]
+        account = account_named(typed)
+        return account.username if account else typed
 
 
 class EmailForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -58,10 +85,31 @@ class ChangePasswordForm(SetPasswordForm, auth_forms.PasswordChangeForm):
 
 class ResetForm(auth_forms.PasswordResetForm):
     def save(self, *args: Any, **kwargs: Any) -> None:
-        """Send at most one email in five minutes. The page never says whether an address is known."""
-        address = hashlib.sha256(self.cleaned_data["email"].casefold().encode()).hexdigest()
-        if cache.add(f"reset-{address}", True, _SECONDS_BETWEEN_EMAILS):
-            super().save(*args, **kwargs)
+        """Send at most one email in five minutes. A failure raises `OSError`, and can be retried at once."""
+        key = "reset-" + hashlib.sha256(self.cleaned_data["email"].casefold().encode()).hexdigest()
+        if not cache.add(key, True, _SECONDS_BETWEEN_EMAILS):
+            return
+        try:
+            # Connect even for an unknown address, or an outage would show which addresses have accounts.
+            with get_connection() as self._connection:
+                super().save(*args, **kwargs)
+        except OSError:
+            cache.delete(key)
+            raise
+
+    def send_mail(
+        self,
+        subject_template_name: str,
+        email_template_name: str,
+        context: dict[str, Any],
+        from_email: str | None,
+        to_email: str,
+        html_email_template_name: str | None = None,
+    ) -> None:
+        """Django's own version only logs a failure."""
+        subject = render_to_string(subject_template_name, context).strip()
+        body = render_to_string(email_template_name, context)
+        send_mail(subject, body, from_email, [to_email], connection=self._connection)
 
 
 class DeleteForm(forms.Form):

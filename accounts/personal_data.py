@@ -6,6 +6,7 @@ from axes.utils import reset as forget_attempts
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Count
+from django.utils import timezone
 
 from corpora import kinds
 from corpora.crowd import experts
@@ -41,6 +42,12 @@ def collect(player: Player | None, user: User | None) -> dict[str, Any]:
         for kind in kinds.registered.values():
             data |= kind.personal_data(player)
     return data
+
+
+def has_played(player: Player) -> bool:
+    """Whether the player has any answer or round to lose. A round that is just for fun makes no judgement."""
+    shown = (kind.profile_context(player, timezone.now().date()) for kind in kinds.registered.values())
+    return player.judgements.exists() or any(each["profile"].rounds for each in shown if "profile" in each)
 
 
 def erase(player: Player | None, user: User | None) -> None:

@@ -47,7 +47,7 @@ def delete(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         personal_data.erase(player, user)
         logout(request)
-        return render(request, "accounts/deleted.html")
+        return redirect("deleted")
     return render(request, "accounts/delete.html", {"form": form})
 
 

@@ -1,4 +1,4 @@
-from django.contrib.auth.views import LoginView, LogoutView, PasswordChangeView
+from django.contrib.auth.views import LogoutView, PasswordChangeView
 from django.urls import path, reverse_lazy
 from django.views.generic import TemplateView
 
@@ -13,7 +13,7 @@ change_password = PasswordChangeView.as_view(
 
 urlpatterns = [
     path("sign-up/", views.sign_up, name="sign-up"),
-    path("log-in/", LoginView.as_view(template_name="accounts/log_in.html"), name="log-in"),
+    path("log-in/", views.LogIn.as_view(), name="log-in"),
     path("log-out/", LogoutView.as_view(), name="log-out"),
     path("first-admin/<str:token>/", views.create_first_admin, name="first-admin"),
     path("password/", change_password, name="change-password"),
@@ -23,4 +23,5 @@ urlpatterns = [
     path("me/", profile_views.profile, name="profile"),
     path("me/data.json", profile_views.download, name="my-data"),
     path("me/delete/", profile_views.delete, name="delete-me"),
+    path("deleted/", TemplateView.as_view(template_name="accounts/deleted.html"), name="deleted"),
 ]

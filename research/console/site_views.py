@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from accounts import recovery
+from accounts.names import account_named
 from corpora import kinds, managing
 from corpora.crowd.access import tasks_of
 from corpora.models import Task
@@ -21,7 +22,7 @@ class AccountForm(forms.Form):
     username = forms.CharField(max_length=150, help_text="They sign up first, like any player.")
 
     def clean_username(self) -> User:
-        if user := User.objects.filter(username__iexact=self.cleaned_data["username"]).first():
+        if user := account_named(self.cleaned_data["username"]):
             return user
         raise forms.ValidationError("There is no account with that name.")
 

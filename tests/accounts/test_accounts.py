@@ -1,10 +1,12 @@
 import re
+import socket
 
 import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
-from accounts import first_admin
+from accounts import first_admin, recovery
+from accounts.forms import SignUpForm
 from corpora.models import Judgement, Player
 from game.scores import leaderboard
 from tests.support.corpus import record, store
@@ -35,8 +37,33 @@ def test_signing_up_keeps_the_guest_and_logging_out_lets_go(client):
     assert Player.objects.count() == 2
 
 
-def log_in(client, password, **extra):
-    return client.post("/accounts/log-in/", {"username": "wren", "password": password}, **extra).status_code
+def log_in(client, password, name="wren", **extra):
+    return client.post("/accounts/log-in/", {"username": name, "password": password}, **extra).status_code
+
+
+@pytest.mark.parametrize(("name", "typed"), [("Ana", "ana"), ("a.n+a", "A.N+A"), ("Émile", "émile")])
+def test_a_name_is_the_same_in_any_case(client, name, typed):
+    Client().post("/accounts/sign-up/", FORM | {"username": name})
+    assert "already exists" in client.post("/accounts/sign-up/", FORM | {"username": typed}).text
+    assert [log_in(client, FORM["password1"], each) for each in ("...", typed)] == [200, 302]
+    assert [log_in(Client(), "guess", each) for each in (name, typed) * 3][4:] == [429, 429]
+
+
+def test_a_name_that_is_taken_during_signing_up_is_refused(client):
+    form = SignUpForm(FORM)
+    assert form.is_valid()
+    User.objects.create_user("wren")
+    assert form.create_account(client.session) is None
+    assert "already exists" in form.errors["username"][0]
+
+
+def test_a_guest_who_has_played_is_warned_before_logging_in(client):
+    task = store([record("a fox")])
+    client.get("/play/tale/")
+    assert "you will lose" not in client.get("/accounts/log-in/").text
+    Guest(task, Clock(), player=Player.objects.get()).round("[a fox]")
+    for page in ("/accounts/log-in/", recovery.reset_link(User.objects.create_user("wren"))):
+        assert "you will lose" in client.get(page, follow=True).text
 
 
 def set_password(client, link):
@@ -69,6 +96,20 @@ def test_a_reset_by_email_is_sent_once(client, settings, mailoutbox):
     assert "Ask an admin" in client.get("/accounts/reset/").text
 
 
+def test_a_reset_email_that_fails_says_so_and_can_be_asked_for_again(client, settings, mailoutbox):
+    settings.EMAIL_URL, working = "smtp://localhost", settings.EMAIL_BACKEND
+    User.objects.create_user("finch", "finch@example.org", "tiles-all-day")
+    with socket.socket() as refusing:  # It is bound, but does not listen.
+        refusing.bind(("127.0.0.1", 0))
+        settings.EMAIL_HOST, settings.EMAIL_PORT = refusing.getsockname()
+        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+        for address in ("finch@example.org", "unknown@example.org"):
+            assert "could not be sent" in client.post("/accounts/reset/", {"email": address}).text
+    settings.EMAIL_BACKEND = working
+    assert client.post("/accounts/reset/", {"email": "finch@example.org"}).url == "/accounts/reset/sent/"
+    assert len(mailoutbox) == 1
+
+
 @pytest.mark.parametrize("signs_up", [True, False])
 def test_a_player_takes_their_data_and_leaves_only_their_marks(client, signs_up):
     task = store([record("a fox", detectors={"d": "[a fox]"}), record("a goat", detectors={"d": "[a goat]"})])
@@ -83,7 +124,8 @@ def test_a_player_takes_their_data_and_leaves_only_their_marks(client, signs_up)
     assert ("account" in data, data["judgements"][0]["spans"]) == (signs_up, [[0, 2, ""]])
     assert [move["action"] for move in data["rounds"][0]["moves"]] == ["mark", "done"]
 
-    assert "have been deleted" in client.post("/accounts/me/delete/", {"password": FORM["password1"]}).text
+    farewell = client.post("/accounts/me/delete/", {"password": FORM["password1"]}, follow=True)
+    assert "have been deleted" in farewell.text
     left = Judgement.objects.get().player
     assert (left.pk, left.nickname, left.pseudonym == player.pseudonym) == (player.pk, "", False)
     guest.round("[a goat]")  # On a socket that was still open.
