@@ -18,7 +18,7 @@ from game.rounds.moves import MoveRequest
 from game.rules import Refusal
 from game.sockets import admission, protocol
 from game.sockets.doorbells import Doorbells
-from game.sockets.threads import DatabaseAway, in_thread
+from game.sockets.threads import DatabaseAway, Work, in_thread
 from game.sockets.visit import Reply, Visit
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ _MOVE_SECONDS = Histogram("tileattack_move_seconds", "From reading a move to ack
 class PlayConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
-        self._visit: Visit | None = None
+        self._admission: admission.Admission | None = None
         self._is_open = False
         self._last_sent: dict[str, Any] | None = None
         self._pace = protocol.Pace()
@@ -37,6 +37,10 @@ class PlayConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         self._coming_look: asyncio.Task[None] | None = None
         # Looks and the socket's own events take turns, so views go out in order.
         self._turn = asyncio.Lock()
+
+    @property
+    def _visit(self) -> Visit | None:
+        return self._admission.visit if self._admission else None
 
     async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
         """Channels' own loop, but without a channel for each socket or its single database thread."""
@@ -59,6 +63,8 @@ class PlayConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             except DatabaseAway as error:
                 logger.warning("A socket was closed, as the database is away: %s", error)
                 await self._shut(protocol.TRY_AGAIN)
+            except admission.SessionEnded:
+                await self._shut(protocol.NOT_ADMITTED)
             finally:
                 self._busy_notice.cancel()
 
@@ -74,7 +80,7 @@ class PlayConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def connect(self) -> None:
         try:
-            self._visit = await in_thread(lambda now: admission.admit(self.scope, now))
+            self._admission = await in_thread(lambda now: admission.admit(self.scope, now))
             if self._visit:
                 _doorbells.listen(self._group(self._visit.player.pk), self._look_soon)
         finally:
@@ -103,7 +109,7 @@ class PlayConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                 await self.look_again()  # Makes up for any ring that was lost.
                 await self._send({"type": "pong"})
                 return
-            reply = await in_thread(
+            reply = await self._as_player(
                 lambda now: visit.answer(request, now), deals=isinstance(request, protocol.Play)
             )
         except Refusal as refusal:
@@ -119,8 +125,18 @@ class PlayConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         if event:
             self._coming_look = None  # A later ring needs another look, as this one may miss its change.
         if self._visit and self._is_open:
-            is_searching = self._last_sent == {"type": "searching"}
-            await self._deliver(await in_thread(self._visit.refresh, deals=is_searching))
+            is_searching = (self._last_sent or {}).get("type") == "searching"
+            await self._deliver(await self._as_player(self._visit.refresh, deals=is_searching))
+
+    async def _as_player(self, work: Work[Reply], *, deals: bool) -> Reply:
+        """Do the work on a database thread, unless the player's session has ended."""
+
+        def if_admitted(now: datetime) -> Reply:
+            assert self._admission is not None
+            self._admission.confirm(now)
+            return work(now)
+
+        return await in_thread(if_admitted, deals=deals)
 
     def _look_soon(self) -> None:
         """Schedule a refresh of the view. Several rings before it starts cause only one."""

@@ -2,6 +2,7 @@ import json
 
 import psutil
 import pytest
+import requests
 from hypothesis import given
 from hypothesis import strategies as st
 from websockets.exceptions import ConnectionClosed, InvalidStatus
@@ -101,6 +102,41 @@ def test_other_sites_and_strangers_are_refused(running_site):
         client.connect()
         with pytest.raises(ConnectionClosed, match="4403"):
             client.socket.recv(10)
+
+
+def test_an_open_socket_stops_playing_when_its_session_ends(running_site):
+    slug, password = running_site.load("leaving", LINES), "tiles-all-day"
+
+    def post(browser, page, **fields):
+        fields["csrfmiddlewaretoken"] = browser.cookies["csrftoken"]
+        assert browser.post(f"{running_site.url}/accounts/{page}/", fields).history
+
+    def new_browser():
+        browser = requests.Session()
+        browser.trust_env = False
+        browser.get(f"{running_site.url}/accounts/log-in/")
+        return browser
+
+    def change_password(browser):
+        post(browser, "password", old_password=password, new_password1="a-new-one", new_password2="a-new-one")
+
+    endings = {
+        "logs-out": lambda here, elsewhere: post(here, "log-out"),
+        "new-password": lambda here, elsewhere: change_password(elsewhere),
+        "deleted": lambda here, elsewhere: post(elsewhere, "me/delete", password=password),
+    }
+    for name, end in endings.items():
+        here, elsewhere = new_browser(), new_browser()
+        post(here, "sign-up", username=name, password1=password, password2=password)
+        post(elsewhere, "log-in", username=name, password=password)
+        here.get(f"{running_site.url}/play/{slug}/")
+        with Client(running_site, slug, f"tileattack_session={here.cookies['tileattack_session']}") as client:
+            client.play()
+            client.move("mark", 0, 2)
+            end(here, elsewhere)
+            with pytest.raises(ConnectionClosed, match="4403"):
+                client.move("done")
+    assert "annotations" not in running_site.export(slug)[0]
 
 
 def test_a_killed_server_loses_no_acknowledged_move_and_leaves_no_worker(site):

@@ -9,15 +9,18 @@ from websockets.sync.client import connect
 
 
 class Client:
-    def __init__(self, site, slug):
+    def __init__(self, site, slug, cookie=None):
         self.url, self.slug, self.heard, self.view = site.url, slug, [], None
+        self.cookie = cookie or self._new_guest()
+        self.connect()
+
+    def _new_guest(self):
         jar = CookieJar()
         opener = urllib.request.build_opener(
             urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(jar)
         )
-        opener.open(f"{site.url}/play/{slug}/").close()
-        self.cookie = "; ".join(f"{cookie.name}={cookie.value}" for cookie in jar)
-        self.connect()
+        opener.open(f"{self.url}/play/{self.slug}/").close()
+        return "; ".join(f"{cookie.name}={cookie.value}" for cookie in jar)
 
     def __enter__(self):
         return self

@@ -21,7 +21,7 @@ export class Connection {
   #retryTimer = 0;
   #answerTimer = 0;
   #pingTimer = 0;
-  #refused = false;
+  #refusals = 0;
 
   /**
    * @param {string} path
@@ -35,6 +35,11 @@ export class Connection {
     const check = () => (this.#socket ? this.send({ type: "ping" }) : this.#open());
     addEventListener("online", check);
     document.addEventListener("visibilitychange", () => document.hidden || check());
+  }
+
+  /** One refusal is tried again, because signing up in another tab replaces the cookie that opened the socket. */
+  get #refused() {
+    return this.#refusals > 1;
   }
 
   /**
@@ -58,11 +63,11 @@ export class Connection {
     };
     socket.onmessage = (event) => {
       this.#resetTimers();
-      this.#failures = 0;
+      this.#failures = this.#refusals = 0;
       this.#listener.received(JSON.parse(event.data));
     };
     socket.onclose = (event) => {
-      this.#refused = event.code === NOT_ADMITTED;
+      if (event.code === NOT_ADMITTED) this.#refusals += 1;
       this.#drop();
     };
   }
