@@ -22,6 +22,7 @@ class Round(models.Model):
     script_source = models.TextField(blank=True, help_text="The run, seat or detector that the bot plays.")
     replayed_player = models.ForeignKey(Player, models.PROTECT, null=True, related_name="+", db_index=False)
     friendly = models.BooleanField(default=False, help_text="The two met through an invitation.")
+    room = models.CharField(max_length=64, blank=True, help_text="That invitation's code.")
     preview = models.BooleanField(default=False, help_text="A team member is trying the task out.")
     paid = models.BooleanField(default=False, help_text="Part of a worker's batch.")
     glints = models.BooleanField(default=True, help_text="Whether matches showed before Done.")

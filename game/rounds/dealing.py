@@ -12,6 +12,7 @@ from corpora.crowd import assignments, batches, choosing, trust
 from corpora.crowd.batches import Detour
 from corpora.crowd.choosing import Unseen
 from corpora.db import sql
+from corpora.items import lookups
 from corpora.models import Batch, Corpus, Item, Player, Task
 from game.models import Round, Seat
 from game.rounds import bots, presence, sets
@@ -27,8 +28,13 @@ _TRIES = 3
 _UNFINISHED = """
 SELECT s.round_id FROM game_seat s
 WHERE player_id = %s AND finished_at IS NULL AND task_id = %s
-    AND (SELECT preview FROM game_round WHERE id = s.round_id) = %s
+    AND (SELECT preview = %s AND room = %s FROM game_round WHERE id = s.round_id)
 ORDER BY s.id
+"""
+_LATEST_FRIEND = """
+SELECT (SELECT player_id FROM game_seat WHERE round_id = s.round_id AND id <> s.id) FROM game_seat s
+WHERE player_id = %s AND task_id = %s AND (SELECT room FROM game_round WHERE id = s.round_id) = %s
+ORDER BY finished_at DESC LIMIT 1
 """
 
 Players: TypeAlias = Mapping[Player, sets.SetProgress]
@@ -103,16 +109,23 @@ def deal_preview(task: Task, player: Player, now: datetime, rng: random.Random) 
         return _start(task, pick._replace(votes=0), alone, _bot(task, pick, rng), now, preview=True)
 
 
-def unfinished_round(task: Task, player: Player, *, preview: bool = False) -> int | None:
-    round_id: int | None = sql.first(_UNFINISHED, player.pk, task.pk, preview)
+def unfinished_round(task: Task, player: Player, room: str = "", *, preview: bool = False) -> int | None:
+    """A round is resumed only where it began: in its room, in a preview, or in ordinary play."""
+    round_id: int | None = sql.first(_UNFINISHED, player.pk, task.pk, preview, room)
     return round_id
+
+
+def latest_friend(task: Task, player: Player, room: str) -> Player | None:
+    """The partner in the player's last round in this room."""
+    found = sql.first(_LATEST_FRIEND, player.pk, task.pk, room)
+    return lookups.players(found, found)[found] if found else None
 
 
 def _deal_once(
     task: Task, player: Player, now: datetime, rng: random.Random, room: str, met: list[Player]
 ) -> Deal:
     until = presence.hold(task, player)
-    if round_id := unfinished_round(task, player):
+    if round_id := unfinished_round(task, player, room):
         return Deal(round_id)
     record = trust.record_of(task, player)
     if detour := batches.detour(record, None, now):
@@ -144,7 +157,7 @@ def _pair(
         met.append(other)
         pair = {other: sets.progress_of(task, other), **alone}
         if pick := _leased(task, pair, now, partial(_pick, task, pair, check=check)):
-            return _start(task, pick, pair, bots.Bot(Round.Opponent.HUMAN, {}), now, friendly=bool(room))
+            return _start(task, pick, pair, bots.Bot(Round.Opponent.HUMAN, {}), now, room=room)
     return None
 
 
@@ -191,7 +204,7 @@ def _start(
     bot: bots.Bot,
     now: datetime,
     *,
-    friendly: bool = False,
+    room: str = "",
     preview: bool = False,
     paid: bool = False,
     glints: bool = True,
@@ -202,7 +215,8 @@ def _start(
         script=scored_to_rows(bot.script),
         script_source=bot.source,
         replayed_player_id=bot.replayed_player_id,
-        friendly=friendly,
+        friendly=bool(room),
+        room=room,
         preview=preview,
         paid=paid,
         glints=task.glints and glints,

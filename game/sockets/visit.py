@@ -76,7 +76,7 @@ class Visit:
 
     def _refresh(self, now: datetime) -> Reply:
         if self._wants_round:
-            seated = dealing.unfinished_round(self.task, self.player)
+            seated = dealing.unfinished_round(self.task, self.player, self._room)
             return self._look(seated, now) if seated else self._deal(now)
         if self._round_id is None:
             return Reply()
@@ -102,10 +102,10 @@ class Visit:
             deal = dealing.deal(self.task, self.player, now, self.rng, self._room)
         elif entry == Entry.PREVIEW:
             deal = dealing.deal_preview(self.task, self.player, now, self.rng)
+        elif entry == Entry.CLOSED:
+            deal = dealing.Deal(dealing.unfinished_round(self.task, self.player, self._room))
         else:
-            deal = dealing.Deal(
-                dealing.unfinished_round(self.task, self.player) if entry == Entry.CLOSED else None
-            )
+            deal = dealing.Deal()
         if deal.round_id:
             return self._look(deal.round_id, now)
         self._stop_watching()
@@ -114,7 +114,10 @@ class Visit:
             return Reply({"type": "detour", "reason": deal.detour})
         if entry not in (Entry.PLAY, Entry.PREVIEW):
             return Reply({"type": "closed"})
-        return Reply({"type": "searching" if deal.wait_until else "exhausted"}, deal.wait_until)
+        if deal.wait_until is None:
+            return Reply({"type": "exhausted"})
+        friend = self._room and dealing.latest_friend(self.task, self.player, self._room)
+        return Reply({"type": "searching"} | ({"friend": friend.nickname} if friend else {}), deal.wait_until)
 
     def _stop_watching(self) -> None:
         self._round_id, self._partner_id, self._wants_round = None, None, False

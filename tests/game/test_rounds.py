@@ -202,6 +202,24 @@ class TestFriends:
         assert Guest(task, clock).play("other")["type"] == "searching"
         assert Guest(task, clock).play("room")["id"] == host.look()["id"]
 
+    def test_a_round_is_resumed_only_where_it_began(self, clock):
+        task = store([record(f"sentence {number}") for number in range(4)])
+        ann = Guest(task, clock, "Ann")
+        alone = ann.play()["id"]
+        assert ann.play("room") == {"type": "searching"}
+        together = Guest(task, clock, "Bo").play("room")["id"]
+        assert [ann.look()["id"], ann.play()["id"], ann.play("room")["id"]] == [together, alone, together]
+        ann.play()
+        ann.finish()
+        assert (ann.play()["friendly"], ann.play("another")) == (False, {"type": "searching"})
+
+    def test_the_faster_friend_waits_for_the_other_by_name(self, clock):
+        ann, bo = pair(store([record("one"), record("two")]), clock, "room")
+        for friend in (ann, bo):
+            friend.finish()
+        assert ann.play("room") == {"type": "searching", "friend": "Bo"}
+        assert bo.play("room")["id"] == ann.look()["id"]
+
     def test_leaving_the_room_does_not_prolong_the_wait(self, task, clock):
         host = Guest(task, clock)
         host.play("room")
