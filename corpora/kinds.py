@@ -149,6 +149,7 @@ class TaskKind(ABC):
     # Whether each sentence is one item, answered with spans in it. Only then can files attach to stored
     # sentences, and can sentences be corrected, merged or given gold one by one.
     items_are_sentences: ClassVar[bool] = False
+    can_learn: ClassVar[bool] = False  # Whether it has the setting "Learn from the players".
     item_writer: ClassVar[type[ItemWriter]]
 
     def check_options(self, language: str | None, labels: Sequence[str] | None) -> None:

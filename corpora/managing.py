@@ -5,8 +5,9 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from corpora.db import sql
 from corpora.events import SettingsChanged, announce
-from corpora.models import Item, Membership, Task
+from corpora.models import Corpus, Item, Membership, Task
 from spans import InputError
 
 STATES = (Task.State.OPEN, Task.State.PAUSED, Task.State.ARCHIVED)  # Those that an owner may choose.
@@ -18,6 +19,8 @@ def change_settings(task: Task, **values: Any) -> None:
     """Store new values for some of the task's fields. An archived task raises `InputError`."""
     task.refresh_from_db()
     changed = {name: value for name, value in values.items() if getattr(task, name) != value}
+    if "learns" in changed:
+        sql.lock(Corpus, task.corpus_id)  # A reaction switches the learner on or off.
     if changed.keys() & _QUOTA_SETTINGS:
         Item.objects.filter(task=task).lock()  # The reactions update items, which come before the task's row.
     if task.state == Task.State.ARCHIVED:

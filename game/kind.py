@@ -25,11 +25,14 @@ from corpora.kinds import (
 from corpora.models import Item, Player, Report, Task
 from corpora.models.items import Items
 from corpora.results import freshness, reports
-from corpora.voters import detection, training
+from corpora.voters import detection, sharing, training
 from game import KIND, demo, personal_data, tutorial, views
 from game.console import evaluation_page
 from game.console.first_steps import first_steps
 from game.console.outlook import days_left, outlook
+from game.learner import scheduling
+from game.learner import state as learner_state
+from game.learner.status import status_of
 from game.models import Seat
 from game.results import aggregating, exporting, figures, importing
 from game.scores import leaderboard, progress, settling
@@ -41,13 +44,19 @@ _NAME_LABELS = ("PER", "LOC", "ORG", "MISC")
 class SpanKind(TaskKind):
     name, item_noun, subject = KIND, "sentence", "noun phrases"
     templates, urls = "game", "game.urls"
-    job_types = (detection.DETECT, training.TRAIN, settling.SETTLE_ALL)
+    job_types = (
+        detection.DETECT,
+        training.TRAIN,
+        sharing.PREDICTIONS,
+        settling.SETTLE_ALL,
+        *scheduling.JOB_TYPES,
+    )
     presets = {
         "phrases": Preset("Noun phrases, nested"),
         "names": Preset(f"Named entities, flat: {', '.join(_NAME_LABELS)}", _NAME_LABELS, Task.Overlap.FLAT),
         "own": Preset("Spans with my own labels", labels=None),
     }
-    has_labels = has_experts = items_are_sentences = True
+    has_labels = has_experts = can_learn = items_are_sentences = True
     item_writer = importing.SentenceItems
     seen_in = (Seat,)  # A skipped round leaves a seat, but no judgement.
     retraining_page = "tutorial"
@@ -62,6 +71,7 @@ class SpanKind(TaskKind):
 
     def react(self, event: Event) -> None:
         settling.react(event)
+        learner_state.react(event)
 
     def set_up(self, task: Task, imported_detectors: Collection[str]) -> None:
         importing.add_shipped_detectors(task, imported_detectors)
@@ -127,7 +137,8 @@ class SpanKind(TaskKind):
         self, request: HttpRequest, task: Task, page: str, context: dict[str, Any]
     ) -> dict[str, Any]:
         if page == "dashboard":
-            steps = {"first_steps": first_steps(task) if vars(request)["may_change"] else []}
+            steps: dict[str, Any] = {"first_steps": first_steps(task) if vars(request)["may_change"] else []}
+            steps |= {"learner": status_of(task)} if task.learns else {}
             if not (report := context["report"]):
                 return steps
             return steps | {

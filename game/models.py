@@ -129,14 +129,17 @@ class Learner(models.Model):
     """How far a task's learner has got. Once it has had a lesson, it is also one of the task's detectors."""
 
     task = models.OneToOneField(Task, models.CASCADE, related_name="learner")
-    changes = models.PositiveBigIntegerField(
-        default=0, help_text="Rises when what it learns from changes, except by a new judgement."
-    )
-    changes_learned = models.BigIntegerField(default=-1, help_text="`changes` at its latest lesson, or -1.")
-    judgements_learned = models.PositiveBigIntegerField(default=0, help_text="The task's number then.")
-    learned_at = models.DateTimeField(default=timezone.now)
-    curve = models.JSONField(default=list, help_text="[sentences, F1] of each lesson.")
-    rival = models.TextField(blank=True, help_text="The best detector, apart from the learner.")
-    problem = models.TextField(blank=True, help_text="Why its encoder cannot be loaded.")
-    rests_until = models.DateTimeField(default=timezone.now, help_text="This keeps it to its share of CPU.")
-    looked_ahead_at = models.DateTimeField(default=timezone.now)
+    loaded_encoder = models.TextField(blank=True, help_text="The encoder that a worker has loaded for it.")
+    problem = models.TextField(blank=True, help_text="Why the encoder could not be loaded.")
+    tried_at = models.DateTimeField(default=timezone.now, help_text="When that failed, or a lesson began.")
+
+    sentences = models.PositiveIntegerField(default=0, help_text="How many its latest lesson had.")
+    judgements_learned = models.PositiveBigIntegerField(default=0, help_text="The task's total at that time.")
+    new_answers = models.PositiveBigIntegerField(default=0, help_text="Gold and decisions changed since.")
+    must_relearn = models.BooleanField(default=True, help_text="Its rules changed, or work was taken away.")
+    has_backlog = models.BooleanField(default=False, help_text="Some judged sentences may lack its vote.")
+    curve = models.JSONField(default=list, help_text="[sentences, F1] for each lesson.")
+
+    # See `learner.budget`.
+    lessons_rest_until = models.DateTimeField(default=timezone.now)
+    predictions_rest_until = models.DateTimeField(default=timezone.now)

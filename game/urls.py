@@ -8,6 +8,7 @@ from game.console import (
     document_views,
     evaluation_views,
     label_views,
+    learner_views,
     sentence_views,
 )
 from game.sockets.consumer import PlayConsumer
@@ -32,5 +33,6 @@ urlpatterns = [
     *correction_views.urlpatterns,
     *document_views.urlpatterns,
     *label_views.urlpatterns,
+    *learner_views.urlpatterns,
 ]
 websocket_patterns = [path("ws/play/<slug:slug>/", PlayConsumer.as_asgi())]

@@ -3,6 +3,7 @@
 import os
 import re
 from ipaddress import ip_network
+from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -27,6 +28,11 @@ def choice(name: str, default: str, *others: str) -> str:
         choices = ", ".join(sorted({default, *others}))
         raise ImproperlyConfigured(f'{name} must be one of {choices}, not "{given}"')
     return given
+
+
+def absolute_if_folder(model: str) -> str:
+    """A worker has its own working directory. Anything that is no folder is taken for a Hugging Face name."""
+    return str(Path(model).resolve()) if model and Path(model).is_dir() else model
 
 
 def networks(name: str) -> list[str]:

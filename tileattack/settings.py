@@ -17,6 +17,7 @@ UPLOAD_FOLDER = HOME / "uploads"
 EXPORT_FOLDER = HOME / "exports"
 SNAPSHOT_FOLDER = HOME / "snapshots"
 DETECTOR_FOLDER = HOME / "detectors"
+os.environ.setdefault("TILEATTACK_VECTOR_CACHE", str(HOME / "vectors"))
 PULSE_FILE = env.str("TILEATTACK_PULSE_FILE", "")
 
 PRODUCTION = env.bool("TILEATTACK_PRODUCTION", False)
@@ -34,6 +35,9 @@ GUESTS_PER_ADDRESS = environment.count("TILEATTACK_GUESTS_PER_ADDRESS", 500)
 SOCKETS_PER_ADDRESS = environment.count("TILEATTACK_SOCKETS_PER_ADDRESS", 500)
 PAGE_THREADS = environment.count("TILEATTACK_PAGE_THREADS", 6)
 GAME_THREADS = environment.count("TILEATTACK_GAME_THREADS", 4)
+
+ENCODER = environment.absolute_if_folder(env.str("TILEATTACK_ENCODER", ""))
+LEARNER_CPU_PERCENT = environment.count("TILEATTACK_LEARNER_CPU_PERCENT", 50)
 
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PRODUCTION
 SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60 if PRODUCTION else 0
@@ -169,6 +173,7 @@ CELERY_BEAT_SCHEDULE = {
         ("corpora.tasks.update_silver", 1),
         ("corpora.tasks.tick", 3),
         ("game.tasks.settle", 3),
+        ("game.tasks.queue_learning", 3),
     )
 }
 

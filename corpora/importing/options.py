@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Q
@@ -39,11 +40,20 @@ class TaskOptions:
     replace: bool = False
     # The name of a detector, to store the files' spans as its output.
     as_detector: str | None = None
+    # Whether to learn from the players, and on which encoder. These apply to a task that exists, too.
+    learns: bool | None = None
+    encoder: str | None = None
 
     @staticmethod
     def split_labels(text: str | None) -> list[str] | None:
         """The labels in a list such as "PER, LOC"."""
         return list(dict.fromkeys(filter(None, map(str.strip, (text or "").split(","))))) or None
+
+    @property
+    def learning(self) -> dict[str, Any]:
+        """New values for the task's fields."""
+        given = {"learns": self.learns, "encoder": self.encoder}
+        return {name: value for name, value in given.items() if value is not None}
 
     def check(self, task: Task | None) -> None:
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,50}", self.slug):
@@ -66,6 +76,11 @@ class TaskOptions:
         kinds.named(self.kind).check_options(self.language, self.labels)
         if self.as_detector is not None and not (self.as_detector.strip() and self.as_detector.isprintable()):
             raise InputError("a detector's name must be one line of text, and not empty")
+        kind = kinds.of(task) if task else kinds.named(self.kind)
+        if self.learns and not kind.can_learn:
+            raise InputError(f"a task of the kind {kind.name} has no learner")
+        if self.encoder and not (self.learns or (self.learns is None and task and task.learns)):
+            raise InputError("an encoder is used only for learning; add --learn")
         if task is None:
             return
         self.check_rights(task)

@@ -96,7 +96,7 @@ def _new_task(options: TaskOptions, found: Survey) -> Task:
         kind=kind.name,
         corpus=Corpus.objects.create(name=options.slug, language=found.language),
         labels=options.labels or sorted(found.labels),
-        **{**kind.defaults, **given},
+        **{**kind.defaults, **given, **options.learning},
     )
     if options.owner_id:
         task.members.create(user_id=options.owner_id, role=Membership.Role.OWNER)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from django.db import transaction
 from django.utils import timezone
 
-from corpora import kinds
+from corpora import kinds, managing
 from corpora.db.bulk import short_transaction
 from corpora.importing import attaching, placing, staging
 from corpora.importing.options import TaskOptions, existing_task
@@ -79,6 +79,8 @@ def import_files(
             writer.finish(found)
         on_finish(writer.imported)
     writer.imported.task.refresh_from_db()
+    if options.learning:
+        managing.change_settings(writer.imported.task, **options.learning)
     return writer.imported
 
 

@@ -35,6 +35,7 @@ class Detector(models.Model):
     IMPORTED = "imported"  # In place of a source. The site has its output, but cannot run it.
     LEARNER = "learner"  # In place of a source, too. It learns from the players by itself.
     GAZETTEER, LLM = "gazetteer", "llm"  # Likewise. See `corpora.models.voters`.
+    TRAINED = (*Source.values, LEARNER)  # The sources of those that are trained in the site.
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="detectors", db_index=False)
     name = models.TextField()
@@ -65,7 +66,7 @@ class Detector(models.Model):
 
     @property
     def is_ready(self) -> bool:
-        return bool(self.folder) or self.source not in [*self.Source.values, self.LEARNER]
+        return bool(self.folder) or self.source not in self.TRAINED
 
     @property
     def origin(self) -> str:

@@ -85,12 +85,17 @@ def _write_for_download(job: Job, progress: jobs.Progress) -> dict[str, Any]:
     if refresh:
         freshness.refresh_in_job(task, progress)
     export = prepare(task, Choices(**job.arguments["choices"]), notices, was_refreshed=refresh)
+    size = store_file(job, write(task, export, kinds.of(task).export_rows(task, export), progress))
+    return {"name": file_name(task, export.request.format), "size": size, "notices": list(notices)}
+
+
+def store_file(job: Job, pieces: Iterable[bytes]) -> int:
+    """Write the job's file for download, whole or not at all, and return its size."""
     draft = file_of(job).with_name(uuid.uuid4().hex)
     draft.parent.mkdir(exist_ok=True)
     with draft.open("wb") as file:
-        file.writelines(write(task, export, kinds.of(task).export_rows(task, export), progress))
-    size = draft.replace(file_of(job)).stat().st_size
-    return {"name": file_name(task, export.request.format), "size": size, "notices": list(notices)}
+        file.writelines(pieces)
+    return draft.replace(file_of(job)).stat().st_size
 
 
 def file_name(task: Task, format: str) -> str:

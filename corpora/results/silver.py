@@ -80,8 +80,12 @@ def load_consistent(task: Task, run_id: int | None, only: Container[int] | None)
 
 
 def _basis(each: LoadedItem) -> int:
-    """A checksum of which votes were read. A judgement never changes, so its id stands for it."""
-    return zlib.crc32(repr((*each.judgement_ids.values(), *each.sentence.detectors)).encode())
+    """A checksum of which votes were read. A judgement never changes, so its id stands for it.
+
+    A learner's votes change with each lesson, and then so does the sum of their scores.
+    """
+    detections = ((name, round(sum(found.values()), 3)) for name, found in each.sentence.detectors.items())
+    return zlib.crc32(repr((*each.judgement_ids.values(), *detections)).encode())
 
 
 @lru_cache(maxsize=8)

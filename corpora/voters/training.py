@@ -20,12 +20,13 @@ from corpora.models import Detection, Detector, Item, Job, Task
 from corpora.models.items import Items
 from corpora.results import runs
 from corpora.voters import detection, modes
-from spans import InputError, Sentence, Span, scoring
+from corpora.voters.encoders import encoder_of
+from spans import InputError, Sentence, Span, language, scoring
 from spans.batches import batched
 
 FEWEST_SENTENCES = 20
 MOST_SENTENCES = 20_000
-COUNTED = 500
+COUNTED = 3000  # From so many sentences, `compact` is as accurate as `quick`, and several times as fast.
 # Silver counts as confident with this many judgements, and at most this many expected errors.
 CONFIDENT_JUDGEMENTS, CONFIDENT_DOUBT = 2, 0.5
 _PARTS = 7  # One in seven is held out, and another is dev.
@@ -56,12 +57,20 @@ def count_examples(task: Task, source: str) -> int:
     return material(task, source, task.published_run_id)[:COUNTED].count()
 
 
+def suitable_kind(task: Task, sentences: int) -> str:
+    """If the task does not learn from its players, nobody has agreed to a download, so avoid one."""
+    avoids_encoder = sentences >= COUNTED or not task.learns
+    return "compact" if avoids_encoder and language.installed_model(task.corpus.language) else "quick"
+
+
 def queue(task: Task, kind: str, source: str) -> Detector:
+    """An empty `kind` means a suitable one."""
     with transaction.atomic():
         Task.objects.select_for_update(no_key=True).get(pk=task.pk)
         if TRAIN.of(task).filter(state__in=Job.ACTIVE).exists():
             raise InputError("a detector is already being trained for this task")
-        _check_enough(count_examples(task, source), source)
+        _check_enough(sentences := count_examples(task, source), source)
+        kind = kind or suitable_kind(task, sentences)
         names = (f"{kind}-{number}" for number in count(1))
         name = next(name for name in names if not task.detectors.filter(name=name).exists())
         job = TRAIN.enqueue(task)
@@ -80,7 +89,10 @@ def _train(job: Job, progress: jobs.Progress) -> None:
             curve.append(round(state.dev_f1, 2))
             Detector.objects.filter(pk=row.pk).update(curve=curve)
 
-    trained = detectors.train(row.kind, split.train, split.dev, language=task.corpus.language, report=report)
+    encoder = encoder_of(task) if row.kind == "quick" else None
+    trained = detectors.train(
+        row.kind, split.train, split.dev, language=task.corpus.language, encoder=encoder, report=report
+    )
     row.folder, row.curve = uuid.uuid4().hex, curve or [trained.dev_f1]
     trained.save(detection.folder_of(row))
     try:
@@ -136,6 +148,16 @@ def _compare(task: Task, new: detectors.Detector, split: Split) -> dict[str, Any
     for chunk in batched(split.held_out):
         for item_id, rows in votes.filter(item__in=chunk).values_list("item", "spans"):
             present[item_id] = as_played(task, [row for row in rows if row[3] >= 0.5])
+    # The learner has seen only the sentences that were judged or about to be dealt.
+    if learner := task.detectors.filter(name=task.best_detector, source=Detector.LEARNER).first():
+        model = detection.load(learner)
+        unseen = {
+            pk: s for pk, s in split.held_out.items() if pk not in present and s not in model.trained_on
+        }
+        present |= {
+            pk: as_played(task, spans)
+            for pk, spans in zip(unseen, model.detect(unseen.values()), strict=True)
+        }
     has_rival = Item.objects.live().filter(task=task, detections__detector=task.best_detector).exists()
     fair = {
         pk: sentence

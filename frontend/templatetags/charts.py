@@ -20,6 +20,15 @@ def curve(percentages: Sequence[float], label: str) -> dict[str, Any]:
 
 
 @register.inclusion_tag("charts/lines.html")
+def learning_curve(points: Sequence[tuple[int, float]]) -> dict[str, Any]:
+    """F1 against the number of sentences learned from."""
+    ticks = sorted({points[0][0], points[-1][0]})
+    return _lines(
+        [("F1 on unseen sentences", points, False)], "Learning curve", ticks, "Sentences learned from"
+    )
+
+
+@register.inclusion_tag("charts/lines.html")
 def f1_by_annotators(
     curves: list[dict[str, Any]], table: list[dict[str, Any]], with_detectors: bool
 ) -> dict[str, Any]:

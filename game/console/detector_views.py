@@ -10,28 +10,32 @@ from django.utils.text import capfirst
 from corpora.jobs.progress import progress_of
 from corpora.models import Detector, Job, Task
 from corpora.voters import detection, modes, training
+from corpora.voters.encoders import download_notice
 from detectors import KINDS
 from game import KIND
+from game.learner.status import status_of
 from research.console.access import task_page
 from research.console.paging import number_in
 from spans import InputError
 
 
 class TrainForm(forms.Form):
-    kind = forms.ChoiceField(
-        choices=lambda: [(name, f"{name}: {kind.description}") for name, kind in KINDS.items()]
-    )
-    source = forms.ChoiceField(label="Learn from")
+    """Both fields are under "Advanced", and may be left as they are."""
 
     def __init__(self, data: Any, task: Task) -> None:
         super().__init__(data)
         counts = {source: training.count_examples(task, source) for source in Detector.Source}
-        choices = [
+        self.richest = max(counts, key=counts.__getitem__)
+        self.sentences = counts[self.richest]
+        self.suitable = training.suitable_kind(task, self.sentences)
+        kinds = [(name, f"{name}: {kind.description}") for name, kind in KINDS.items()]
+        self.fields["kind"] = forms.ChoiceField(choices=[("", "A suitable one"), *kinds], required=False)
+        sources = [
             (source.value, f"{source.label} ({count:,}{'+' * (count == training.COUNTED)} sentences)")
             for source, count in counts.items()
         ]
         self.fields["source"] = forms.ChoiceField(
-            label="Learn from", choices=choices, initial=max(counts, key=counts.__getitem__)
+            label="Learn from", choices=sources, initial=self.richest, required=False
         )
 
 
@@ -61,7 +65,7 @@ def detectors(request: HttpRequest, task: Task) -> HttpResponse:
     opponent = OpponentForm(request.POST if "choose" in request.POST else None, task)
     if train.is_valid():
         try:
-            training.queue(task, train.cleaned_data["kind"], train.cleaned_data["source"])
+            training.queue(task, train.cleaned_data["kind"], train.cleaned_data["source"] or train.richest)
             return redirect("detectors", task.slug)
         except InputError as error:
             train.add_error(None, f"{capfirst(str(error))}.")
@@ -79,7 +83,7 @@ def detectors(request: HttpRequest, task: Task) -> HttpResponse:
     # An older release kept the detector of a dismissed training, with neither a model nor a job.
     rows = [row for row in task.detectors.select_related("job").order_by("-pk") if row.is_ready or row.job]
     working = task.jobs.filter(kind__in=[detection.DETECT.name, training.TRAIN.name], state__in=Job.ACTIVE)
-    playing = modes.opponent(task)
+    playing, learner = modes.opponent(task), status_of(task)
     context = {
         "task": task,
         "detectors": rows,
@@ -90,7 +94,9 @@ def detectors(request: HttpRequest, task: Task) -> HttpResponse:
         "detecting": progress_of(
             task.jobs.filter(group__in=working.filter(kind=detection.DETECT.name).values("group"))
         ),
-        "active": working.exists(),
+        "active": working.exists() or learner.state == "loading" or (learner.job and learner.job.is_active),
+        "learner": learner,
+        "download_notice": download_notice(task),
         "train": train,
         "opponent": opponent,
     }

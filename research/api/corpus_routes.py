@@ -73,7 +73,9 @@ def start_import(
         slug, given.title, given.language, labels, given.judgements, given.role, given.overlap
     )
     chosen = given.dict(include={"kind", "audience", "replace", "as_detector"})
-    options = replace(options, owner_id=request.user.pk, must_be_new=is_new, **chosen)
+    options = replace(
+        options, owner_id=request.user.pk, must_be_new=is_new, learns=given.learn or None, **chosen
+    )
     options.check(existing_task(options))
     upload = given.upload or uuid.uuid4().hex
     for file in files or ():

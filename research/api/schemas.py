@@ -31,6 +31,7 @@ class TaskOut(Schema):
     labels: list[str]
     judgements_wanted: int
     policy: str
+    learns: bool
     sentences: int = Field(alias="sentences_in_play")
     judgements: int = Field(alias="judgements_stored")
     judgements_remaining: int
@@ -91,6 +92,7 @@ class ImportIn(Schema):
     audience: str | None = None
     replace: bool = False
     as_detector: str | None = None
+    learn: bool = False
     preview: bool = Field(False, description="Only say what would be new, would attach and would conflict.")
     format: str | None = None
     encoding: str | None = None

@@ -16,6 +16,7 @@ from corpora import kinds
 from corpora.crowd import suspects
 from corpora.models import Job, Task
 from corpora.results import exports, snapshots
+from corpora.voters import sharing
 from research.console.access import console_page, jobs_of, task_page
 
 
@@ -80,8 +81,10 @@ def publish(request: HttpRequest, task: Task) -> HttpResponse:
 
 @task_page()
 def page(request: HttpRequest, task: Task, job_id: int) -> HttpResponse:
-    job = get_object_or_404(task.jobs, pk=job_id, kind__in=[exports.EXPORT.name, snapshots.SNAPSHOT.name])
-    context = {"task": task, "job": job, "format": kinds.of(task).formats[job.arguments["choices"]["format"]]}
+    writers = (exports.EXPORT, snapshots.SNAPSHOT, sharing.PREDICTIONS)
+    job = get_object_or_404(task.jobs, pk=job_id, kind__in=[each.name for each in writers])
+    format = job.arguments.get("choices", {}).get("format")
+    context: dict[str, Any] = {"task": task, "job": job, "format": kinds.of(task).formats.get(format)}
     context |= {"snapshot": task.snapshots.filter(job=job).first(), "is_kept": exports.file_of(job).exists()}
     return render(request, "research/export.html", context)
 

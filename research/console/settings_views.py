@@ -16,6 +16,7 @@ from corpora.models import Membership, Task
 from corpora.models.tasks import new_key
 from research.console.access import ARCHIVED, render_for_kind, task_page
 from research.console.site_views import AccountForm, start_page
+from research.console.upload_forms import learning_help
 from spans import InputError
 
 
@@ -48,16 +49,24 @@ class TaskForm(forms.ModelForm):  # type: ignore[type-arg]
         help_text="Such as GB, IE. It applies only where a proxy or a platform names the country.",
     )
 
+    encoder = forms.CharField(
+        label="The learner’s model",
+        required=False,
+        max_length=1000,
+        help_text="A Hugging Face name, or the full path of a folder on the server. Empty for the default.",
+    )
+
     class Meta:
         model = Task
         fields = (
-            *("title", "audience", "countries", "guidelines", "overlap", "glints"),
+            *("title", "audience", "countries", "guidelines", "overlap", "glints", "learns", "encoder"),
             *("judgements_wanted", "policy", "confidence", "check_share", "trust_bar", "second_chance"),
         )
         labels = {
             "title": "Name of the task",
             "audience": "Who may play",
             "glints": "Matches glint during the round",
+            "learns": "Learn from the players",
             "second_chance": "Send them back to the tutorial once, before stopping them",
         }
         help_texts = {
@@ -66,6 +75,15 @@ class TaskForm(forms.ModelForm):  # type: ignore[type-arg]
             "second_chance": "",
         }
         widgets = {"guidelines": forms.Textarea(attrs={"rows": 6, "dir": "auto"})}
+
+    def __init__(self, data: Any, task: Task, user: Any) -> None:
+        super().__init__(data, instance=Task.objects.get(pk=task.pk))
+        self.fields["learns"].help_text = learning_help(task)
+        if not (kinds.of(task).can_learn and user.is_superuser):  # It names files for the server to read.
+            del self.fields["encoder"]
+        if not kinds.of(task).can_learn:
+            del self.fields["learns"]
+        kinds.of(task).adapt_form("settings", self)
 
 
 class MemberForm(AccountForm):
@@ -77,8 +95,7 @@ def task_settings(request: HttpRequest, task: Task) -> HttpResponse:
     """An archived task's settings are locked. Its team can still change, as that decides who may read it."""
     if task.state == Task.State.ARCHIVED and {"save", "new_key"} & request.POST.keys():
         raise PermissionDenied(ARCHIVED)
-    form = TaskForm(request.POST if "save" in request.POST else None, instance=Task.objects.get(pk=task.pk))
-    kinds.of(task).adapt_form("settings", form)
+    form = TaskForm(request.POST if "save" in request.POST else None, task, request.user)
     member = MemberForm(request.POST if "role" in request.POST or "remove" in request.POST else None)
     member.fields["role"].required = "remove" not in request.POST
     if form.is_valid():

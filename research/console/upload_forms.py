@@ -14,6 +14,7 @@ from corpora.importing import uploads
 from corpora.importing.options import MAX_JUDGEMENTS, TaskOptions
 from corpora.importing.survey import MAX_NAME
 from corpora.models import Job, Task
+from corpora.voters.encoders import download_notice
 from spans import InputError
 from spans.formats import FORMATS
 
@@ -23,6 +24,11 @@ ROLE_NAMES = {
     "check": "Checks: hidden tests of players, and known truth for aggregation",
     "tutorial": "The tutorial",
 }
+
+
+def learning_help(task: Task | None) -> str:
+    purpose = "A detector teaches itself your spans, plays against players, and votes where that helps."
+    return f"{purpose} {download_notice(task)}"
 
 
 class FilesInput(forms.FileInput):
@@ -184,6 +190,7 @@ class SetUpForm(forms.Form):
         max_value=MAX_JUDGEMENTS,
         help_text="Leave it empty for the usual number: five for spans.",
     )
+    learns = forms.BooleanField(label="Learn from the players", required=False, initial=True)
     audience = forms.ChoiceField(
         label="Who may play",
         choices=Task.Audience.choices,
@@ -198,6 +205,7 @@ class SetUpForm(forms.Form):
         initial = {"kind": "own" if self._found else "phrases", "labels": ", ".join(self._found)}
         self._typed_before: dict[str, str] = job.arguments.get("typed", {})
         super().__init__(data, initial=initial | self._typed_before)
+        self.fields["learns"].help_text = learning_help(None)
         self._language = options.language or job.result.get("language")
         asked = set(self.fields) if self._options.must_be_new else {"role"}
         if not job.result.get("counts", {}).get("gold"):
@@ -221,7 +229,9 @@ class SetUpForm(forms.Form):
 
     def typed(self) -> dict[str, str]:
         """What the user has filled in, right or wrong. What they left as it was is not included."""
-        changed = {name: self.data[name] for name in self.changed_data if name in self.data}
+        # A box that is not ticked is not sent at all.
+        sent = {"learns": "", **dict(self.data.items())} if "audience" in self.data else self.data
+        changed = {name: sent[name] for name in self.changed_data if name in sent}
         return self._typed_before | changed
 
     def options(self) -> TaskOptions:
@@ -238,6 +248,7 @@ class SetUpForm(forms.Form):
             guidelines=given["guidelines"],
             judgements_wanted=given["judgements"],
             audience=given["audience"],
+            learns=given["learns"] and kind.can_learn,
         )
 
     def _labels(self) -> list[str] | None:

@@ -11,6 +11,9 @@ from benchmarks.harness.processes import eventually
 from benchmarks.harness.sites import PROGRAM, clean_environment
 from tests.support.corpus import write_lines
 
+# A new task in the console learns from its players, and would download an encoder.
+_NO_DOWNLOAD = {"TILEATTACK_ENCODER": "/no/encoder"}
+
 
 class Site:
     """`migrated` is an empty database to begin with, which saves each site two seconds."""
@@ -18,7 +21,7 @@ class Site:
     def __init__(self, folder, program=PROGRAM, migrated=None, **environment):
         self._migrated = migrated
         self.folder, self.program, self.process, self.port = folder, program, None, 0
-        self.environment = clean_environment(folder) | environment
+        self.environment = clean_environment(folder) | _NO_DOWNLOAD | environment
         self._log = folder / f"serve-{id(self)}.log"
 
     def __enter__(self):

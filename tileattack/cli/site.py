@@ -13,11 +13,14 @@ from spans import InputError, language
 from spans.errors import Notices
 from tileattack.cli import saving, terminal
 from tileattack.cli.terminal import Encoding, Files, From, Label, Layer, Output, To, say
+from tileattack.environment import absolute_if_folder
 
 if TYPE_CHECKING:
     from corpora.models import Task
+    from game.learner.status import Status
 
 Slug = Annotated[str, typer.Option("--task", metavar="SLUG", help="The task's name in its address.")]
+Encoder = Annotated[str | None, typer.Option(help="For the learner: a Hugging Face name or a folder.")]
 
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 
@@ -103,11 +106,15 @@ def import_(
     replaces: Annotated[
         bool, typer.Option("--replace", help="Where the files conflict with what is stored, the files win.")
     ] = False,
+    learn: Annotated[
+        bool, typer.Option("--learn", help="Let a detector learn from the players. It downloads a model.")
+    ] = False,
+    encoder: Encoder = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be stored.")] = False,
     from_: From = None,
     encoding: Encoding = None,
     background: Annotated[
-        bool, typer.Option("--background", help="Leave parsing and detection to the server's worker.")
+        bool, typer.Option("--background", help="Leave parsing, detection and learning to the server.")
     ] = False,
     text_column: terminal.TextColumn = None,
     level: terminal.Level = None,
@@ -128,6 +135,7 @@ def import_(
             slug, title, lang, TaskOptions.split_labels(labels), judgements, role, overlap, glints, audience
         )
         options = replace(options, kind=kind, as_detector=as_detector, replace=replaces)
+        options = replace(options, learns=learn or None, encoder=encoder and absolute_if_folder(encoder))
         sources = terminal.sources(
             files,
             notices,
@@ -152,6 +160,23 @@ def import_(
             jobs.start_group(imported.follow_up)
         elif imported.follow_up:
             follow_up_here(imported.follow_up, notices)
+        if imported.task.learns and not background:
+            status = learn_here(imported.task)
+            say(status.summary)
+            if status.job and status.job.error:
+                notices.add(f"the import is stored, but learning failed: {status.job.error}")
+
+
+def learn_here(task: "Task") -> "Status":
+    from corpora.voters.encoders import download_notice
+    from game.learner import scheduling
+    from game.learner.status import status_of
+
+    if status_of(task).state in ("loading", "no-model"):
+        say(f"This task learns from its players. {download_notice(task)}")
+    with terminal.progress_bar("Learning") as progress:
+        scheduling.catch_up(task, progress)
+    return status_of(task)
 
 
 def follow_up_here(group: str, notices: Notices) -> None:
