@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 
 import tileattack.celery  # noqa: F401
 from spans import language
+from tests.support.corpus import toy_sentences
+from tests.support.encoders import save_tiny_encoder
 from tests.support.language_model import scripted_server
 from tests.support.site import Site
 
@@ -79,21 +81,8 @@ def running_site(tmp_path_factory, migrated):
 
 @pytest.fixture(scope="session")
 def tiny_encoder(tmp_path_factory):
-    """An untrained BERT in a folder, with a window shorter than some sentences."""
-    import transformers
-
-    from tests.support.corpus import toy_sentences
-
-    folder = tmp_path_factory.mktemp("encoder")
-    words = sorted({token for sentence in toy_sentences(100) for token in sentence.tokens})
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
-    vocabulary = {piece: code for code, piece in enumerate(pieces)}
-    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
-    sizes = {"hidden_size": 48, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 48}
-    transformers.set_seed(0)
-    config = transformers.BertConfig(vocab_size=len(vocabulary), max_position_embeddings=24, **sizes)
-    transformers.BertModel(config).save_pretrained(folder)
-    return str(folder)
+    words = [token for sentence in toy_sentences(100) for token in sentence.tokens]
+    return save_tiny_encoder(tmp_path_factory.mktemp("encoder"), words)
 
 
 @pytest.fixture(autouse=True, scope="session")

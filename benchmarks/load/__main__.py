@@ -37,6 +37,7 @@ def main(
     sentences: Annotated[int, typer.Option(min=0, help="Stored in the task; at least enough to play.")] = 0,
     judgements: Annotated[int, typer.Option(min=0, help="Stored in the task beforehand.")] = 0,
     with_potato: Annotated[bool, typer.Option("--potato", help="Also measure the Potato tool.")] = False,
+    learn: Annotated[bool, typer.Option("--learn", help="Play again, while a learner is at work.")] = False,
     as_json: AsJson = False,
 ) -> None:
     allow_many_sockets()
@@ -46,10 +47,16 @@ def main(
     sentences = max(sentences, judgements // games.WANTED + 100 + players * rounds // 2)
     # Every player comes from loopback.
     limits = {f"TILEATTACK_{name}_PER_ADDRESS": str(2 * players + 100) for name in ("GUESTS", "SOCKETS")}
-    with tempfile.TemporaryDirectory(prefix="tileattack-load-") as folder:
-        with installation(Path(folder), production=services, **limits) as site:
+
+    def measure(folder: Path, *, learns: bool) -> dict[str, Any]:
+        # The learner gets no rests, which is the worst case for the players.
+        with installation(
+            folder, production=services, TILEATTACK_LEARNER_CPU_PERCENT="200", **limits
+        ) as site:
             say(f"Storing {sentences:,} sentences and {judgements:,} judgements.")
             games.stock(site, sentences, judgements)
+            if learns:
+                site.run("learn", "--task", games.SLUG)
             site.start(web)
             say(f"Playing with {players:,}.")
             timeout = seconds + players / play.ARRIVALS_PER_SECOND + _SPARE_SECONDS
@@ -61,13 +68,29 @@ def main(
                 raise InputError(f"the server stopped answering:\n{site.webs[0].output[-3000:]}") from None
             record: dict[str, Any] = {"players": players, "mode": "services" if services else "embedded"}
             record |= {"web_processes": len(site.webs), "sentences": sentences, "judgements": judgements}
-            record |= games.audit(site, measured.ledger) | _figures(measured, players, seconds)
-        record["cpu_ms_per_echo"] = echo.measure(Path(folder), -(-players // len(site.webs)), pace)
+            if learns:
+                [(record["sentences_learned"],)] = site.query("SELECT sentences FROM game_learner")
+            return record | games.audit(site, measured.ledger) | _figures(measured, players, seconds)
+
+    with tempfile.TemporaryDirectory(prefix="tileattack-load-") as folder:
+        record = measure(Path(folder), learns=False)
+        if learn:
+            (other := Path(folder, "learning")).mkdir()
+            record |= _beside(record, measure(other, learns=True))
+        record["cpu_ms_per_echo"] = echo.measure(Path(folder), -(-players // record["web_processes"]), pace)
         if with_potato:
             record["potato_cpu_ms_per_sentence"] = potato.measure(Path(folder, "potato"), sentences)
     record["echoes_per_move"] = record["cpu_ms_per_move"] / record["cpu_ms_per_echo"]
     reporting.show(["Figure", "Value"], record.items())
     reporting.finish(record, as_json)
+
+
+def _beside(plain: dict[str, Any], learning: dict[str, Any]) -> dict[str, Any]:
+    """The figures of the run with a learner, and the ratios of its latencies to those without."""
+    latencies = ("p50_ms", "p95_ms", "p99_ms", "deal_p50_ms", "deal_p99_ms")
+    others = ("sentences_learned", "workers_cores", "workers_memory_mb", "dropped", "lost", "lost_judgements")
+    figures = {f"learning_{name}": learning[name] for name in (*others, *latencies)}
+    return figures | {f"learning_{name[:-3]}_ratio": learning[name] / plain[name] for name in latencies}
 
 
 def _figures(measured: play.Measured, players: int, seconds: float) -> dict[str, Any]:

@@ -7,6 +7,8 @@ from typing import Any
 from corpora.kinds import Census, Export
 from corpora.models import Decision, Run, Task
 from corpora.results.silver import load_consistent
+from corpora.voters.encoders import encoder_of, short_name
+from game.learner.state import detector_of
 from spans import InputError, Sentence, formats
 from spans.batches import batched
 
@@ -85,7 +87,7 @@ class SpanCensus(Census):
         counts = {name: int(count) for name, count in self._counts.items()}
         if not counts.get("sentences_with_gold") and not counts.get("sentences_with_silver"):
             raise InputError("there is nothing to publish, as no sentence has spans in this layer")
-        found = {name: sorted(self._names[name]) for name in ("detectors", "parsers")}
+        found: dict[str, Any] = {name: sorted(self._names[name]) for name in ("detectors", "parsers")}
         if not self._has_silver:
             return found | {"counts": counts, "agreement": None, "run": None, "threshold": 0}
         counts |= {
@@ -95,4 +97,6 @@ class SpanCensus(Census):
         }
         run = Run.objects.values_list("untested_detectors", flat=True)
         found["untested_detectors"] = run.get(pk=self.export.run_id or 0)
+        if (learner := detector_of(self.task)) and learner.name in found["detectors"]:
+            found["learner"] = {"name": learner.name, "encoder": short_name(encoder_of(self.task))}
         return found | {"counts": counts, "agreement": agreement_of(self._shared)}

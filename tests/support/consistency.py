@@ -196,7 +196,7 @@ def check_detectors(task):
 
 
 def votes_of_detectors(task, item):
-    silent = set(task.detectors.exclude(mode="vote").values_list("name", flat=True))
+    silent = set(task.detectors.exclude(mode="vote", held_back=False).values_list("name", flat=True))
     found = item.detections.filter(votes=True).order_by("pk")
     return {each.detector: scores_of(task, each.spans) for each in found if each.detector not in silent}
 

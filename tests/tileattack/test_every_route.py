@@ -75,6 +75,7 @@ def private(settings, tmp_path):
                 "document_id": task.corpus.documents.earliest("pk").pk,
                 "name": "bonuses",
                 "number": 1,
+                "row_id": 1,
                 "import_id": task.corpus.imports.get().pk,
                 "upload": "a" * 32,
                 "uidb64": "MQ",
