@@ -1,10 +1,8 @@
 """Switch a task's learner on or try its model again, and take a trained detector out of the site."""
 
-from io import BytesIO
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST, require_safe
 
 from corpora import managing
@@ -13,6 +11,7 @@ from corpora.voters import sharing
 from game import KIND
 from game.learner import scheduling
 from research.console.access import task_page, task_path
+from research.console.export_views import detector_archive
 from spans import InputError
 
 
@@ -27,13 +26,10 @@ def learn(request: HttpRequest, task: Task) -> HttpResponse:
 @task_page(kind=KIND)
 @require_safe
 def download(request: HttpRequest, task: Task, row_id: int) -> HttpResponse:
-    row = _trained(task, row_id)
     try:
-        sharing.write_archive(row, archive := BytesIO())
+        return detector_archive(_trained(task, row_id))
     except InputError as error:
         raise Http404 from error
-    headers = {"Content-Disposition": content_disposition_header(True, f"{task.slug}-{row.name}.zip")}
-    return HttpResponse(archive.getvalue(), content_type="application/zip", headers=headers)
 
 
 @task_page(kind=KIND, anyone_posts=True)

@@ -14,7 +14,14 @@ from corpora.items.loading import relabelled
 from corpora.models import Item, Job, Judgement, Task
 from corpora.results import exports, runs
 from frontend.templatetags.names import with_api_fields
-from research.api import corpus_routes, gold_routes, label_routes, sentence_routes, voter_routes
+from research.api import (
+    corpus_routes,
+    gold_routes,
+    label_routes,
+    learner_routes,
+    sentence_routes,
+    voter_routes,
+)
 from research.api.access import as_page, page_of, task_or_404
 from research.api.schemas import ExportIn, JobOut, JudgementOut, Page, Paging, RunOut, TaskOut
 from research.console import export_views
@@ -35,7 +42,7 @@ class TokenAuth(HttpBearer):
 api = NinjaAPI(
     title="TileAttack", version=version("tileattack"), auth=[TokenAuth(), django_auth], docs_url=None
 )
-for routes in (corpus_routes, gold_routes, label_routes, sentence_routes, voter_routes):
+for routes in (corpus_routes, gold_routes, label_routes, learner_routes, sentence_routes, voter_routes):
     api.add_router("", routes.router)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from django.views.decorators.http import require_safe
 
 from corpora import kinds
 from corpora.crowd import suspects
-from corpora.models import Job, Task
+from corpora.models import Detector, Job, Task
 from corpora.results import exports, snapshots
 from corpora.voters import sharing
 from research.console.access import console_page, jobs_of, task_page
@@ -108,6 +109,12 @@ def file_of(job: Job) -> StreamingHttpResponse:
         "Content-Length": path.stat().st_size,
     }
     return StreamingHttpResponse(_streamed(path), content_type="application/octet-stream", headers=headers)
+
+
+def detector_archive(row: Detector) -> HttpResponse:
+    sharing.write_archive(row, archive := BytesIO())
+    headers = {"Content-Disposition": content_disposition_header(True, f"{row.task.slug}-{row.name}.zip")}
+    return HttpResponse(archive.getvalue(), content_type="application/zip", headers=headers)
 
 
 async def _streamed(path: Path) -> AsyncIterator[bytes]:

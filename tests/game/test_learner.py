@@ -276,6 +276,11 @@ def test_an_owner_downloads_the_detector_and_its_predictions_and_trains_a_rival(
         sorted(found) for found in downloaded.detect(toy_sentences(40, seed=4))
     ]
 
+    api = "/api/tasks/tale"
+    assert ZipFile(BytesIO(admin_client.get(f"{api}/detectors/file").content)).testzip() is None
+    assert "it has learner" in admin_client.post(f"{api}/predictions", {"name": "x"}, "application/json").text
+    assert admin_client.put(f"{api}/learning", {"learn": True}, "application/json").json()["learns"]
+
     admin_client.post(PAGE, {"train": ""})
     work()
     comparison = task.detectors.get(name="quick-1").comparison
