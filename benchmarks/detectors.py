@@ -2,7 +2,7 @@
 
 import random
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,13 +10,13 @@ from typing import Annotated, Any
 import typer
 
 import detectors
-from benchmarks import reporting
+from benchmarks import reporting, splits
 from detectors import storage
-from spans import InputError, Sentence, Span, formats, language, scoring
+from spans import InputError, Sentence, Span, language, scoring
 from spans.batches import batched
 from tileattack.cli.terminal import AsJson
 
-Find = Callable[[list[Sentence]], Iterable[Iterable[Span]]]
+Find = Callable[[list[Sentence]], Iterable[Collection[Span]]]
 
 SPAN_CATEGORIZER_WIDTH = 15
 PLAIN_CHUNK = 32
@@ -34,17 +34,12 @@ def main(
     ] = 8,
     as_json: AsJson = False,
 ) -> None:
-    train, test = (list(formats.read(data / f"{part}.jsonl")) for part in ("train", "test"))
-    if (data / "dev.jsonl").exists():
-        dev = list(formats.read(data / "dev.jsonl"))
-    else:
-        train, dev = train[: -(len(train) // 10)], train[-(len(train) // 10) :]
-
+    train, dev, test = splits.read(data)
     results: dict[str, dict[str, float | None]] = {}
     if pipeline := language.installed_model(lang):
         results["spaCy noun_chunks"] = _measure(_noun_chunks(pipeline), test)
     if peer_epochs:
-        find, seconds = reporting.cpu_seconds(lambda: _span_categorizer(train, dev, lang, peer_epochs))
+        find, seconds = reporting.cpu_seconds(lambda: span_categorizer(train, dev, lang, peer_epochs))
         results["spaCy spancat"] = _measure(find, test, seconds)
     with tempfile.TemporaryDirectory() as scratch:
         for name in kind or detectors.KINDS:
@@ -117,7 +112,7 @@ def _noun_chunks(pipeline: str) -> Find:
     )
 
 
-def _span_categorizer(train: list[Sentence], dev: list[Sentence], lang: str, epochs: int) -> Find:
+def span_categorizer(train: list[Sentence], dev: list[Sentence], lang: str, epochs: int) -> Find:
     """Train spaCy's default spancat on every span up to 15 tokens, keeping the epoch that is best on dev."""
     import spacy
     from spacy.tokens import Span as SpacySpan

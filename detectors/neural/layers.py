@@ -51,8 +51,12 @@ class RivalScorer(nn.Module):
         self.output = output_layer(hidden, labels)
 
     def forward(self, tokens: Tensor, spans: Spans, extra: Tensor | None = None) -> Tensor:
+        return self.score(self.ends(tokens), spans, extra)
+
+    def score(self, ends: Tensor, spans: Spans, extra: Tensor | None) -> Tensor:
+        """`ends` is the output of `self.ends`. `extra`, (spans, hidden), describes the spans further."""
         first, last = spans.first, spans.last
-        opening, closing = self.ends(tokens).chunk(2, dim=1)
+        opening, closing = ends.chunk(2, dim=1)
         start, start_key = opening.index_select(0, first).chunk(2, dim=1)
         end, end_key = closing.index_select(0, last).chunk(2, dim=1)
         hidden = start + end + self.pair(start_key * end_key) + self.widths(spans.width)
@@ -60,7 +64,7 @@ class RivalScorer(nn.Module):
 
         def max_pool_by(token: Tensor) -> Tensor:
             index = token[:, None].expand_as(hidden)
-            return hidden.new_zeros(len(tokens), hidden.shape[1]).scatter_reduce(0, index, hidden, "amax")
+            return hidden.new_zeros(len(ends), hidden.shape[1]).scatter_reduce(0, index, hidden, "amax")
 
         rivals = self.starting_rivals(max_pool_by(first)).index_select(0, first)
         rivals = rivals + self.ending_rivals(max_pool_by(last)).index_select(0, last)

@@ -74,7 +74,15 @@ class Network(nn.Module, ABC, Generic[Features]):
 
     @abstractmethod
     def forward(self, minibatch: list[Features], spans: Spans) -> Tensor:
-        """Return log odds, of shape (spans, labels)."""
+        """Return the spans' scores: by default log odds, of shape (spans, labels)."""
+
+    def probabilities(self, scores: Tensor) -> Tensor:
+        """Convert the scores to (spans, labels)."""
+        return scores.sigmoid()
+
+    def loss(self, scores: Tensor, targets: Tensor) -> Tensor:
+        """The total over the spans. `targets` are probabilities, (spans, labels)."""
+        return nn.functional.binary_cross_entropy_with_logits(scores, targets, reduction="sum")
 
     def input_lengths(self, features: list[Features], token_counts: list[int]) -> list[int]:
         """Return each sentence's length as input. Minibatches group similar lengths, to reduce padding."""
@@ -93,7 +101,8 @@ class Network(nn.Module, ABC, Generic[Features]):
         with torch.inference_mode():
             for minibatch in self.inference_batches(self.input_lengths(features, lengths)):
                 spans = Spans.of([lengths[index] for index in minibatch], self.max_width, self.device)
-                best, label = self([features[index] for index in minibatch], spans).sigmoid().max(dim=1)
+                scores = self([features[index] for index in minibatch], spans)
+                best, label = self.probabilities(scores).max(dim=1)
                 (kept,) = torch.nonzero(best >= FLOOR, as_tuple=True)
                 first, widths = spans.first[kept], spans.width[kept]
                 rows, starts = spans.sentence[first], spans.position[first]

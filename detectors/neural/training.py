@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.optim.lr_scheduler import LambdaLR
 from torch.optim.swa_utils import AveragedModel
 
@@ -34,7 +33,7 @@ class Recipe:
     weight_decay: float = 0.01
     # Evaluate and keep a moving average of the weights, over about this many epochs.
     average_epochs: float = 0
-    # If given, an epoch has exactly this many steps, so that training costs the same on any corpus.
+    # If given, an epoch has exactly this many steps, whatever the size of the corpus.
     steps_per_epoch: int | None = None
 
 
@@ -68,9 +67,9 @@ def fit(build: Callable[[], N], training: Training, recipe: Recipe, features: li
         network.train()
         for minibatch in plan:
             spans = Spans.of([lengths[index] for index in minibatch], network.max_width, network.device)
-            log_odds = network([features[index] for index in minibatch], spans)
+            scores = network([features[index] for index in minibatch], spans)
             targets = _targets([wanted[index] for index in minibatch], spans, network)
-            loss = binary_cross_entropy_with_logits(log_odds, targets, reduction="sum")
+            loss = network.loss(scores, targets)
             optimiser.zero_grad()
             torch.autograd.backward(loss / recipe.minibatch_tokens)
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)

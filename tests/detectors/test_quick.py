@@ -14,11 +14,11 @@ from tests.support.corpus import toy_sentences
 
 def test_a_sentence_is_encoded_once_even_by_another_process(tiny_encoder, monkeypatch):
     sentences = [Sentence(["a", "fox", "once"]), Sentence(["a"] * 60)]
-    first = FrozenEncoder(tiny_encoder).vectors(sentences)
+    first = FrozenEncoder(tiny_encoder).encode(sentences)
     again = FrozenEncoder(tiny_encoder)
-    monkeypatch.setattr(again, "_states", lambda _: pytest.fail("it was encoded again"))
-    assert all(map(torch.equal, again.vectors(sentences), first))
-    assert [(*each.shape, each.element_size()) for each in first] == [(3, 144, 1), (60, 144, 1)]
+    monkeypatch.setattr(again, "_read", lambda _: pytest.fail("it was encoded again"))
+    assert all(map(torch.equal, again.encode(sentences), first))
+    assert [(*each.shape, each.element_size()) for each in first] == [(3, 148, 1), (60, 148, 1)]
 
 
 def test_only_quick_does_without_dev_and_it_notices_a_changed_encoder(tiny_encoder, tmp_path):
@@ -62,6 +62,6 @@ def test_threads_get_the_same_vectors_from_a_cache_with_no_room(tiny_encoder, tm
     monkeypatch.setenv("TILEATTACK_VECTOR_CACHE_MB", "0")
     sentences = list(toy_sentences(40))
     with ThreadPoolExecutor(2) as pool:
-        first, second = pool.map(lambda _: frozen_encoder(tiny_encoder).vectors(sentences), "ab")
+        first, second = pool.map(lambda _: frozen_encoder(tiny_encoder).encode(sentences), "ab")
     assert all(map(torch.equal, first, second))
     assert len(Cache(tmp_path)) == 0

@@ -1,100 +1,129 @@
-"""A frozen encoder, whose token vectors are computed once and then kept in a cache on disk."""
+"""A frozen encoder, which describes each token once, in bytes that are then kept in a cache.
+
+A token has a vector, and one *link* for each attention head: the other token that the head attends to most,
+and how strongly. Many heads follow syntax, so the links show where phrases end, even from few examples.
+"""
 
 import hashlib
 import json
-import os
+import math
 import threading
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from pathlib import Path
+from typing import NamedTuple
 
 import torch
-from diskcache import Cache
-from platformdirs import user_cache_path
 from torch import Tensor
 
+from detectors.kinds.quick.cache import open_cache
 from detectors.neural.int8 import quantise
 from detectors.neural.network import best_device, minibatches
 from detectors.neural.pretrained import CALIBRATION, Pieces, layers_of, load_pretrained, padded, pieces_of
 from spans import InputError, Sentence
 
-CACHE_MEGABYTES = 1000
-# A token's vector joins its states at these shares of the encoder's depth. The layers above are dropped.
-_DEPTHS = 5 / 12, 7 / 12, 3 / 4
-# Vectors are standardised, and then stored as one byte for each number, in steps of this size.
+# A token's vector joins its states at these twelfths of the encoder's depth. The layers above are dropped.
+_TWELFTHS = 5, 7, 9
+# Vectors and strengths are stored as one byte for each number, in steps of this size.
 STEP = 1 / 24
+_WEAK_ATTENTION = 0.02  # A link's strength is log(1 + attention / this).
+_CACHE_FORMAT = 2  # Raise it when the stored bytes change their meaning.
 _MINIBATCH_PIECES = 512
 _LOADING = threading.Lock()
+
+
+class _Reading(NamedTuple):
+    states: Tensor  # (tokens, size): the mean of each token's first and last piece
+    offsets: Tensor  # (tokens, links): how many tokens ahead each link points; negative if it points back
+    attention: Tensor  # (tokens, links)
 
 
 class FrozenEncoder:
     def __init__(self, name: str) -> None:
         model, self._tokenizer, self._settings = load_pretrained(name)
         layers = layers_of(model)
-        self._depths = [max(round(share * len(layers)), 1) for share in _DEPTHS]
+        self._depths = [math.ceil(each * len(layers) / 12) for each in _TWELFTHS]
         del layers[self._depths[-1] :]
-        self.size: int = len(_DEPTHS) * model.config.hidden_size
-        # The embeddings tell encoders apart, whatever their names or folders are.
+        # The weights tell encoders apart, whatever their names or folders are.
         probe = model.get_input_embeddings().weight[:1000].detach().numpy().tobytes()
         last = b"".join(each.detach().numpy().tobytes() for each in layers[-1:].parameters())
         self.fingerprint = hashlib.sha256(probe + last).hexdigest()[:16]
 
+        model.set_attn_implementation("eager")  # The fused ones do not return the attention.
         self._running = threading.Lock()  # A site encodes from several threads.
         self._model = model.eval().to(best_device())
         sample = [self._pieces(Sentence(text.split())) for text in CALIBRATION]
-        states = self._states(sample)
+        try:
+            states, offsets, _ = self._read(sample)
+        except (AttributeError, IndexError, TypeError, ValueError, RuntimeError):
+            raise InputError(f'"{name}" is not a plain text encoder, such as BERT or RoBERTa') from None
+        self.size, self.links = states.shape[1], offsets.shape[1]
         self._centre, self._scale = states.mean(0), states.std(0).clamp(min=1e-3)
         if best_device().type == "cpu" and torch.backends.quantized.engine != "none":
-            quantise(model, lambda: self._states(sample))
+            quantise(model, lambda: self._read(sample))
 
-    def vectors(self, sentences: Sequence[Sentence], tick: Callable[[], None] = lambda: None) -> list[Tensor]:
-        """For each sentence, (tokens, size) as int8. Multiply by `STEP`. Each minibatch calls `tick`."""
+    def encode(self, sentences: Sequence[Sentence], tick: Callable[[], None] = lambda: None) -> list[Tensor]:
+        """For each sentence, (tokens, size + 2 * links) as int8: vectors, offsets and strengths.
+
+        `tick` is called before each minibatch.
+        """
         keys = [self._key(sentence) for sentence in sentences]
-        with Cache(cache_folder(), size_limit=cache_megabytes() * 10**6) as cache:
-            stored = [cache.get(key) for key in keys]
-            wanted = {i: self._pieces(sentences[i]) for i, found in enumerate(stored) if found is None}
+        with open_cache() as cache:
+            stored = {key: found for key in keys if (found := cache.get(key)) is not None}
+            wanted = {k: self._pieces(s) for k, s in zip(keys, sentences, strict=True) if k not in stored}
             order, sizes = list(wanted), [sum(map(len, pieces.windows)) for pieces in wanted.values()]
-            for minibatch in minibatches(
-                sorted(range(len(order)), key=sizes.__getitem__), sizes, _MINIBATCH_PIECES
-            ):
+            by_size = sorted(range(len(order)), key=sizes.__getitem__)
+            for minibatch in minibatches(by_size, sizes, _MINIBATCH_PIECES):
                 tick()
-                indices = [order[each] for each in minibatch]
-                standard = (self._states([wanted[index] for index in indices]) - self._centre) / self._scale
-                packed = (standard / STEP).round().clamp(-127, 127).to(torch.int8)
-                for index, rows in zip(
-                    indices, torch.split(packed, [len(wanted[i].first) for i in indices]), strict=True
-                ):
-                    stored[index] = cache[keys[index]] = rows.numpy().tobytes()
-        return [torch.frombuffer(bytearray(each), dtype=torch.int8).view(-1, self.size) for each in stored]
+                packed = self._packed([wanted[order[index]] for index in minibatch])
+                for index, rows in zip(minibatch, packed, strict=True):
+                    stored[order[index]] = cache[order[index]] = rows.numpy().tobytes()
+        width = self.size + 2 * self.links
+        return [torch.frombuffer(bytearray(stored[key]), dtype=torch.int8).view(-1, width) for key in keys]
 
     def _pieces(self, sentence: Sentence) -> Pieces:
         return pieces_of(sentence, self._tokenizer, self._settings)
 
     def _key(self, sentence: Sentence) -> str:
-        read = json.dumps([self.fingerprint, _DEPTHS, STEP, sentence.tokens, sentence.spaces[:-1]])
+        read = json.dumps([self.fingerprint, _CACHE_FORMAT, sentence.tokens, sentence.spaces[:-1]])
         return hashlib.sha256(read.encode()).hexdigest()
 
-    def _states(self, minibatch: list[Pieces]) -> Tensor:
-        """(tokens, size): the mean of each token's first and last piece."""
-        ids, mask, (a, i, b, j) = (
-            each.to(best_device()) for each in padded(minibatch, self._settings["pad"])
-        )
-        with self._running, torch.no_grad():
-            hidden = self._model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
-        return (
-            torch.cat([hidden[depth][a, i] + hidden[depth][b, j] for depth in self._depths], dim=1).cpu() / 2
-        )
+    def _packed(self, minibatch: list[Pieces]) -> Sequence[Tensor]:
+        states, offsets, attention = self._read(minibatch)
+        vectors, strengths = (states - self._centre) / self._scale, torch.log1p(attention / _WEAK_ATTENTION)
+        rows = torch.cat([vectors / STEP, offsets, strengths / STEP], dim=1).round().clamp(-127, 127)
+        return torch.split(rows.to(torch.int8), [len(pieces.first) for pieces in minibatch])
 
+    def _read(self, minibatch: list[Pieces]) -> _Reading:
+        ids, mask, (first_window, first, last_window, last) = padded(minibatch, self._settings["pad"])
+        token = torch.arange(len(first))
+        token_of = torch.full_like(ids, -1)  # (windows, pieces). Links point only to a first or last piece.
+        token_of[last_window, last] = token_of[first_window, first] = token
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("TILEATTACK_VECTOR_CACHE") or user_cache_path("tileattack") / "vectors")
+        firsts, lasts, offsets, attention = [], [], [], []
+        # Attention grows with the square of a window, so a long sentence's windows are read a few at a time.
+        at_once = max(2 * _MINIBATCH_PIECES // ids.shape[1], 1)
+        for low in range(0, len(ids), at_once):
+            high = low + at_once
+            with self._running, torch.no_grad():
+                output = self._model(
+                    input_ids=ids[low:high].to(best_device()),
+                    attention_mask=mask[low:high].to(best_device()),
+                    output_hidden_states=True,
+                    output_attentions=True,
+                )
+            states = torch.cat([output.hidden_states[depth] for depth in self._depths], dim=2).cpu()
+            starts, ends = (token[(low <= each) & (each < high)] for each in (first_window, last_window))
+            firsts.append(states[first_window[starts] - low, first[starts]])
+            lasts.append(states[last_window[ends] - low, last[ends]])
 
-
-def cache_megabytes() -> int:
-    given = os.environ.get("TILEATTACK_VECTOR_CACHE_MB") or str(CACHE_MEGABYTES)
-    if not given.isdecimal():
-        raise InputError(f'TILEATTACK_VECTOR_CACHE_MB must be a whole number of megabytes, not "{given}"')
-    return int(given)
+            # (tokens, links, pieces), and for each token the owner of each piece in its window.
+            rows = torch.cat(output.attentions, dim=1).cpu()[first_window[starts] - low, :, first[starts]]
+            owners = token_of[first_window[starts]]
+            is_other = (owners >= 0) & (owners != starts[:, None])
+            most, piece = (rows * is_other[:, None]).max(dim=2)
+            offsets.append((owners.gather(1, piece) - starts[:, None]) * (most > 0))
+            attention.append(most)
+        return _Reading((torch.cat(firsts) + torch.cat(lasts)) / 2, torch.cat(offsets), torch.cat(attention))
 
 
 def frozen_encoder(name: str) -> FrozenEncoder:
