@@ -1,6 +1,5 @@
 """Switch a task's learner on or try its model again, and take a trained detector out of the site."""
 
-
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe

@@ -5,7 +5,18 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.corpus import record
-from tests.support.pages import audit, button, expect_opponent, finish, mark, overflows, pick, tile
+from tests.support.pages import (
+    audit,
+    button,
+    centre,
+    expect_opponent,
+    finish,
+    mark,
+    overflows,
+    pick,
+    swipe,
+    tile,
+)
 
 RIGHT = "[the cat in [the hat]] slept"
 DEEP = "[the keeper of [the lamp on [the rocks beyond [the wall]]]] and " * 5
@@ -32,7 +43,8 @@ def test_a_whole_round_by_keyboard_is_announced(running_site, visitor):
     press("Enter", "Match: the cat in the hat")
     press("Enter End Enter", "half in and half out")
     press("Escape Tab Enter", "You won!")
-    page.keyboard.press("Enter")
+    page.keyboard.press("Enter")  # One too many does nothing.
+    page.keyboard.press("Tab")
     expect(button(page, "Next Game")).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="You have played every sentence")).to_be_focused()
@@ -40,7 +52,14 @@ def test_a_whole_round_by_keyboard_is_announced(running_site, visitor):
 
 def test_sixty_tokens_four_deep_by_touch_on_a_small_phone(running_site, visitor):
     page = open_round(running_site, visitor, "deep", DEEP, phone=True)
-    for start in (0, 3, 6, 9):
+    x, y = centre(tile(page, 0))
+    swipe(page, (x, y), (x + 40, y), centre(tile(page, 10)))
+    expect(page.locator('#board [data-span="0-11"]:not(.pending)')).to_have_count(11)
+    x, y = centre(tile(page, 10))
+    swipe(page, (x, y), (x + 5, y - 100))
+    page.wait_for_function("() => scrollY > 50")
+    expect(page.locator("#board .piece.first, .tile.picked")).to_have_count(1)
+    for start in (3, 6, 9):
         tile(page, start).tap()
         tile(page, 10).tap()
         expect(button(page, "Annotate")).to_be_in_viewport(ratio=1)

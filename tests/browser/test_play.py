@@ -1,7 +1,8 @@
-from playwright.sync_api import expect
+import pytest
+from playwright.sync_api import Error, expect
 
 from tests.support.corpus import record
-from tests.support.pages import button, expect_opponent, finish, mark, overflows, pick, tile
+from tests.support.pages import button, centre, drag, expect_opponent, finish, mark, overflows, pick, tile
 from tests.support.site import eventually
 
 RIGHT = "[the cat in [the hat]] slept"
@@ -24,6 +25,64 @@ def test_marks_nest_and_can_be_taken_back(running_site, visitor):
     assert list(running_site.export("nest")[0]["annotations"].values()) == [[[0, 5, ""], [3, 5, ""]]]
 
 
+def test_a_drag_marks_and_can_be_undone_for_free_while_it_is_held(running_site, visitor):
+    running_site.load("drag", [record(RIGHT, detectors={"d": RIGHT})] * 2)
+    page = visitor(running_site.url)
+    page.clock.install()
+    page.goto(f"{running_site.url}/play/drag/")
+    expect_opponent(page, "pipeline")
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 1)
+    at, held = [centre(tile(page, index)) for index in range(6)], page.locator("#board .piece.first.held")
+    x, y = at[1]
+
+    for undo in (button(page, "Undo").click, held.click, lambda: page.keyboard.press("Control+z")):
+        drag(page, at[1], at[2])
+        expect(held).to_have_count(1)
+        undo()
+        expect(held).to_have_count(0)
+    drag(page, at[1], at[2], (x, y + 300))  # Letting go off the board marks nothing.
+    drag(page, (x, y), (x + 4, y + 3))  # A shaky click is a click.
+    expect(page.locator(".tile.picked")).to_have_text(["cat"])
+    drag(page, at[4], at[3])
+    page.clock.run_for(1000)
+    expect(page.locator("#board .piece.first:not(.pending)")).to_have_count(1)
+    expect(button(page, "Undo")).to_be_hidden()
+    drag(page, at[2], at[3])
+    expect(page.locator("#tray-hint")).to_contain_text("half in and half out")
+    drag(page, at[0], at[4])
+    drag(page, (x - 12, y), (x + 12, y))
+    expect(held).to_have_count(2)
+
+    # The second tap of a double tap lands where the summary's buttons now are.
+    done = centre(button(page, "Done"))
+    for _ in range(2):
+        page.mouse.click(*done)
+        expect(page.locator("#reckoning")).to_contain_text("You scored 3 and needed 2. An")
+    assert page.evaluate("([x, y]) => document.elementFromPoint(x, y).className", done) == "tap-shield"
+    page.clock.resume()
+    button(page, "Next Game").click()
+    expect_opponent(page, "pipeline")
+    stored = running_site.export("drag")[0]["annotations"]
+    assert list(stored.values()) == [[[0, 5, ""], [1, 2, ""], [3, 5, ""]]]
+
+
+def test_done_keeps_a_picked_phrase_and_the_leaderboard_comes_once_a_set(running_site, visitor):
+    running_site.load("set", [record(RIGHT, detectors={"d": RIGHT})] * 5)
+    page = visitor(f"{running_site.url}/play/set/", phone=True)
+    tile(page, 1).tap()
+    button(page, "Done").tap()
+    expect(page.locator("#tray-hint")).to_contain_text("Annotate this word?")
+    for number in range(5):
+        if number:
+            button(page, "Next Game").tap()
+            pick(page, 0, 5)
+        button(page, "Done").tap()
+        expect(page.locator("#your-points")).to_have_text("2" if number else "0")
+        expect(page.locator("#verdict")).to_be_visible()
+        expect(page.get_by_role("table")).to_have_count(number // 4)
+    expect(page.locator(".set-card")).to_contain_text("4 of 5 won")
+
+
 def test_a_reload_and_a_dead_server_lose_nothing(site, visitor):
     site.load("tale", [record(RIGHT), record("the end")])
     page = visitor(f"{site.start().url}/play/tale/")
@@ -36,11 +95,23 @@ def test_a_reload_and_a_dead_server_lose_nothing(site, visitor):
     expect(page.get_by_text("Reconnecting")).to_be_visible()
     mark(page, "[the cat in the hat] slept")
     expect(page.locator("#board .piece.pending")).to_have_count(5)
+    address = page.url
+    with pytest.raises(Error, match="REFUSED"):
+        page.reload()
     site.start()
+    page.goto(address)
     expect(page.locator("#board .piece:not(.pending)")).to_have_count(7)
     finish(page)
+    assert page.evaluate("localStorage.length") == 0
+
     page.reload()
-    expect(button(page, "Continue")).to_be_visible()
+    page.get_by_role("link", name="Profile").click()
+    page.go_back()
+    button(page, "Continue").click()
+    page.reload()
+    expect(page.get_by_role("table")).to_be_visible()
+    page.go_back()
+    expect(page.locator("#verdict")).to_be_visible()
     page.goto(page.url)
     expect(page.locator("[data-token]")).to_have_text(["the", "end"])
 
@@ -67,6 +138,8 @@ def test_the_tutorial_leads_from_the_landing_page_into_a_round(site, visitor):
         expect(coach).to_contain_text("That is everything")
         button(page, "Done").tap()
     mark(page, "[Alice] and [Bob]")
+    page.reload()
+    expect(page.locator("#board .piece")).to_have_text(["Alice", "Bob"])
     for said in ("starts at “Alice”", "“Alice and Bob”"):
         button(page, "Done").tap()
         expect(coach).to_contain_text(said)
@@ -99,7 +172,7 @@ def test_context_and_a_skip_with_a_flag(running_site, visitor):
 
 
 def test_a_friend_joins_by_link_and_the_boards_ignore_them(running_site, visitor):
-    running_site.load("friends", [record(RIGHT, detectors={"d": RIGHT})] * 2)
+    running_site.load("friends", [record(RIGHT, detectors={"d": RIGHT})] * 3)
     host = visitor(f"{running_site.url}/play/friends/")
     finish(host, RIGHT)
     button(host, "Continue").click()
@@ -115,6 +188,11 @@ def test_a_friend_joins_by_link_and_the_boards_ignore_them(running_site, visitor
     host.get_by_role("link", name="All time").click()
     expect(host.get_by_role("link", name="All time")).to_have_attribute("aria-current", "true")
     expect(host.locator("tbody tr td:last-child")).to_have_text(["4"])
+    button(host, "Next Game").click()
+    expect(host.get_by_text("presses Next Game")).to_be_visible()
+    expect(host.get_by_label("The link")).to_be_hidden()
+    button(friend, "Next Game").click()
+    expect_opponent(host, "human")
 
 
 def test_a_phone_that_slept_on_a_dead_socket_resumes(running_site, visitor):
@@ -149,17 +227,20 @@ def test_a_worker_settles_the_round_and_the_player_hears(running_site, visitor):
 
 def test_markup_in_a_label_a_guideline_and_a_nickname_stays_text(running_site, visitor):
     markup = "<x-mark>"
+    name = markup + "W" * 140
     running_site.load("marked", [record("a fox ran")], "--labels", markup, "--title", markup)
     pages = [visitor(f"{running_site.url}/play/marked/invite/")]
-    pages.append(visitor(pages[0].url))
+    pages.append(visitor(pages[0].url, phone=True))
     expect_opponent(pages[1], "human")
     models = "from corpora.models import Player, Task"
-    changes = f"Player.objects.update(nickname='{markup}'); Task.objects.update(guidelines='{markup}')"
+    changes = f"Player.objects.update(nickname='{name}'); Task.objects.update(guidelines='{markup}')"
     running_site.run("manage", "shell", "-c", f"{models}; {changes}")
     for page in pages:
         page.reload()
-        mark(page, "[a fox] ran")
+        mark(page, "[a fox] ran" if page is pages[0] else "a fox [ran]")
         button(page, "Done").click()
+    expect(page.locator("#verdict")).to_be_visible()
+    assert not overflows(page)
     button(page, "How to play").click()
     for place in ("#opponent-name", "#tallies", "#guidelines"):
         expect(page.locator(place)).to_contain_text(markup)

@@ -1,5 +1,7 @@
 """What players and admins do on the pages."""
 
+from itertools import pairwise
+
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -27,6 +29,34 @@ def mark(page, notation):
     for span in marks(notation):
         pick(page, span.start, span.end)
         button(page, "Annotate").click()
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def drag(page, *points):
+    """With the mouse, through these points."""
+    page.mouse.move(*points[0])
+    page.mouse.down()
+    for point in points[1:]:
+        page.mouse.move(*point)
+    page.mouse.up()
+
+
+def swipe(page, *points):
+    """With a finger, in small steps through these points."""
+    steps = [
+        {"x": x + (to_x - x) * step / 8, "y": y + (to_y - y) * step / 8}
+        for (x, y), (to_x, to_y) in pairwise(points)
+        for step in range(9)
+    ]
+    screen = page.context.new_cdp_session(page)
+    for index, point in enumerate(steps):
+        kind = "touchMove" if index else "touchStart"
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
 
 def expect_opponent(page, kind):

@@ -75,7 +75,7 @@ function edit(position) {
   // On a phone the page's heading can push the tiles down, behind the bar of buttons.
   byId("board").style.scrollMarginBottom = `${byId("controls").offsetHeight + 16}px`;
   byId("board").scrollIntoView({ block: "nearest" });
-  return { j: () => move(1), k: () => move(-1), a: () => judge(true), r: () => judge(false), s: save };
+  return { j: () => move(1), k: () => move(-1), a: () => judge(true), r: () => judge(false), s: () => screen.finish() };
 }
 
 /**

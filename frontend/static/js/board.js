@@ -1,6 +1,7 @@
 /** Draws a sentence as tiles, with marks in rows beneath them. It knows nothing of the rules. */
 
 import { element } from "./dom.js";
+import { followDrag } from "./dragging.js";
 import { directionOf, isMine, keyOf, rowsOf, sameBounds } from "./spans.js";
 
 /** @import { Mark, Span } from "./spans.js" */
@@ -10,6 +11,8 @@ import { directionOf, isMine, keyOf, rowsOf, sameBounds } from "./spans.js";
  * @property {(token: number, byKeyboard: boolean) => void} pick
  * @property {(token: number | null) => void} point
  * @property {(mark: Mark) => void} choose
+ * @property {(first: number, last: number | null) => void} drag `last` is null when the drag has left the board.
+ * @property {() => void} drop The end of a drag.
  */
 
 // Past this many tokens, marks are drawn as slim bars, so that deep nesting still fits a phone.
@@ -24,6 +27,7 @@ export class Board {
   /** @type {HTMLElement[]} */ #cells;
   /** @type {Map<string, {look: string, mark: Mark, pieces: HTMLElement[]}>} */ #drawn = new Map();
   /** @type {string[]} */ #labels = [];
+  #wasDragged = false;
   #root;
   #tokens;
   #handlers;
@@ -70,7 +74,7 @@ export class Board {
     const justMatched = marks.filter(({ span, matched }) => matched && !wereMatched.some(({ mark }) => sameBounds(mark.span, span)));
     marks.forEach((mark, order) => {
       const key = keyOf(mark.span);
-      const look = JSON.stringify([mark.by, mark.matched, Boolean(mark.pending), this.#labels.indexOf(mark.span[2])]);
+      const look = JSON.stringify([mark.by, mark.matched, Boolean(mark.pending), Boolean(mark.held), this.#labels.indexOf(mark.span[2])]);
       const old = before.get(key);
       if (old?.look === look) {
         this.#drawn.set(key, old);
@@ -166,11 +170,32 @@ export class Board {
     // Roving tabindex: the sentence is one tab stop, and the arrow keys move within it.
     tile.tabIndex = index ? -1 : 0;
     tile.addEventListener("focus", () => this.tiles.forEach((other) => (other.tabIndex = other === tile ? 0 : -1)));
-    tile.addEventListener("click", (event) => handlers.pick(index, /** @type {MouseEvent} */ (event).detail === 0));
+    tile.addEventListener("pointerdown", (event) => this.#press(/** @type {PointerEvent} */ (event), index, handlers));
+    tile.addEventListener("click", (event) => {
+      const byKeyboard = /** @type {MouseEvent} */ (event).detail === 0;
+      // A drag that ends on its first tile is a click too.
+      if (byKeyboard || !this.#wasDragged) handlers.pick(index, byKeyboard);
+    });
     for (const type of ["pointerenter", "focus"]) tile.addEventListener(type, () => handlers.point(index));
     tile.addEventListener("pointerleave", () => handlers.point(null));
     tile.addEventListener("keydown", (event) => this.#moveFocus(/** @type {KeyboardEvent} */ (event), index));
     return tile;
+  }
+
+  /**
+   * @param {PointerEvent} event
+   * @param {number} index
+   * @param {Handlers} handlers
+   */
+  #press(event, index, handlers) {
+    this.#wasDragged = false;
+    followDrag(event, this.#cells, index, {
+      moved: (last) => {
+        this.#wasDragged = true;
+        handlers.drag(index, last);
+      },
+      released: handlers.drop,
+    });
   }
 
   /**
@@ -223,8 +248,8 @@ export class Board {
       const words = label ? (step === labelled ? label : "") : this.#tokens[start + step];
       const piece = element("span", `piece by-${mark.by}`, element("bdi", "", words));
       const own = Boolean(handlers) && isMine(mark);
-      const { matched, pending } = mark;
-      const states = { first: step === 0, last: start + step === end - 1, matched, pending, fresh, own };
+      const { matched, pending, held } = mark;
+      const states = { first: step === 0, last: start + step === end - 1, matched, pending, held, fresh, own };
       for (const [name, on] of Object.entries(states)) piece.classList.toggle(name, Boolean(on));
       if (label) piece.dataset.colour = colourOf(this.#labels.indexOf(label));
       piece.title = label;

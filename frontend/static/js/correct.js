@@ -6,7 +6,6 @@ const section = /** @type {HTMLDetailsElement} */ (byId("correct"));
 const form = /** @type {HTMLFormElement} */ (byId("token-form"));
 const retyped = /** @type {HTMLInputElement} */ (byId("retyped"));
 const tokens = /** @type {HTMLInputElement[]} */ ([...form.querySelectorAll("[name=token]")]);
-let leaving = false;
 
 /** @param {string} text */
 const squeezed = (text) => text.replace(/\s/g, "");
@@ -45,11 +44,8 @@ for (const token of tokens) {
   });
 }
 retyped.addEventListener("input", offerActions);
-// A second tap would find the sentence already corrected, and hide the first one's result.
-section.addEventListener("submit", (event) => (leaving ? event.preventDefault() : (leaving = true)));
 addEventListener("hashchange", openIfLinkedTo);
 addEventListener("pageshow", () => {
-  leaving = false;
   offerActions();
   openIfLinkedTo(); // Any earlier, and the browser's own jump to the fragment would take the focus away.
 });

@@ -32,12 +32,12 @@ export function toast(text) {
 }
 
 /**
- * Show one `data-screen` section and hide the others.
+ * Show the elements whose `data-screen` lists this name, and hide the others.
  * @param {string} name
  */
 export function showScreen(name) {
   for (const section of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-screen]"))) {
-    section.hidden = section.dataset.screen !== name;
+    section.hidden = !section.dataset.screen?.split(" ").includes(name);
   }
   scrollTo(0, 0);
 }

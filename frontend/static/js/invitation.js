@@ -1,7 +1,14 @@
 /** Lets a player share or copy the link to this room. */
 
 import { announce, byId } from "./dom.js";
-import { gettext } from "./strings.js";
+import { fill, gettext } from "./strings.js";
+
+/** @param {string} [name] The friend, if the two have played here before. They need no link then. */
+export function waitForFriend(name) {
+  byId("first-meeting").hidden = name !== undefined;
+  byId("next-meeting").hidden = name === undefined;
+  byId("next-meeting").textContent = fill(gettext("The round starts when %(name)s presses Next Game."), { name: name || gettext("A player") });
+}
 
 export function offerInvitation() {
   const field = /** @type {HTMLInputElement} */ (byId("invitation-link"));

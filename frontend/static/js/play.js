@@ -3,10 +3,10 @@
 import { showBetweenRounds } from "./between.js";
 import { Connection } from "./connection.js";
 import { announce, byId, showScreen, toast } from "./dom.js";
-import { offerInvitation } from "./invitation.js";
+import { offerInvitation, waitForFriend } from "./invitation.js";
 import { reloadLabels } from "./label-guide.js";
 import { describeMark, RoundScreen } from "./round.js";
-import { opponentName, promptFor, showScores } from "./scores.js";
+import { opponentName, promptFor, SET_SIZE, showScores } from "./scores.js";
 import { Seat } from "./seat.js";
 import { offerSentenceTools } from "./sentence-tools.js";
 import { keyOf, textOf } from "./spans.js";
@@ -17,29 +17,35 @@ import { showSummary } from "./summary.js";
 /** @import { Span } from "./spans.js" */
 
 const { socket: path = "", room } = byId("game").dataset;
-const seat = new Seat();
+const seat = new Seat((move) => connection.send(move), () => screen === "round" && draw());
 let screen = "searching";
-// A reload comes back to the same round, even a finished one. Any other visit asks for a round to play.
+
+/**
+ * The history holds the player's place, so a reload or Back returns to it: the round, even a finished one, and
+ * whether they went on to the leaderboard. With no round, the page asks for one to play.
+ * @returns {{round?: number, leaderboard?: boolean}}
+ */
+const place = () => history.state ?? {};
 const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-/** @type {number | null} */
-let roundId = navigation?.type === "reload" ? (history.state?.round ?? null) : null;
+if (navigation?.type === "navigate") history.replaceState(null, "");
 
 const round = new RoundScreen(move, { scored: true });
 
 const connection = new Connection(path, {
   opened() {
     byId("offline").hidden = true;
-    if (screen === "leaderboard") return;
-    connection.send(roundId ? { type: "look", round: roundId } : { type: "play", room });
-    for (const unanswered of seat.unanswered) connection.send(unanswered);
+    askForRound();
+    seat.resend();
   },
   received(message) {
     if (message.type === "round") receiveView(message);
     else if (message.type === "error") receiveError(message);
     else if (message.type === "exhausted" || message.type === "closed") show(message.type);
     else if (message.type === "detour") location.reload(); // The server has a page that explains.
-    else if (message.type === "searching" && room) show("invitation");
-    else if (message.type === "searching") byId("searching-text").textContent = gettext("Looking for a partner…");
+    else if (message.type === "searching" && room) {
+      waitForFriend(message.friend);
+      show("invitation");
+    } else if (message.type === "searching") byId("searching-text").textContent = gettext("Looking for a partner…");
   },
   lost: () => (byId("offline").hidden = false),
   refused: () => show("refused"),
@@ -48,9 +54,10 @@ const connection = new Connection(path, {
 /**
  * @param {Move["type"]} type
  * @param {Span} [span]
+ * @param {boolean} [dragged]
  */
-function move(type, span) {
-  connection.send(seat.move(type, span));
+function move(type, span, dragged) {
+  seat.move(type, span, dragged);
   draw();
 }
 
@@ -59,9 +66,8 @@ function receiveView(view) {
   const before = seat.view;
   seat.answered(view.ack);
   seat.confirm(view);
-  if (screen === "leaderboard") return;
   if (view.result?.outcome === "skipped") return nextGame();
-  if (roundId !== view.id) remember(view.id);
+  if (place().round !== view.id) history.replaceState({ round: view.id }, "");
   const hasNewLabels = round.offerLabels(view);
   draw();
   announceChanges(before?.id === view.id ? before : null, view);
@@ -78,7 +84,7 @@ function receiveError({ code, message, id }) {
     if (screen === "round") toast(gettext("That sentence has been removed."));
     return nextGame();
   }
-  if (code === "late") return connection.send({ type: "look", round: roundId });
+  if (code === "late") return askForRound();
   if (screen !== "round") return;
   // The page prevents the other refusals, unless the task's rules changed while it was open.
   const reason = code === "too-many" ? gettext("That is too many moves for one round.") : message;
@@ -99,10 +105,21 @@ function draw() {
     byId("show-skip").toggleAttribute("disabled", view.phase !== "playing");
     if (show("round")) round.focus();
     if (view.batch) byId("show-skip").hidden = !view.batch.skips_left || view.batch.qualified < view.batch.qualifying;
-  } else if (show("summary")) {
-    showSummary(view, round.labels);
-    byId("continue").focus({ preventScroll: true });
-  }
+  } else if (show(place().leaderboard ? "leaderboard" : "summary")) showResult(view);
+}
+
+/**
+ * The summary, or the leaderboard behind its Continue. The last summary of a set includes the leaderboard.
+ * @param {View} view
+ */
+function showResult(view) {
+  const hasLeaderboard = screen === "leaderboard" || (view.set.length === SET_SIZE && !view.batch);
+  byId("between").hidden = !hasLeaderboard;
+  byId("next-game").hidden = Boolean(view.batch); // A paid worker has no leaderboard, so Continue deals at once.
+  byId("continue").classList.toggle("primary", Boolean(view.batch));
+  if (hasLeaderboard) showBetweenRounds();
+  showSummary(view, round.labels);
+  byId(screen === "summary" ? "verdict" : "next-game").focus({ preventScroll: true });
 }
 
 /**
@@ -139,26 +156,29 @@ function announceChanges(before, view) {
   if (news.length) announce(news.join(" "));
 }
 
-/** @param {number | null} id */
-function remember(id) {
-  roundId = id;
-  history.replaceState({ round: id }, "");
+function askForRound() {
+  const { round } = place();
+  connection.send(round ? { type: "look", round } : { type: "play", room });
+}
+
+function goToPlace() {
+  if (seat.view?.result && seat.view.id === place().round && !["searching", "invitation"].includes(screen)) return draw();
+  byId("searching-text").textContent = gettext("Setting out the tiles…");
+  show("searching");
+  askForRound();
 }
 
 function nextGame() {
-  remember(null);
-  byId("searching-text").textContent = gettext("Setting out the tiles…");
-  show("searching");
-  connection.send({ type: "play", room });
+  history.replaceState(null, "");
+  goToPlace();
 }
 
 byId("continue").addEventListener("click", () => {
   if (seat.view?.batch) return nextGame();
-  remember(null);
-  show("leaderboard");
-  byId("next-game").focus({ preventScroll: true });
-  showBetweenRounds();
+  history.pushState({ ...place(), leaderboard: true }, "");
+  goToPlace();
 });
+addEventListener("popstate", goToPlace);
 byId("next-game").addEventListener("click", nextGame);
 offerSentenceTools(() => seat.view, () => move("skip"));
 if (room) offerInvitation();

@@ -1,4 +1,4 @@
-/** The board and its controls: picking tiles, the preview and the buttons. The tutorial and adjudication use it too. */
+/** The board and its controls: picking or dragging over tiles, the preview and the buttons. The tutorial and adjudication use it too. */
 
 import { Board } from "./board.js";
 import { announce, byId, element } from "./dom.js";
@@ -29,7 +29,7 @@ export class RoundScreen {
   #canWithdraw;
 
   /**
-   * @param {(type: Action, span?: Span) => void} send
+   * @param {(type: Action, span?: Span, dragged?: boolean) => void} send
    * @param {{scored: boolean, canWithdraw?: boolean}} options
    */
   constructor(send, { scored, canWithdraw = scored }) {
@@ -38,7 +38,8 @@ export class RoundScreen {
     this.#scored = scored;
     for (const id of ["annotate", "preview"]) byId(id).addEventListener("click", () => this.#annotate());
     byId("withdraw").addEventListener("click", () => this.#commit("withdraw", this.#marked?.span));
-    byId("done").addEventListener("click", () => this.#commit("done"));
+    byId("undo-mark").addEventListener("click", () => this.#undo());
+    byId("done").addEventListener("click", () => this.finish());
     byId("unpick").addEventListener("click", () => this.#unpick());
     document.addEventListener("keydown", (event) => this.#shortcut(event));
     document.addEventListener("pointerdown", () => (this.#usesKeyboard = false));
@@ -94,6 +95,17 @@ export class RoundScreen {
     this.#draw();
   }
 
+  /** Done. A phrase that is picked counts as marked. A single tap may have been a slip, so the player is asked. */
+  finish() {
+    if (this.#isUsable && this.#last === null && !this.#refusal) {
+      const question = gettext("Annotate this word? Or press Done again to leave it out.");
+      announce(question);
+      return this.showRefusal(question);
+    }
+    if (this.#last !== null) this.#annotate();
+    this.#commit("done");
+  }
+
   /** @param {Position} view */
   #createBoard(view) {
     this.#first = this.#last = this.#pointed = null;
@@ -106,7 +118,9 @@ export class RoundScreen {
           this.#pointed = token;
           this.#drawTiles();
         },
-        choose: ({ span }) => this.#select(span[0], span[1] - 1),
+        choose: ({ span, held }) => (held ? this.#commit("withdraw", span) : this.#select(span[0], span[1] - 1)),
+        drag: (first, last) => this.#select(last === null ? null : first, last),
+        drop: () => this.#annotate(true),
       },
     });
     return this.#board;
@@ -125,6 +139,16 @@ export class RoundScreen {
   get #marked() {
     const selection = this.#selection;
     return selection && this.#view?.marks.find((mark) => isMine(mark) && sameBounds(mark.span, selection));
+  }
+
+  /** Whether the selected tiles can be marked. */
+  get #isUsable() {
+    return this.#selection !== null && !this.#marked && !this.#clashes;
+  }
+
+  /** The latest mark that can still be undone for free. */
+  get #held() {
+    return this.#view?.marks.filter((mark) => mark.held).at(-1);
   }
 
   get #clashes() {
@@ -154,7 +178,7 @@ export class RoundScreen {
     }
     this.#select(this.#first, token);
     if (!byKeyboard) return;
-    const usable = !byId("preview").hidden;
+    const usable = this.#isUsable;
     announce(usable ? (byId("preview").ariaLabel ?? "") : this.#hint());
     byId(usable ? "annotate" : "withdraw").focus();
   }
@@ -173,30 +197,37 @@ export class RoundScreen {
     this.#draw();
   }
 
-  #annotate() {
-    if (this.#selection && !this.#marked && !this.#clashes) this.#commit("mark", this.#selection);
+  #annotate(dragged = false) {
+    if (this.#selection && this.#isUsable) this.#commit("mark", this.#selection, dragged);
+  }
+
+  #undo() {
+    if (this.#held) this.#commit("withdraw", this.#held.span);
   }
 
   /**
    * @param {Action} type
    * @param {Span} [span]
+   * @param {boolean} [dragged]
    */
-  #commit(type, span) {
+  #commit(type, span, dragged) {
     if (!this.#playing) return;
     // The button is about to be disabled, which would lose the keyboard focus.
     if (span) this.#board?.tiles[span[1] - 1].focus({ preventScroll: true });
     this.#select(null, null);
-    this.#send(type, span);
+    this.#send(type, span, dragged);
   }
 
   /** @param {KeyboardEvent} event */
   #shortcut(event) {
     this.#usesKeyboard = true;
+    if (event.key === "z" && (event.ctrlKey || event.metaKey)) this.#undo();
     if (!this.#playing || event.ctrlKey || event.metaKey || event.altKey) return;
     if (document.querySelector("dialog[open]")) return;
     // Match the physical key too: some layouts need Shift for digits, and others have non-Latin digits.
     const radio = this.#picker.radios[Number(event.code.match(/^Digit(\d)$/)?.[1] ?? event.key) - 1];
-    if (event.key === "Escape") this.#unpick();
+    if (event.key === "Escape" && !this.#selection) this.#undo();
+    else if (event.key === "Escape") this.#unpick();
     else if (event.target === this.#root && event.key.startsWith("Arrow")) this.focus();
     else if (radio) {
       radio.click();
@@ -213,7 +244,7 @@ export class RoundScreen {
     const [view, selection] = [this.#view, this.#selection];
     if (!view) return;
     this.#drawTiles();
-    const usable = selection !== null && !this.#marked && !this.#clashes;
+    const usable = selection !== null && this.#isUsable;
     const preview = byId("preview");
     preview.hidden = !usable;
     if (usable) {
@@ -223,10 +254,11 @@ export class RoundScreen {
       preview.ariaLabel = fill(gettext("Mark “%(words)s”"), { words: words.textContent }) + (label ? ` (${label})` : "");
     }
     const hint = byId("tray-hint");
-    hint.hidden = usable;
+    hint.hidden = usable && !this.#refusal;
     hint.textContent = this.#hint();
     hint.classList.toggle("refusal", (this.#clashes && this.#last !== null) || Boolean(this.#refusal));
     byId("unpick").hidden = !selection;
+    byId("undo-mark").hidden = Boolean(selection) || !this.#held;
     byId("annotate").toggleAttribute("disabled", !usable);
     byId("withdraw").hidden = !this.#marked || !this.#canWithdraw || this.#last === null;
     byId("done").toggleAttribute("disabled", !this.#playing);
@@ -248,9 +280,11 @@ export class RoundScreen {
     // After one tap the player may be on the way to a longer span, so nothing is wrong yet.
     if (this.#selection && this.#last === null) return gettext("Now tap the last tile.");
     if (this.#marked) {
-      return this.#scored ? gettext("You have marked this. Taking it back still costs its point.") : gettext("You have marked this.");
+      const costs = this.#scored && !this.#marked.held;
+      return costs ? gettext("You have marked this. Taking it back still costs its point.") : gettext("You have marked this.");
     }
-    if (!this.#clashes) return gettext("Tap the first tile of a phrase, then its last.");
+    if (this.#view && this.#held && !this.#selection) return `“${this.#shortened(this.#view, this.#held.span)}”`;
+    if (!this.#clashes) return gettext("Drag across a phrase, or tap its first and last tiles.");
     if (this.#overlap === "flat") return gettext("In this task marks do not overlap.");
     return gettext("A mark may sit inside another, but not half in and half out.");
   }

@@ -5,7 +5,7 @@ import { fill, gettext, ngettext } from "./strings.js";
 
 /** @import { View } from "./seat.js" */
 
-const SET_SIZE = 5;
+export const SET_SIZE = 5;
 
 /** @param {View} view */
 export function opponentName({ opponent: { kind, name } }) {

@@ -1,7 +1,10 @@
 /** Functions on spans and marks that do not touch the DOM. */
 
 /** @typedef {[start: number, end: number, label: string]} Span */
-/** @typedef {{span: Span, by: "you" | "opponent", matched: boolean, pending?: boolean}} Mark */
+/**
+ * A `pending` mark is not yet acknowledged by the server. One that is also `held` has not been sent, and can be undone.
+ * @typedef {{span: Span, by: "you" | "opponent", matched: boolean, pending?: boolean, held?: boolean}} Mark
+ */
 /** @typedef {{tokens: string[], spaces: boolean[]}} Sentence */
 
 const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]/u;

@@ -13,17 +13,21 @@ import { fill, gettext, ngettext } from "./strings.js";
 /** @type {Step[]} */
 const steps = JSON.parse(byId("steps").textContent ?? "[]");
 const screen = new RoundScreen((_, span) => (span ? mark(span) : done()), { scored: false });
-let current = 0;
-/** @type {Span[]} */ let found = [];
+// The history holds the player's progress, so a reload or Back returns to it.
+/** @type {{current: number, found: Span[]}} */
+let { current, found } = history.state?.tutorial ?? { current: 0, found: [] };
 let hinted = false;
 // Counts the coach's messages, so that a slow response cannot replace a newer message.
 let latestMessage = 0;
 
 const step = () => steps[current];
 const missing = () => step().gold.filter((span) => !found.some((other) => keyOf(other) === keyOf(span)));
+const remember = () => history.replaceState({ tutorial: { current, found } }, "");
 
 function begin() {
-  [found, hinted] = [[], false];
+  if (current >= steps.length) return end();
+  // The tutorial may have been changed since the page was last open.
+  [found, hinted] = [step().gold.filter((span) => found.some((other) => sameBounds(other, span))), false];
   byId("set").replaceChildren(...steps.map((_, index) => element("i", index < current ? "won" : index === current ? "now" : "")));
   byId("set").ariaLabel = fill(gettext("Step %(step)s of %(steps)s"), { step: current + 1, steps: steps.length });
   draw();
@@ -63,6 +67,7 @@ function coach(mood, text, about = null) {
 async function mark(span) {
   if (missing().some((other) => keyOf(other) === keyOf(span))) {
     found.push(span);
+    remember();
     draw();
     const count = missing().length;
     const more = fill(ngettext("Yes! There is %(count)s more.", "Yes! There are %(count)s more.", count), { count });
@@ -88,7 +93,12 @@ function done() {
 }
 
 function advance() {
-  if (++current < steps.length) return begin();
+  [current, found] = [current + 1, []];
+  remember();
+  begin();
+}
+
+function end() {
   screen.clear();
   showScreen("ready");
   byId("ready-title").focus();

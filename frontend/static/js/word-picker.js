@@ -1,4 +1,4 @@
-/** Lets the user select one range of words by clicking its first and last tiles. */
+/** Lets the user select one range of words by clicking its first and last tiles, or by dragging between them. */
 
 import { Board } from "./board.js";
 import { byId } from "./dom.js";
@@ -25,7 +25,7 @@ export class WordPicker {
     const tokens = Object.hasOwn(this.#sentences, offset) ? this.#sentences[offset] : null;
     if (tokens && offset !== this.#offset) {
       [this.#offset, this.#first, this.range] = [offset, null, null];
-      const handlers = { pick: this.#pick.bind(this), point: this.#draw.bind(this), choose() {} };
+      const handlers = { pick: this.#pick.bind(this), point: this.#draw.bind(this), drag: this.#drag.bind(this), choose() {}, drop() {} };
       this.#board = new Board(byId("tiles"), tokens, { handlers });
     }
     byId("free").hidden = !tokens;
@@ -50,6 +50,16 @@ export class WordPicker {
     this.#draw(null);
     this.#changed();
     if (byKeyboard && this.#first === null) byId("send").focus();
+  }
+
+  /**
+   * @param {number} first
+   * @param {number | null} last
+   */
+  #drag(first, last) {
+    if (last === null) return;
+    this.#first = first;
+    this.#pick(last, false);
   }
 
   /** @param {number | null} pointed */
