@@ -9,6 +9,7 @@ from corpora.db.locks import exclusive
 from corpora.importing import uploads
 from corpora.models import Job
 from corpora.results import exports, runs, updates
+from corpora.voters import language_models
 
 
 @shared_task  # type: ignore[untyped-decorator]
@@ -33,6 +34,7 @@ def tick() -> None:
             now = timezone.now()
             suspects.queue_due(now)
             runs.queue_due(now)
+            language_models.queue_due(now)
             jobs.requeue_stalled(now)
             assignments.release_expired(now)
             importing.discard_abandoned(now)

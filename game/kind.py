@@ -25,7 +25,7 @@ from corpora.kinds import (
 from corpora.models import Item, Player, Report, Task
 from corpora.models.items import Items
 from corpora.results import freshness, reports
-from corpora.voters import detection, sharing, training
+from corpora.voters import asking, detection, gazetteers, sharing, training
 from game import KIND, demo, personal_data, tutorial, views
 from game.console import evaluation_page
 from game.console.first_steps import first_steps
@@ -47,6 +47,8 @@ class SpanKind(TaskKind):
     job_types = (
         detection.DETECT,
         training.TRAIN,
+        gazetteers.LOAD,
+        asking.ASK,
         sharing.PREDICTIONS,
         settling.SETTLE_ALL,
         *scheduling.JOB_TYPES,
@@ -66,12 +68,13 @@ class SpanKind(TaskKind):
         Tab("Evaluation", ["evaluation"]),
         Tab("Sentences", ["sentences", "sentence", "correct", "replay", "documents", "document"]),
         Tab("Adjudicate", ["adjudicate", "decide"], to_change=True),
-        Tab("Detectors", ["detectors"]),
+        Tab("Detectors", ["detectors", "other-voters"]),
     )
 
     def react(self, event: Event) -> None:
         settling.react(event)
         learner_state.react(event)
+        gazetteers.react(event)
 
     def set_up(self, task: Task, imported_detectors: Collection[str]) -> None:
         importing.add_shipped_detectors(task, imported_detectors)

@@ -10,6 +10,7 @@ from game.console import (
     label_views,
     learner_views,
     sentence_views,
+    voter_views,
 )
 from game.sockets.consumer import PlayConsumer
 from research.console.access import task_path
@@ -34,5 +35,6 @@ urlpatterns = [
     *document_views.urlpatterns,
     *label_views.urlpatterns,
     *learner_views.urlpatterns,
+    *voter_views.urlpatterns,
 ]
 websocket_patterns = [path("ws/play/<slug:slug>/", PlayConsumer.as_asgi())]

@@ -6,6 +6,7 @@ from django.utils import timezone
 from corpora.models.items import Item
 from corpora.models.results import Detector
 from corpora.models.tasks import Task
+from detectors.llm.alignment import OUTCOMES
 
 
 class Gazetteer(models.Model):
@@ -20,6 +21,15 @@ class Gazetteer(models.Model):
         default=dict, help_text="The language, overlap rule and labels that its detections were made for."
     )
     created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def size(self) -> int:
+        return int(sum(self.label_counts.values()))
+
+    @property
+    def left_out(self) -> list[tuple[str, int]]:
+        """The labels that the task lacks, each with its number of entries."""
+        return [(name, n) for name, n in self.label_counts.items() if name not in self.fitted_to["labels"]]
 
 
 class GazetteerEntries(models.Model):
@@ -42,6 +52,11 @@ class LanguageModel(models.Model):
     due_at = models.DateTimeField(
         null=True, default=timezone.now, help_text="When to look for work next. Null waits for an owner."
     )
+
+    @property
+    def outcomes(self) -> list[tuple[str, int]]:
+        """The counts, each with its description."""
+        return [(title, self.counts.get(name, 0)) for name, title in OUTCOMES.items()]
 
 
 class Question(models.Model):

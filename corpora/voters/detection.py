@@ -1,8 +1,10 @@
 """Parse a task's sentences and let its detectors vote on them, in jobs that any worker can take."""
 
+import json
 import uuid
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,11 +16,23 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 import detectors
 from corpora import jobs, managing
 from corpora.db import sql
-from corpora.db.bulk import pages, short_transaction
-from corpora.events import VotesChanged, announce
+from corpora.db.bulk import delete_at_once, pages, short_transaction
+from corpora.events import SettingsChanged, VotesChanged, announce
 from corpora.items.loading import sentence_of
-from corpora.models import Corpus, Detection, Detector, Item, Job, Sentence, Task
+from corpora.models import (
+    Corpus,
+    Detection,
+    Detector,
+    GazetteerEntries,
+    Item,
+    Job,
+    Sentence,
+    Superseded,
+    Task,
+)
+from corpora.models.revisions import Layer
 from detectors.detector import HIGH_RECALL
+from detectors.gazetteer import Entry, Gazetteer
 from spans import InputError, language
 from spans.errors import Notices
 from spans.formats.jsonl import parse_to_record
@@ -26,6 +40,11 @@ from spans.span import scored_to_rows
 
 ITEMS_A_JOB = 2000
 _ITEMS_A_COMMIT = 200
+_CHANGED = "Starting again, as the task has changed"
+
+_Runnable = detectors.Detector | Gazetteer
+# A detector's id, and for a gazetteer when its list was uploaded and what that is fitted to, as JSON.
+_Version = tuple[int, datetime | None, str]
 
 
 @dataclass
@@ -79,17 +98,34 @@ def add_imported(task: Task, names: Sequence[str]) -> None:
     """List the detectors that an import names. The first becomes the best one, if the task has none."""
     rows = (Detector(task=task, name=name, source=Detector.IMPORTED) for name in names)
     Detector.objects.bulk_create(rows, ignore_conflicts=True)
-    if names and not task.best_detector:
-        managing.change_settings(task, best_detector=names[0])
+    if names:
+        offer_as_best(task, names[0])
+
+
+def offer_as_best(task: Task, name: str) -> None:
+    """Make it the best detector, if the task has none."""
+    if not task.best_detector:
+        managing.change_settings(task, best_detector=name)
 
 
 def remove_shipped(task: Task) -> None:
     """Delete the shipped detectors and their votes. The caller holds `editing.exclusive_edit`."""
-    if not (names := shipped_of(task)):
-        return
+    if names := shipped_of(task):
+        remove(task, names)
+
+
+def remove(task: Task, names: Collection[str]) -> None:
+    """Delete detectors and their output. The caller holds `editing.exclusive_edit`."""
     task.detectors.filter(name__in=names).delete()
-    Detection.objects.filter(item__task=task, detector__in=names).delete()
+    delete_output(task, names)
     forget_absent(task)
+
+
+def delete_output(task: Task, names: Collection[str]) -> None:
+    """That includes what undoing an import would bring back. The caller holds the lock on the corpus."""
+    Superseded.objects.filter(item__task=task, layer=Layer.DETECTION, name__in=names).delete()
+    if delete_at_once(Detection.objects.filter(item__task=task, detector__in=names)):
+        announce(SettingsChanged(task, frozenset({"detectors"})))
 
 
 def forget_absent(task: Task) -> None:
@@ -100,7 +136,13 @@ def forget_absent(task: Task) -> None:
     ).delete()
     names = set(task.detectors.values_list("name", flat=True))
     if task.best_detector and task.best_detector not in names:
-        managing.change_settings(task, best_detector=output.values_list("detector", flat=True).first() or "")
+        added = task.detectors.filter(
+            source__in=[Detector.GAZETTEER, Detector.LLM]
+        )  # They may have no output yet.
+        best = (
+            output.values_list("detector", flat=True).first() or added.values_list("name", flat=True).first()
+        )
+        managing.change_settings(task, best_detector=best or "")
     if task.opponent_detector and task.opponent_detector not in names:
         managing.change_settings(task, opponent_detector="")
 
@@ -117,10 +159,12 @@ def catch_up() -> None:
 
 def _detect(job: Job, progress: jobs.Progress) -> dict[str, Any]:
     """Do whatever the job's items still lack, so that a second attempt resumes the first."""
-    task, notices, models = job.its_task, Notices(), {}
-    for row in task.detectors.running().order_by("pk"):
+    task, notices, models = job.its_task, Notices(), dict[str, _Runnable]()
+    versions = _versions(task.detectors.running())
+    for row in task.detectors.filter(name__in=versions).order_by("pk"):
         try:
-            models[row.name] = load(row)
+            is_list = row.source == Detector.GAZETTEER
+            models[row.name] = _load_gazetteer(*versions[row.name]) if is_list else load(row)
         except InputError as error:
             if row.folder:
                 raise
@@ -136,7 +180,7 @@ def _detect(job: Job, progress: jobs.Progress) -> dict[str, Any]:
         pending = pending if models else pending.none()
     done = job.total - pending.count()
     for page in pages(pending.select_related("sentence__document"), _ITEMS_A_COMMIT):
-        _detect_page(task, page, models)
+        _detect_page(task, page, models, versions)
         progress(done := done + len(page), job.total)
     return {"notices": list(notices.messages)}
 
@@ -152,6 +196,22 @@ def folder_of(row: Detector) -> Path:
 _load = lru_cache(maxsize=4)(detectors.load)
 
 
+@lru_cache(maxsize=2)
+def _load_gazetteer(detector_id: int, uploaded: datetime, fitted_to: str) -> Gazetteer:
+    stored = GazetteerEntries.objects.filter(gazetteer__detector=detector_id, gazetteer__created_at=uploaded)
+    if (rows := stored.values_list("rows", flat=True).first()) is None:
+        raise jobs.Postponed(_CHANGED)
+    fit = json.loads(fitted_to)
+    labels, entries = fit["labels"], (Entry(*row) for row in rows)
+    used = [entry._replace(label=labels[entry.label]) for entry in entries if entry.label in labels]
+    return Gazetteer(used, fit["language"], fit["overlap"])
+
+
+def _versions(rows: QuerySet[Detector]) -> dict[str, _Version]:
+    columns = rows.values_list("name", "pk", "gazetteer__created_at", "gazetteer__fitted_to")
+    return {name: (pk, uploaded, json.dumps(fit, sort_keys=True)) for name, pk, uploaded, fit in columns}
+
+
 def _pending(task: Task) -> QuerySet[Item]:
     lacking = Q(sentence__parse__isnull=True)
     for name in task.detectors.running().values_list("name", flat=True):
@@ -159,7 +219,9 @@ def _pending(task: Task) -> QuerySet[Item]:
     return Item.objects.live().filter(lacking, task=task)
 
 
-def _detect_page(task: Task, page: list[Item], models: dict[str, detectors.Detector]) -> None:
+def _detect_page(
+    task: Task, page: list[Item], models: Mapping[str, _Runnable], versions: Mapping[str, _Version]
+) -> None:
     code = task.corpus.language
     sentences = {item.pk: sentence_of(item) for item in page}
     made = set(Detection.objects.filter(item__in=page).values_list("item", "detector"))
@@ -169,9 +231,8 @@ def _detect_page(task: Task, page: list[Item], models: dict[str, detectors.Detec
         given = sentences
         if model.language != code:
             given = {pk: replace(sentence, parse=None) for pk, sentence in sentences.items()}
-        lacks_parser = detectors.KINDS[model.kind].needs_parse and not language.installed_model(
-            model.language
-        )
+        needs_parse = (model if isinstance(model, Gazetteer) else detectors.KINDS[model.kind]).needs_parse
+        lacks_parser = needs_parse and not language.installed_model(model.language)
         undetected = {
             pk: sentence
             for pk, sentence in given.items()
@@ -181,7 +242,7 @@ def _detect_page(task: Task, page: list[Item], models: dict[str, detectors.Detec
         for (pk, sentence), found in zip(
             undetected.items(), model.detect(undetected.values(), HIGH_RECALL), strict=True
         ):
-            votes = sentence not in model.trained_on
+            votes = isinstance(model, Gazetteer) or sentence not in model.trained_on
             detections.append(Detection(item_id=pk, detector=name, spans=scored_to_rows(found), votes=votes))
 
     parsed = [
@@ -190,7 +251,7 @@ def _detect_page(task: Task, page: list[Item], models: dict[str, detectors.Detec
         if item.sentence.parse is None and sentence.parse
     ]
     with short_transaction():
-        _postpone_if_changed(task, models.keys())
+        _postpone_if_changed(task, versions)
         Sentence.objects.bulk_update(parsed, ["parse"])
         Detection.objects.bulk_create(detections, ignore_conflicts=True)
         voters = task.detectors.filter(
@@ -200,12 +261,12 @@ def _detect_page(task: Task, page: list[Item], models: dict[str, detectors.Detec
             announce(VotesChanged(task, Item.objects.filter(pk__in=sentences)))
 
 
-def _postpone_if_changed(task: Task, names: Collection[str]) -> None:
-    """Begin the job again if an owner has changed the language, or removed a detector, since it began."""
+def _postpone_if_changed(task: Task, versions: Mapping[str, _Version]) -> None:
+    """Begin the job again if the language has changed, or a detector has gone or been replaced, meanwhile."""
     sql.lock(Corpus, task.corpus_id)
     has_language = Corpus.objects.filter(pk=task.corpus_id, language=task.corpus.language).exists()
-    if not has_language or task.detectors.filter(name__in=names).count() < len(names):
-        raise jobs.Postponed("Starting again, as the task has changed")
+    if not has_language or _versions(task.detectors.filter(name__in=versions)) != versions:
+        raise jobs.Postponed(_CHANGED)
 
 
 def _await_model(task: Task, notice: str, notices: Notices) -> None:

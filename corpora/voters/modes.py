@@ -1,10 +1,11 @@
-"""What an owner lets each detector do: vote and play, only play, or nothing. Its output always stays."""
+"""What an owner lets each detector do: vote and play, only play, or nothing. No mode deletes its output."""
 
 from django.db import transaction
 
 from corpora import managing
 from corpora.db import sql
 from corpora.events import SettingsChanged, announce
+from corpora.items import editing
 from corpora.models import Corpus, Detector, Run, Task
 from corpora.voters import detection
 from spans import InputError
@@ -38,7 +39,7 @@ def set_mode(task: Task, name: str, mode: str) -> str | None:
         return None
     row.mode = mode
     row.save(update_fields=["mode"])
-    starts_running = before == Detector.Mode.OFF and row.source != Detector.IMPORTED
+    starts_running = before == Detector.Mode.OFF and task.detectors.running().filter(pk=row.pk).exists()
     follow_up = detection.queue_pending(task) if starts_running else None
     if Detector.Mode.VOTE in (before, mode):
         announce(SettingsChanged(task, frozenset({"detectors"})))
@@ -53,6 +54,16 @@ def choose_opponent(task: Task, name: str, setting: str) -> None:
     if name and _locked(task, name).mode == Detector.Mode.OFF:
         set_mode(task, name, Detector.Mode.PLAY)
     managing.change_settings(task, opponent_detector=name, opponent_setting=setting)
+
+
+def remove(task: Task, name: str) -> None:
+    """Delete a gazetteer or the language model, with all its spans."""
+    with editing.exclusive_edit(task):
+        if _locked(task, name).source not in (Detector.GAZETTEER, Detector.LLM):
+            raise InputError(
+                f"only a gazetteer or a language model can be removed; switch {name!r} off instead"
+            )
+        detection.remove(task, [name])
 
 
 def _locked(task: Task, name: str) -> Detector:

@@ -38,8 +38,8 @@ class Gazetteer:
         self.language, self.needs_parse = language, False
         self._entries, self._rule, self._name = entries, Overlap.named(overlap), name
         self._lock = threading.Lock()  # A match adds the sentence's words to the vocabularies.
-        self._tokens = Matcher(_vocabulary(language), validate=True)
-        self._pieces = Vocab()
+        self._words, self._pieces = _vocabulary(language), Vocab()
+        self._tokens = Matcher(self._words, validate=True)
         self._phrases = {any_case: PhraseMatcher(self._pieces) for any_case in (False, True)}
         for index, entry in enumerate(entries):
             if isinstance(entry.pattern, str):
@@ -82,7 +82,7 @@ class Gazetteer:
         if self.needs_parse and (parse := sentence.parse):
             pos = [tag if tag in IDS else "" for tag in parse.pos or ()]
             layers = {"pos": pos or None, "tags": parse.tags or None, "deps": parse.deps or None}
-        doc = Doc(self._tokens.vocab, words=sentence.tokens, spaces=sentence.spaces, **layers)
+        doc = Doc(self._words, words=sentence.tokens, spaces=sentence.spaces, **layers)
         for key, start, end in self._tokens(doc, allow_missing=True):
             if start < end:
                 yield start, end, int(doc.vocab.strings[key])
@@ -114,7 +114,7 @@ class Gazetteer:
 def _vocabulary(language: str) -> "Vocab":
     """It knows the language's number words and stop words, but needs no tokeniser."""
     from spacy.util import get_lang_class
-    from spacy.vocab import create_vocab  # type: ignore[attr-defined]
+    from spacy.vocab import create_vocab
 
     try:
         known = get_lang_class(language)

@@ -14,10 +14,10 @@ from spans.span import ScoredSpans
 # What `Answer.counts` counts, with a description for users.
 OUTCOMES = {
     "kept": "Phrases kept",
-    "not_in_sentence": "Phrases dropped: not in the sentence",
-    "unknown_label": "Phrases dropped: unknown label",
-    "overlapping": "Phrases dropped: repeated or overlapping",
-    "unreadable": "Answers that held no list",
+    "not_in_sentence": "Dropped as not in the sentence",
+    "unknown_label": "Dropped for an unknown label",
+    "overlapping": "Dropped as repeated or overlapping",
+    "unreadable": "Answers that could not be read",
     "refused": "Sentences that the server refused",
 }
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from corpora.kinds import Census, Export
-from corpora.models import Decision, Run, Task
+from corpora.models import Decision, LanguageModel, Run, Task
 from corpora.results.silver import load_consistent
 from corpora.voters.encoders import encoder_of, short_name
 from game.learner.state import detector_of
@@ -99,4 +99,6 @@ class SpanCensus(Census):
         found["untested_detectors"] = run.get(pk=self.export.run_id or 0)
         if (learner := detector_of(self.task)) and learner.name in found["detectors"]:
             found["learner"] = {"name": learner.name, "encoder": short_name(encoder_of(self.task))}
-        return found | {"counts": counts, "agreement": agreement_of(self._shared)}
+        voted = LanguageModel.objects.filter(detector__task=self.task, detector__name__in=found["detectors"])
+        models = dict(voted.values_list("detector__name", "answered_by"))
+        return found | {"counts": counts, "agreement": agreement_of(self._shared), "language_models": models}

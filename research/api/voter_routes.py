@@ -3,14 +3,16 @@
 from datetime import datetime
 from typing import Any
 
-from django.http import HttpRequest
-from ninja import Field, Query, Router, Schema
+from django.http import Http404, HttpRequest
+from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
 from corpora.crowd import annotators, experts, rulings
 from corpora.models import Task
-from corpora.voters import modes
+from corpora.voters import gazetteers, language_models, modes
+from detectors.llm.alignment import OUTCOMES
 from research.api.access import page_of, task_or_404
-from research.api.schemas import Page, Paging
+from research.api.schemas import JobOut, Page, Paging
+from spans import InputError
 
 router = Router()
 
@@ -63,7 +65,7 @@ class UndoIn(Schema):
 
 class DetectorOut(Schema):
     name: str
-    origin: str = Field(description="shipped, trained or imported.")
+    origin: str = Field(description="shipped, trained, imported, learner, gazetteer or llm.")
     mode: str
 
 
@@ -74,6 +76,31 @@ class DetectorsOut(Schema):
 class ModeIn(Schema):
     name: str = ""
     mode: str = Field("", description="vote (which also plays), play or off.")
+
+
+class NameIn(Schema):
+    name: str = ""
+
+
+class GazetteerIn(Schema):
+    name: str = Field("", description="By default the file's. A gazetteer of the same name is replaced.")
+    label: str = Field("", description="For the phrases that have none.")
+    ignore_case: bool = False
+    encoding: str = ""
+
+
+class LanguageModelIn(Schema):
+    cap: int = Field(0, description="The most sentences to send, in all.")
+    ask_again: bool = Field(False, description="Delete its answers, and count from zero.")
+
+
+class LanguageModelOut(Schema):
+    name: str = Field(alias="detector.name")
+    server: str = Field(description="The model, and the host that the sentences are sent to.")
+    cap: int
+    asked: int
+    counts: dict[str, int] = Field(description=f"Those of {', '.join(OUTCOMES)} that are not zero.")
+    error: str = Field(description="Why it has stopped asking, if it has.")
 
 
 @router.get("/tasks/{slug}/annotators", response=Page[AnnotatorOut])
@@ -124,6 +151,38 @@ def list_detectors(request: HttpRequest, slug: str) -> dict[str, Any]:
 def set_mode(request: HttpRequest, slug: str, given: ModeIn) -> dict[str, Any]:
     """Let a detector vote, only play, or do nothing. Its stored output stays."""
     modes.set_mode(task := task_or_404(request, slug, to_change=True), given.name, given.mode)
+    return {"detectors": modes.ready(task)}
+
+
+@router.post("/tasks/{slug}/detectors/gazetteer", response={202: JobOut})
+def add_gazetteer(
+    request: HttpRequest, slug: str, given: Form[GazetteerIn], file: File[UploadedFile | None] = None
+) -> Any:
+    """Add or replace a word list. Jobs of detection follow the one that is returned."""
+    task = task_or_404(request, slug, to_change=True)
+    if file is None:
+        raise InputError("send the gazetteer as `file`")
+    return Status(202, gazetteers.queue_upload(task, file, **given.dict()))
+
+
+@router.get("/tasks/{slug}/detectors/llm", response=LanguageModelOut)
+def get_language_model(request: HttpRequest, slug: str) -> Any:
+    if model := language_models.of(task_or_404(request, slug)):
+        return model
+    raise Http404
+
+
+@router.put("/tasks/{slug}/detectors/llm", response=LanguageModelOut)
+def switch_on_language_model(request: HttpRequest, slug: str, given: LanguageModelIn) -> Any:
+    """Switch it on, change its cap, or go on after a failure. The task's text then leaves this site."""
+    language_models.switch_on(task := task_or_404(request, slug, to_change=True), **given.dict())
+    return language_models.of(task)
+
+
+@router.post("/tasks/{slug}/detectors/remove", response=DetectorsOut)
+def remove_detector(request: HttpRequest, slug: str, given: NameIn) -> dict[str, Any]:
+    """Delete a gazetteer or the language model, with all its spans."""
+    modes.remove(task := task_or_404(request, slug, to_change=True), given.name)
     return {"detectors": modes.ready(task)}
 
 

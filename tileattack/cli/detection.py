@@ -1,7 +1,7 @@
 """Training, running and scoring detectors on files."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import tee
 from pathlib import Path
@@ -12,10 +12,22 @@ import typer
 import detectors
 from detectors import storage
 from detectors.detector import HIGH_F1, TrainingProgress
-from spans import InputError, Sentence, Span, formats, language, scoring
-from spans.formats import read_all
+from detectors.gazetteer import Gazetteer
+from detectors.gazetteer import read as read_gazetteer
+from detectors.llm import LanguageModel, Prompt, Server, choose_examples
+from detectors.llm.alignment import OUTCOMES
+from spans import InputError, Notices, Sentence, Span, formats, language, scoring
+from spans.formats import Source, read_all
+from spans.overlap import Overlap
 from tileattack.cli import terminal
 from tileattack.cli.terminal import AsJson, Encoding, Files, From, Output
+
+IgnoreCase = Annotated[
+    bool,
+    typer.Option(
+        "--ignore-case", help="Match the gazetteer's phrases in any case, even those with capitals."
+    ),
+]
 
 
 def train(
@@ -67,8 +79,9 @@ def train(
 def detect(
     files: Files,
     model: Annotated[
-        str, typer.Option(metavar="NAME_OR_DIR", help="compact, dep, or a trained folder.")
-    ] = "compact",
+        str | None,
+        typer.Option(metavar="NAME_OR_DIR", help="compact (the default), dep, or a trained folder."),
+    ] = None,
     setting: Annotated[str, typer.Option(help="high-f1 or high-recall.")] = HIGH_F1,
     as_detector: Annotated[
         str | None,
@@ -78,14 +91,52 @@ def detect(
     output: Output = None,
     lang: Annotated[str | None, typer.Option(help="The files' language; by default the detector's.")] = None,
     encoding: Encoding = None,
+    gazetteer: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Mark the phrases of this word list instead.")
+    ] = None,
+    ignore_case: IgnoreCase = False,
+    llm: Annotated[
+        int | None,
+        typer.Option(
+            metavar="CAP", min=1, help="Send up to so many sentences to the language model instead."
+        ),
+    ] = None,
+    guidelines: Annotated[Path | None, typer.Option(metavar="FILE", help="For the language model.")] = None,
+    examples: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Gold, from which the language model is shown a few.")
+    ] = None,
+    labels: Annotated[
+        str, typer.Option(help="Comma-separated labels for the language model; by default the examples'.")
+    ] = "",
+    label: Annotated[str, typer.Option(help="The label of the gazetteer's phrases that have none.")] = "",
+    overlap: Annotated[
+        str | None,
+        typer.Option(help="For a gazetteer or language model: nested (the default), flat or crossing."),
+    ] = None,
 ) -> None:
-    """Add "spans" from a detector, on the given tokens."""
-    detector = detectors.load(model)
-    if lang and lang != detector.language and model in detectors.SHIPPED:
+    """Add "spans" from a detector, a gazetteer or a language model, on the given tokens."""
+    if sum(each is not None for each in (model, gazetteer, llm)) > 1:
+        raise InputError("give only one of --model, --gazetteer and --llm")
+    if ((ignore_case or label) and not gazetteer) or ((guidelines or examples or labels) and not llm):
         raise InputError(
-            f'the shipped detectors know only English; train one for "{lang}" and pass it as --model'
+            "--ignore-case and --label need --gazetteer; --guidelines, --examples and --labels need --llm"
         )
+    if overlap and not (gazetteer or llm):
+        raise InputError(
+            "--overlap needs --gazetteer or --llm, as a trained detector has learned its own rule"
+        )
+    rule = Overlap.named(overlap or Overlap.NESTED)
     with terminal.noticed() as notices, terminal.progress_bar("Detecting") as bar:
+        detector: detectors.Detector | Gazetteer | LanguageModel
+        if gazetteer:
+            entries = read_gazetteer(Source(gazetteer, notices=notices), label=label, ignore_case=ignore_case)
+            detector = Gazetteer(entries, lang or "en", rule, str(gazetteer))
+        elif llm:
+            prompt = _prompt(labels, guidelines, examples, rule, lang or "en", notices)
+            detector = LanguageModel(Server.from_environment(), prompt, llm, lang or "en")
+            terminal.say(f"The text is sent to {detector.server}.")
+        else:
+            detector = _trained(model or "compact", lang)
         sources = terminal.sources(files, notices, from_, encoding, lang or detector.language)
         given, copies = tee(read_all(sources))
 
@@ -93,12 +144,49 @@ def detect(
             answers = detector.detect(map(replace, copies), setting)
             for done, (sentence, spans) in enumerate(zip(given, answers, strict=True), start=1):
                 bar(done, None)
-                if as_detector:
-                    yield replace(sentence, detectors=sentence.detectors | {as_detector: spans})
-                else:
+                if not as_detector:
                     yield replace(sentence, spans=spans)
+                elif spans is None:  # The language model was not asked, or gave no answer.
+                    yield sentence
+                else:
+                    yield replace(sentence, detectors=sentence.detectors | {as_detector: spans})
 
         terminal.deliver(formats.write(detected(), "jsonl"), output)
+    if isinstance(detector, LanguageModel):
+        terminal.say(f"Sentences sent: {detector.asked:,} of {llm:,}")
+        say_counts(detector.counts)
+        if detector.error:
+            raise InputError(f"only the answers before a failure were written: {detector.error}")
+
+
+def say_counts(counts: Mapping[str, int]) -> None:
+    """Say what became of a language model's answers."""
+    for name, title in OUTCOMES.items():
+        if counts.get(name):
+            terminal.say(f"{title}: {counts[name]:,}")
+
+
+def _trained(model: str, lang: str | None) -> detectors.Detector:
+    detector = detectors.load(model)
+    if lang and lang != detector.language and model in detectors.SHIPPED:
+        raise InputError(
+            f'the shipped detectors know only English; train one for "{lang}" and pass it as --model'
+        )
+    return detector
+
+
+def _prompt(
+    labels: str, guidelines: Path | None, examples: Path | None, rule: Overlap, lang: str, notices: Notices
+) -> Prompt:
+    gold = list(read_all(terminal.sources([examples], notices, None, None, lang))) if examples else []
+    names = [name.strip() for name in labels.split(",") if name.strip()]
+    names = names or sorted({span.label for each in gold for span in each.gold or ()} - {""})
+    for each in gold:
+        each.gold = rule.keep_compatible(span for span in each.gold or () if span.label in (names or [""]))
+    if not (chosen := choose_examples(gold)) and examples:
+        raise InputError(f'{examples}: no short sentence has "gold" spans with these labels')
+    text = "".join(Source(guidelines, notices=notices).pieces()) if guidelines else ""
+    return Prompt(dict.fromkeys(names, ""), text, rule, chosen)
 
 
 def evaluate(files: Files, as_json: AsJson = False, output: Output = None, encoding: Encoding = None) -> None:

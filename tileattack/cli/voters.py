@@ -1,13 +1,17 @@
 """The commands that say whose votes count: experts, suspects and detectors."""
 
 from collections.abc import Callable, Mapping, Sequence, Sized
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from detectors.llm import Server
 from spans import InputError
+from spans.formats import Source
 from spans.wording import amounts
 from tileattack.cli import terminal
+from tileattack.cli.detection import IgnoreCase, say_counts
 from tileattack.cli.site import Slug, database, follow_up_here, task_named
 
 if TYPE_CHECKING:
@@ -78,24 +82,75 @@ def detectors(
     ] = None,
     play: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Let a detector only play.")] = None,
     off: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Switch a detector off.")] = None,
+    remove: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Delete a gazetteer or the language model.")
+    ] = None,
+    gazetteer: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Add a word list, or replace the one of that name.")
+    ] = None,
+    name: Annotated[str, typer.Option(help="The gazetteer's name; by default its file's.")] = "",
+    label: Annotated[str, typer.Option(help="The label of the gazetteer's phrases that have none.")] = "",
+    ignore_case: IgnoreCase = False,
+    encoding: terminal.Encoding = None,
+    llm: Annotated[
+        int | None,
+        typer.Option(metavar="CAP", help="Send up to so many sentences, in all, to the language model."),
+    ] = None,
+    ask_again: Annotated[
+        bool, typer.Option("--ask-again", help="With --llm: delete its answers, and count from zero.")
+    ] = False,
     background: Annotated[
         bool, typer.Option("--background", help="Leave any detection to the server's worker.")
     ] = False,
 ) -> None:
-    """List a task's detectors, after changing what they may do. Their stored output stays."""
+    """List a task's detectors, after adding or removing some, or changing what they may do."""
+    if not gazetteer and (name or label or ignore_case or encoding):
+        raise InputError("--name, --label, --ignore-case and --encoding describe a --gazetteer; give one")
+    if ask_again and llm is None:
+        raise InputError("give --ask-again with --llm CAP")
     with terminal.noticed() as notices, database():
         from django.db import transaction
 
-        from corpora.voters import modes
+        from corpora.voters import gazetteers, language_models, modes
 
-        task = _task(slug, changes := _changes({"vote": vote, "play": play, "off": off}))
+        changes = _changes({"vote": vote, "play": play, "off": off, "remove": remove})
+        task, words, summary, follow_ups = _task(slug, changes), None, "", list[str | None]()
+        if gazetteer:
+            source = Source(gazetteer, encoding=encoding, notices=notices)
+            words = gazetteers.read(task, source, name=name, label=label, ignore_case=ignore_case)
+            gazetteers.check_patterns(task, source.name, words.entries)
         with transaction.atomic():
-            follow_ups = [modes.set_mode(task, name, mode) for name, mode in changes.items()]
+            for each in dict.fromkeys(remove or ()):
+                modes.remove(task, each)
+            if llm is not None:
+                language_models.switch_on(task, llm, ask_again=ask_again)
+            if words:
+                summary, group = gazetteers.add(task, words)
+                follow_ups.append(group)
+            follow_ups += [modes.set_mode(task, *each) for each in changes.items() if each[1] != "remove"]
+        if summary:
+            terminal.say(summary)
         for follow_up in follow_ups:
             if follow_up and not background:
                 follow_up_here(follow_up, notices)
+        if llm is not None:
+            _ask(task, background)
         rows = [[row.name, row.origin, row.mode] for row in modes.ready(task)]
     typer.echo(terminal.table(["Detector", "Origin", "Mode"], rows), nl=False)
+
+
+def _ask(task: "Task", background: bool) -> None:
+    from corpora.voters import language_models
+
+    terminal.say(f"The task's text leaves this site: it is sent to {Server.from_environment()}.")
+    if not background:
+        with terminal.progress_bar("Asking") as bar:
+            language_models.ask_here(task, bar)
+    if model := language_models.of(task):
+        terminal.say(f"Sentences sent: {model.asked:,} of {model.cap:,}")
+        say_counts(model.counts)
+        if model.error:
+            raise InputError(f"the language model is switched on, but has stopped asking: {model.error}")
 
 
 def _undo(task: "Task", numbers: Sequence[int]) -> None:
