@@ -90,7 +90,7 @@ def test_a_sentence_is_asked_once_whatever_happens_to_the_task(llm_server):
     later()
     modes.set_mode(task, "llm", "off")
     for undo in (True, False):
-        add([record(text, doc="new", sent=n) for n, text in enumerate(["Bob ate", "Ann ate n0"])])
+        add([record("Bob ate", doc="new")] * 2)
         assert later().asked == (1 if undo else 2)
         modes.set_mode(task, "llm", "vote")
         later()
