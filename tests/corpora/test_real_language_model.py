@@ -13,15 +13,22 @@ from corpora.voters import language_models
 from tests.support.corpus import lines_of, record, store, work
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+ITS_FILES = (
+    "config.json",
+    "generation_config.json",
+    "model.safetensors",
+    "tokenizer.json",
+    "tokenizer_config.json",
+)
 
 
 @pytest.fixture
 def small_model(tmp_path):
     """The environment for a real server, which is `transformers serve` with a model of 270 MB."""
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download
 
     try:
-        folder = snapshot_download(SMALL_MODEL, allow_patterns=["*.json", "model.safetensors"])
+        (folder,) = {str(Path(hf_hub_download(SMALL_MODEL, name)).parent) for name in ITS_FILES}
     except OSError:
         pytest.skip(f"{SMALL_MODEL} cannot be downloaded")
     with socket.create_server(("127.0.0.1", 0)) as free:

@@ -60,6 +60,7 @@ def secret():
         "import_id": task.corpus.imports.get().pk,
         "name": "bonuses",
         "number": 1,
+        "row_id": 1,
         "anaphor_id": 1,
     }
 
