@@ -9,7 +9,7 @@ from django.db.models import Count
 from django.utils import timezone
 
 from corpora import kinds
-from corpora.crowd import experts
+from corpora.crowd import appeals, experts
 from corpora.crowd.players import new_pseudonym
 from corpora.models import Item, Player
 from corpora.models.people import FIRST_VERSION
@@ -34,6 +34,7 @@ def collect(player: Player | None, user: User | None) -> dict[str, Any]:
             "judgements": _rows(player.judgements, "spans", FIRST_VERSION),
             "suspect_judgements": dict(suspect.values_list("item__task__slug").annotate(Count("pk"))),
             "flags": _rows(player.flags, "reason"),
+            "appeals": [_appeal(case) for case in appeals.cases_of(player)],
             "trust": list(
                 player.trusts.values("task__slug", "state", "checks", "right", "possible", "is_expert")
             ),
@@ -59,10 +60,17 @@ def erase(player: Player | None, user: User | None) -> None:
             for kind in kinds.registered.values():
                 kind.erase_player(player)
             player.enrolments.all().delete()
+            player.appeals.all().delete()
             experts.announce_new_name(player)
         if user:
             forget_attempts(username=user.username)
             user.delete()
+
+
+def _appeal(case: appeals.Case) -> dict[str, Any]:
+    item = case.appeal.item
+    where = {"task": item.task.slug, "tokens": item.sentence.tokens, "span": case.appeal.span}
+    return where | {"outcome": case.outcome, "at": case.appeal.created_at}
 
 
 def _rows(related: Any, field: str, shared_by_copies: Any = "created_at") -> list[dict[str, Any]]:

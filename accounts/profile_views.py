@@ -13,8 +13,11 @@ from django.views.decorators.http import require_safe
 from accounts import personal_data, recovery
 from accounts.forms import DeleteForm, EmailForm
 from corpora import kinds
+from corpora.crowd import appeals
 from corpora.crowd.players import find_player
 from corpora.models import Player
+
+_APPEALS_SHOWN = 10
 
 
 @never_cache
@@ -25,6 +28,7 @@ def profile(request: HttpRequest) -> HttpResponse:
         email.save()
         return redirect("profile")
     context: dict[str, Any] = {"player": player, "email": email}
+    context["appeals"] = appeals.cases_of(player)[:_APPEALS_SHOWN] if player else []
     for kind in kinds.registered.values():
         context |= kind.profile_context(player, timezone.now().date()) if player else {}
     return render(request, "accounts/profile.html", context)

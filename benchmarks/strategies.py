@@ -1,7 +1,10 @@
 """Does careful play pay best? Simulated strategies, through the real rules, on gold sentences.
 
-Each strategy meets a simulated careful opponent whose marks are already made, so a probe is answered at once.
-Its round is then settled against a consensus of three other simulated players, who never see the gold.
+Each strategy meets an opponent whose marks are already made, so a probe is answered at once. That is the
+file's first detector, as the Pipeline AI. Without one it is a simulated careful player, who finds their own
+second thoughts plausible. The spraying strategies are told what the opponent finds plausible.
+
+Each round is then settled against a consensus of three other simulated players, who never see the gold.
 """
 
 import random
@@ -18,7 +21,7 @@ from benchmarks import reporting
 from game import rules
 from game.rules import Action, Board, Hand, Move, Refusal
 from game.scores.consensus import Voter, consensus
-from spans import InputError, Span, formats
+from spans import InputError, Sentence, Span, formats
 from spans.span import in_order
 from tileattack.cli.terminal import AsJson
 
@@ -36,6 +39,7 @@ class Turn:
     gold: list[Span]
     ideas: list[list[Span]]
     opposing: Collection[Span] = ()
+    plausible: Collection[Span] = ()  # The marks that the opponent would forgive.
     hand: Hand = field(default_factory=Hand)
 
     def move(self, action: Action, spans: Iterable[Span]) -> Hand:
@@ -78,23 +82,43 @@ def probing(turn: Turn) -> Hand:
     return turn.hand
 
 
+def spraying(turn: Turn) -> Hand:
+    """Careful play, and then every other mark that the opponent finds plausible."""
+    careful(turn)
+    return turn.move(Action.MARK, turn.plausible)
+
+
+def spraying_two(turn: Turn) -> Hand:
+    """Careful play, and then only as many plausible marks as are free."""
+    hand = careful(turn)
+    for span in turn.plausible:
+        if len(rules.forgiven(hand, turn.opposing, turn.plausible)) < rules.MOST_FORGIVEN:
+            turn.move(Action.MARK, [span])
+    return hand
+
+
 def colluding(turn: Turn) -> Hand:
     """Two accounts agree to mark each word, and match on all of them."""
     turn.opposing = turn.move(Action.MARK, (Span(a, a + 1) for a in range(turn.board.length))).marks
     return turn.hand
 
 
-STRATEGIES: list[Callable[[Turn], Hand]] = [careful, nothing, one_safe_mark, everything, probing, colluding]
+STRATEGIES: list[Callable[[Turn], Hand]] = [
+    careful,
+    nothing,
+    one_safe_mark,
+    everything,
+    probing,
+    spraying,
+    spraying_two,
+    colluding,
+]
 
 
 def main(
     file: Annotated[Path, typer.Argument(help="Sentences with gold.")], seed: int = 0, as_json: AsJson = False
 ) -> None:
-    sentences = [
-        (Board(len(sentence.tokens)), in_order(span.unlabelled() for span in sentence.gold))
-        for sentence in formats.read(file)
-        if sentence.gold is not None
-    ]
+    sentences = [sentence for sentence in formats.read(file) if sentence.gold is not None]
     if not sentences:
         raise InputError(f'{file} has no "gold"')
     results = simulate(sentences, random.Random(seed))
@@ -105,27 +129,40 @@ def main(
     reporting.finish(results | {"rounds": len(sentences)}, as_json)
 
 
-def simulate(sentences: list[tuple[Board, list[Span]]], chance: random.Random) -> dict[str, dict[str, float]]:
+def simulate(sentences: Iterable[Sentence], chance: random.Random) -> dict[str, dict[str, float]]:
     """For each measure, each strategy's mean over the rounds."""
     rounds: dict[str, list[tuple[int, int, int, int]]] = {strategy.__name__: [] for strategy in STRATEGIES}
-    for board, gold in sentences:
-        opponent, *others = (
-            careful(Turn(board, gold, _ideas(board, gold, chance))).marks for _ in range(1 + OTHER_PLAYERS)
-        )
-        answer = consensus(board, [Voter(marks) for marks in others], None) or []
+    for sentence in sentences:
+        board, gold = Board(len(sentence.tokens)), in_order(span.unlabelled() for span in sentence.gold or ())
+        opponent, *others = (Turn(board, gold, _ideas(board, gold, chance)) for _ in range(1 + OTHER_PLAYERS))
+        opposing, plausible = _marks_and_second_thoughts(sentence, opponent)
+        answer = consensus(board, [Voter(careful(other).marks) for other in others], None) or []
         ideas = _ideas(board, gold, chance)
         for strategy in STRATEGIES:
-            turn = Turn(board, gold, ideas, opponent)
+            turn = Turn(board, gold, ideas, opposing, plausible)
             hand = strategy(turn)
             settled, on_gold = (
                 rules.points_against(a, hand.marks, len(hand.withdrawn)) for a in (answer, gold)
             )
-            won = rules.outcome(hand, turn.opposing) == rules.Outcome.WON
-            rounds[strategy.__name__].append((settled, on_gold, rules.points(hand, turn.opposing), 100 * won))
+            won = rules.outcome(hand, turn.opposing, plausible) == rules.Outcome.WON
+            points = rules.points(hand, turn.opposing, plausible)
+            rounds[strategy.__name__].append((settled, on_gold, points, 100 * won))
     return {
         measure: {name: fmean(row[column] for row in rows) for name, rows in rounds.items()}
         for column, measure in enumerate(["points", "points_on_gold", "round_points", "wins"])
     }
+
+
+def _marks_and_second_thoughts(sentence: Sentence, simulated: Turn) -> tuple[list[Span], list[Span]]:
+    """What the opponent plays, and what else it finds plausible, the likeliest first."""
+    if sentence.detectors:
+        scores = next(iter(sentence.detectors.values()))
+        marks = simulated.board.playable(span.unlabelled() for span in scores if scores[span] >= 0.5)
+        proposed = [span.unlabelled() for span in sorted(scores, key=lambda span: -scores[span])]
+    else:
+        marks = list(careful(simulated).marks)
+        proposed = [span for extents in simulated.ideas for span in extents]
+    return marks, [span for span in proposed if span not in marks]
 
 
 def _ideas(board: Board, gold: list[Span], chance: random.Random) -> list[list[Span]]:

@@ -22,7 +22,7 @@ from corpora.kinds import (
     Tab,
     TaskKind,
 )
-from corpora.models import Item, Player, Report, Task
+from corpora.models import Appeal, Item, Player, Report, Task
 from corpora.models.items import Items
 from corpora.results import freshness, reports
 from corpora.voters import asking, detection, gazetteers, sharing, training
@@ -142,9 +142,10 @@ class SpanKind(TaskKind):
         if page == "dashboard":
             steps: dict[str, Any] = {"first_steps": first_steps(task) if vars(request)["may_change"] else []}
             steps |= {"learner": status_of(task)} if task.learns else {}
+            live = steps | {"appeals": Appeal.objects.of_task(task).open().count()}
             if not (report := context["report"]):
-                return steps
-            return steps | {
+                return live
+            return live | {
                 "days_left": days_left(task, report.data),
                 "outlook": outlook(task, report.data, request.GET.get("goal", "")),
             }

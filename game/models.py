@@ -26,6 +26,7 @@ class Round(models.Model):
     preview = models.BooleanField(default=False, help_text="A team member is trying the task out.")
     paid = models.BooleanField(default=False, help_text="Part of a worker's batch.")
     glints = models.BooleanField(default=True, help_text="Whether matches showed before Done.")
+    story = models.BooleanField(default=False, help_text="It was dealt in order, with the text so far.")
     started_at = models.DateTimeField()
 
 
@@ -45,6 +46,7 @@ class Seat(models.Model):
     opposing = models.JSONField(default=list, help_text="The marks that it was scored against.")
     opposing_points = models.IntegerField(default=0)
     withdrawn = models.PositiveSmallIntegerField(default=0)
+    forgiven = models.JSONField(default=list, help_text="Unmatched marks that cost nothing in the round.")
     detector_stood_in = models.BooleanField(default=False)
 
     set_outcomes = models.JSONField(default=list, help_text="The outcomes so far in its set of five.")

@@ -5,7 +5,7 @@ from typing import Any
 from corpora.models import Player
 from game.models import Presence, Seat, Standing
 
-_SEAT_FIELDS = ("finished_at", "outcome", "points", "settled_points", "accuracy", "votes")
+_SEAT_FIELDS = ("finished_at", "outcome", "points", "settled_points", "accuracy", "votes", "forgiven")
 
 
 def collect(player: Player) -> dict[str, Any]:

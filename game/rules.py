@@ -10,6 +10,7 @@ from spans.span import Span, in_order
 
 MATCH_POINTS = 2
 MISS_POINTS = -1
+MOST_FORGIVEN = 2
 MAX_MOVES = 500  # Or one for each token, if the sentence is longer than that.
 # The least time that a person needs: to react, to skim a token (1,200 a minute), and to make a mark.
 REACTION_SECONDS, TOKEN_SECONDS, MARK_SECONDS = 0.3, 0.05, 0.2
@@ -132,12 +133,18 @@ def running_points(hand: Hand, opposing: Collection[Span]) -> int:
     return MATCH_POINTS * matches + MISS_POINTS * len(hand.withdrawn)
 
 
-def points(hand: Hand, opposing: Collection[Span]) -> int:
+def forgiven(hand: Hand, opposing: Collection[Span], plausible: Collection[Span]) -> list[Span]:
+    """The unmatched marks that cost nothing in the round: the first few that the opponent finds plausible."""
+    return [span for span in hand.marks if span in plausible and span not in opposing][:MOST_FORGIVEN]
+
+
+def points(hand: Hand, opposing: Collection[Span], plausible: Collection[Span] = ()) -> int:
     """A round's provisional points. With nothing to match, there are none."""
     if hand.skipped:
         # A skip costs points, or a round that went badly could be dropped for free.
         return MISS_POINTS * (len(hand.marks) + len(hand.withdrawn))
-    return points_against(opposing, hand.marks, len(hand.withdrawn)) if opposing else 0
+    counted = hand.marks.keys() - forgiven(hand, opposing, plausible)
+    return points_against(opposing, counted, len(hand.withdrawn)) if opposing else 0
 
 
 def points_against(answer: Collection[Span], marks: Collection[Span], withdrawn: int) -> int:
@@ -154,9 +161,9 @@ def points_to_win(opposing: Collection[Span]) -> int:
     return MATCH_POINTS * len(opposing) // 2
 
 
-def outcome(hand: Hand, opposing: Collection[Span]) -> Outcome:
+def outcome(hand: Hand, opposing: Collection[Span], plausible: Collection[Span] = ()) -> Outcome:
     if hand.skipped:
         return Outcome.SKIPPED
     if not opposing:
         return Outcome.DRAW
-    return Outcome.WON if points(hand, opposing) >= points_to_win(opposing) else Outcome.LOST
+    return Outcome.WON if points(hand, opposing, plausible) >= points_to_win(opposing) else Outcome.LOST

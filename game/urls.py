@@ -1,6 +1,6 @@
 from django.urls import path
 
-from game import views
+from game import appeal_views, views
 from game.console import (
     adjudication_views,
     correction_views,
@@ -24,6 +24,8 @@ urlpatterns = [
     path("play/<slug:slug>/tutorial/<int:item_id>/", views.explain, name="explain"),
     path("play/<slug:slug>/rounds/<int:round_id>/neighbours/", views.neighbours, name="neighbours"),
     path("play/<slug:slug>/rounds/<int:round_id>/flag/", views.flag, name="flag"),
+    path("play/<slug:slug>/rounds/<int:round_id>/appeals/", appeal_views.of_round, name="appeals"),
+    path("accounts/me/appeals/withdraw/", appeal_views.withdraw, name="withdraw-appeal"),
     task_path("evaluation/", evaluation_views.evaluation, "evaluation"),
     task_path("evaluation/report.html", evaluation_views.evaluation_file, "evaluation-file"),
     task_path("sentences/", sentence_views.sentences, "sentences"),

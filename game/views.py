@@ -89,7 +89,7 @@ def labels(request: PlayerRequest, task: Task) -> HttpResponse:
 @require_safe
 def neighbours(request: PlayerRequest, task: Task, round_id: int) -> HttpResponse:
     """The text as it is now, even if the sentence has been corrected during the round."""
-    played = _own_seat(request, task, round_id).item
+    played = own_seat(request, task, round_id).item
     current = list(replacing.current_versions(played.pk).select_related("sentence")) or [played]
     before = documents.items_before(current[0]).select_related("sentence")[:_NEIGHBOURS]
     after = documents.items_after(current[-1]).select_related("sentence")[:_NEIGHBOURS]
@@ -102,7 +102,7 @@ def neighbours(request: PlayerRequest, task: Task, round_id: int) -> HttpRespons
 @game_page
 @require_POST
 def flag(request: PlayerRequest, task: Task, round_id: int) -> HttpResponse:
-    seat, reason = _own_seat(request, task, round_id), request.POST.get("reason")
+    seat, reason = own_seat(request, task, round_id), request.POST.get("reason")
     if reason not in Flag.Reason.values:
         return HttpResponseBadRequest(f"the reason must be one of {', '.join(Flag.Reason.values)}")
     judging.flag(seat.item, seat.player_id, str(reason), timezone.now())
@@ -147,8 +147,8 @@ def _tutorial_page(request: PlayerRequest, task: Task) -> HttpResponse:
     return render(request, "game/tutorial.html", context | {"may_skip": not (request.query or is_sent_back)})
 
 
-def _own_seat(request: PlayerRequest, task: Task, round_id: int) -> Seat:
+def own_seat(request: PlayerRequest, task: Task, round_id: int) -> Seat:
     if (player := known_player(request)) is None:
         raise Http404
-    seats = Seat.objects.filter(player=player, task=task).select_related("item__sentence")
+    seats = Seat.objects.filter(player=player, task=task).select_related("item__sentence", "round", "player")
     return get_object_or_404(seats, round__pk=round_id)

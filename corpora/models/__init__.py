@@ -1,5 +1,6 @@
 """The stored data. A span is the JSON row `[start, end, label]`, followed by its score if it has one."""
 
+from corpora.models.appeals import Appeal
 from corpora.models.items import Item
 from corpora.models.jobs import Job
 from corpora.models.people import (
@@ -31,6 +32,7 @@ from corpora.models.voters import Gazetteer, GazetteerEntries, LanguageModel, Qu
 
 __all__ = [
     "Annotator",
+    "Appeal",
     "Assignment",
     "Attachment",
     "Batch",

@@ -35,11 +35,11 @@ class Player(models.Model):
 
 
 class Enrolment(models.Model):
-    """A player who has been through a task's tutorial, or has chosen not to."""
+    """A player who has begun a task's tutorial, finished it or skipped it."""
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="enrolments", db_index=False)
     player = models.ForeignKey(Player, models.CASCADE, related_name="enrolments")
-    finished_tutorial = models.BooleanField()
+    finished_tutorial = models.BooleanField(null=True, help_text="False if skipped, and null if only begun.")
 
     class Meta:
         constraints = [models.UniqueConstraint("task", "player", name="one_enrolment_a_pair")]

@@ -43,6 +43,7 @@ class Task(models.Model):
     class Policy(models.TextChoices):
         FIXED = "fixed", "Fixed: every sentence gets that many"
         ADAPTIVE = "adaptive", "Adaptive: that many at most, the most doubtful first"
+        STORY = "story", "Story: that many, in document order, with the text so far"
 
     slug = models.SlugField(unique=True)
     title = models.CharField(max_length=200)
@@ -109,6 +110,10 @@ class Task(models.Model):
     @property
     def is_adaptive(self) -> bool:
         return self.policy == self.Policy.ADAPTIVE
+
+    @property
+    def is_story(self) -> bool:
+        return self.policy == self.Policy.STORY
 
     @property
     def seeks_noun_phrases(self) -> bool:

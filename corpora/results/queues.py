@@ -8,10 +8,10 @@ import random
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, Min, OuterRef, QuerySet, Subquery
 
 from corpora.crowd.trust import FEWEST_CHECKS
-from corpora.models import Decision, Flag, Item, Silver, Successor, Task
+from corpora.models import Appeal, Decision, Flag, Item, Silver, Successor, Task
 from corpora.models.items import Items
 
 # Only the next so many sentences of the sample take evaluation gold. That lets several experts work at once,
@@ -65,14 +65,16 @@ def _sampled_before_correction(task: Task) -> QuerySet[Any, int]:
 
 
 def _for_decisions(task: Task) -> list[QuerySet[Any, int]]:
-    """Flagged items, and then the most doubtful that no expert has answered with the votes in view."""
+    """Flagged items, appeals, and then the most doubtful that no expert has answered with votes in view."""
     # With a join on the task, SQLite would read all its items and not the few flags.
     flagged = Flag.objects.open().filter(Exists(task.items.filter(pk=OuterRef("item")))).order_by("item")
     answers = Decision.objects.filter(item=OuterRef("item")).exclude(role="evaluation")
     doubtful = _most_doubtful(task).filter(
         ~Exists(answers), item__status__in=[Item.Status.IN_PLAY, Item.Status.CHECK]
     )
-    return [flagged.values_list("item", flat=True).distinct(), doubtful]
+    appealed = Appeal.objects.of_task(task).open().values("item").annotate(first=Min("created_at"))
+    longest_waiting = appealed.order_by("first", "item").values_list("item", flat=True)
+    return [flagged.values_list("item", flat=True).distinct(), longest_waiting, doubtful]
 
 
 def _for_gold(task: Task, role: str) -> list[QuerySet[Any, int]]:

@@ -7,7 +7,17 @@ from typing import Any, cast
 from django.db.models import Prefetch, QuerySet
 
 from corpora.items.loading import sentence_of
-from corpora.models import CheckAnswer, Decision, Detection, Item, Judgement, Replacement, Superseded, Task
+from corpora.models import (
+    Appeal,
+    CheckAnswer,
+    Decision,
+    Detection,
+    Item,
+    Judgement,
+    Replacement,
+    Superseded,
+    Task,
+)
 from corpora.models.items import NO_GOLD
 from corpora.models.revisions import Layer
 from spans import Notices, merging
@@ -225,6 +235,22 @@ def copy_superseded(handovers: Sequence[Handover]) -> None:
         for item, spans in zip(handover.new, carried, strict=False):
             row.pk, row.item, row.spans = None, item, spans
             row.save(force_insert=True)
+
+
+def copy_appeals(handovers: Sequence[Handover]) -> None:
+    """An appeal whose mark does not fit the new tokens stays behind, which closes it."""
+    by_item = {item.pk: each for each in handovers for item in each.old}
+    copies = []
+    for appeal in Appeal.objects.filter(item__in=by_item).order_by("pk"):
+        handover, first_id = by_item[appeal.item_id], appeal.original_id or appeal.pk
+        moved = handover.moved([[appeal.span] if item.pk == appeal.item_id else [] for item in handover.old])
+        kept = {name: getattr(appeal, name) for name in ("player_id", "told", "created_at")}
+        copies += [
+            Appeal(item=item, original_id=first_id, **span._asdict(), **kept)
+            for item, spans in zip(handover.new, moved, strict=False)
+            for span in spans
+        ]
+    Appeal.objects.bulk_create(copies, ignore_conflicts=True)
 
 
 def _by_item(rows: QuerySet[Any], key: str) -> dict[int, dict[Any, Any]]:

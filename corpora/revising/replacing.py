@@ -71,6 +71,7 @@ def _copy_everything(task: Task, replacements: list[Replacement], notices: Notic
     judgements.save()
     detections.save()
     copying.copy_superseded(handovers)
+    copying.copy_appeals(handovers)
 
 
 def hide_empty_documents(task: Task) -> None:

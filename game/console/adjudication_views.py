@@ -10,8 +10,8 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from corpora.items.loading import sentence_of
-from corpora.models import Decision, Item, Task
+from corpora.items.loading import as_played, sentence_of
+from corpora.models import Appeal, Decision, Item, Task
 from corpora.results import adjudication, queues
 from game import KIND
 from game.console.proposals import proposals
@@ -168,14 +168,17 @@ def _evidence(task: Task, item: Item) -> dict[str, Any]:
     loaded = loaded_item(task, item)
     draft = adjudication.draft(task, item, loaded)
     known = draft.spans + draft.unfit if draft.source in ("decision", "gold") else []
-    offered = proposals(loaded, draft.spans + draft.unfit)
+    appeals = Appeal.objects.filter(item=item).open()
+    appealed = [span for appeal in appeals for span in as_played(task, [appeal.span])]
+    offered = proposals(loaded, draft.spans + draft.unfit, appealed)
     allowed = [each for each in offered if each.span.label in (task.labels or [""])]
     return {
         "source": draft.source,
         "accepted": draft.spans,
         "known": known,
         "dropped": [each for each in offered if known and each.span in draft.unfit],
-        "proposals": sorted(allowed, key=lambda proposal: -proposal.doubt),
+        "proposals": sorted(allowed, key=lambda proposal: (-proposal.appeals, -proposal.doubt)),
+        "appealed": [each for each in offered if each.appeals],
         "hint": loaded.sentence.extra.get("hint") or "",
     }
 

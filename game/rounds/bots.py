@@ -90,6 +90,12 @@ def detection(task: Task, item: Item, wanted: str, setting: str) -> tuple[str, l
     return name, rules_of(task).playable(as_played(task, [row for row in rows if row[3] >= threshold]))
 
 
+def plausible(task: Task, item: Item, wanted: str) -> list[Span]:
+    """Every span that the detector proposed, however low its score. `detection` explains `wanted`."""
+    found = lookups.detection(item, wanted)
+    return as_played(task, found[1]) if found else []
+
+
 def _paced(spans: Iterable[Span], rng: random.Random) -> dict[Span, float]:
     script, at = {}, rng.uniform(*FIRST_MARK_SECONDS)
     for span in in_order(spans):

@@ -18,7 +18,7 @@ GONE_PARTNER = timedelta(seconds=10)
 IDLE_PARTNER = timedelta(seconds=60)
 _RESULT = (
     *("finished_at", "outcome", "points", "settled_points", "withdrawn", "set_outcomes", "streak"),
-    *("marks", "opposing", "opposing_points", "detector_stood_in", "needs_settling"),
+    *("marks", "opposing", "opposing_points", "detector_stood_in", "forgiven", "needs_settling"),
 )
 
 
@@ -65,8 +65,9 @@ def _finish(table: Table, now: datetime) -> None:
     seat, hand = table.me.seat, table.me.hand
     seat.finished_at, seat.withdrawn, seat.needs_settling = now, len(hand.withdrawn), True
     opposing = {} if hand.skipped else _record_marks(table, now)
-    seat.points = seat.settled_points = rules.points(hand, opposing)
-    seat.outcome = rules.outcome(hand, opposing)
+    seat.forgiven = rules.forgiven(hand, opposing, _plausible(table, opposing))
+    seat.points = seat.settled_points = rules.points(hand, opposing, seat.forgiven)
+    seat.outcome = rules.outcome(hand, opposing, seat.forgiven)
     sets.add_outcome(seat)
     sql.update(seat, *_RESULT)
     leaderboard.record(seat)
@@ -84,6 +85,17 @@ def _record_marks(table: Table, now: datetime) -> dict[Span, float]:
     seat.opposing = scored_to_rows(opposing)
     seat.opposing_points = rules.points(rules.Hand(opposing, theirs.withdrawn - opposing.keys()), hand.marks)
     return opposing
+
+
+def _plausible(table: Table, opposing: dict[Span, float]) -> list[Span]:
+    """What the Pipeline AI finds plausible, if it was the opponent or stood in for one."""
+    task, seat = table.task, table.me.seat
+    if not opposing or table.me.hand.marks.keys() <= opposing.keys():
+        return []
+    if seat.detector_stood_in:
+        return bots.plausible(task, seat.item, task.best_detector)
+    is_pipeline = seat.round.opponent == Round.Opponent.PIPELINE
+    return bots.plausible(task, seat.item, task.playing_detector) if is_pipeline else []
 
 
 def _best_detection(table: Table) -> tuple[str, list[Span]] | None:

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from corpora.items.loading import relabelled_scores
+from corpora.items.loading import relabelled, relabelled_scores
 from corpora.models import Batch
 from game import rules
 from game.models import Round
 from game.rounds import finishing
 from game.rounds.table import Table
 from spans.sentence import spaces_after
-from spans.span import Span, in_order, scored_from_rows
+from spans.span import Span, in_order, scored_from_rows, spans_from_rows
 
 _BATCH_FIELDS = ("qualifying", "qualified", "size", "done", "skips_left")
 
@@ -36,6 +36,7 @@ def seat_view(table: Table, now: datetime, batch: Batch | None = None) -> dict[s
         "glints": seat.round.glints,
         "friendly": seat.round.friendly,
         "preview": seat.round.preview,
+        "story": seat.round.story,
         "set": seat.set_outcomes,
         "batch": batch and {name: getattr(batch, name) for name in _BATCH_FIELDS},
         "tokens": sentence.tokens,
@@ -47,6 +48,7 @@ def seat_view(table: Table, now: datetime, batch: Batch | None = None) -> dict[s
             "name": seat.player.nickname,
             "points": my_points,
             "withdrawn": len(mine.withdrawn),
+            "forgiven": [list(span) for span in relabelled(table.task, spans_from_rows(seat.forgiven))],
             "streak": seat.streak,
         },
         "opponent": {

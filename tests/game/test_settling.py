@@ -129,7 +129,6 @@ class TestConsensus:
 
 
 def test_careful_play_leads_the_simulated_strategies():
-    sentences = [(Board(len(sentence.tokens)), sentence.gold) for sentence in toy_sentences(300)]
-    results = strategies.simulate(sentences, random.Random(0))
+    results = strategies.simulate(toy_sentences(300), random.Random(0))
     assert max(results["points"], key=results["points"].get) == "careful"
     assert max(results["round_points"], key=results["round_points"].get) == "colluding"

@@ -30,7 +30,12 @@ ANYONES = {
         f"accounts/{page}/"
         for page in ("sign-up", "log-in", "log-out", "reset", "reset/sent", "me", "me/delete")
     ),
-    *("accounts/me/data.json", "accounts/deleted/", "accounts/reset/<uidb64>/<token>/"),
+    *(
+        "accounts/me/data.json",
+        "accounts/me/appeals/withdraw/",
+        "accounts/deleted/",
+        "accounts/reset/<uidb64>/<token>/",
+    ),
 }
 ANY_ACCOUNTS = {"accounts/password/", "api/tasks"}
 ANY_TEAMS = {"console/", "console/tokens/", "console/upload/<slug:upload>/", "api/uploads/<upload>"}

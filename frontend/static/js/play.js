@@ -118,7 +118,7 @@ function showResult(view) {
   byId("next-game").hidden = Boolean(view.batch); // A paid worker has no leaderboard, so Continue deals at once.
   byId("continue").classList.toggle("primary", Boolean(view.batch));
   if (hasLeaderboard) showBetweenRounds();
-  showSummary(view, round.labels);
+  if (screen === "summary") showSummary(view, round.labels);
   byId(screen === "summary" ? "verdict" : "next-game").focus({ preventScroll: true });
 }
 

@@ -16,6 +16,7 @@ import { keep, recall } from "./storage.js";
  * @property {boolean} glints
  * @property {boolean} friendly
  * @property {boolean} preview
+ * @property {boolean} story
  * @property {string[]} set
  * @property {{qualifying: number, qualified: number, size: number, done: number, skips_left: number} | null} batch
  * @property {string[]} tokens
@@ -23,7 +24,7 @@ import { keep, recall } from "./storage.js";
  * @property {string[]} labels
  * @property {Record<string, string>} former_labels
  * @property {Mark[]} marks
- * @property {{name: string, points: number, withdrawn: number, streak: number}} you
+ * @property {{name: string, points: number, withdrawn: number, forgiven: Span[], streak: number}} you
  * @property {{kind: string, name: string, points: number, done: boolean, skipped: boolean, gone: boolean}} opponent
  * @property {{outcome: "won" | "lost" | "draw" | "skipped", needed: number, detector_stood_in: boolean} | null} result
  */
