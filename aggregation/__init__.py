@@ -12,9 +12,9 @@ from aggregation import heads
 from aggregation.categorical import Consensus, Verdict, dawid_skene, weighted_vote
 from aggregation.frames import aggregate_table
 from aggregation.inputs import SentenceLike, as_sentences
-from aggregation.learning import aggregate_with_learner
 from aggregation.result import AnnotatorRates, Silver
 from aggregation.span_model import SpanModel
+from aggregation.with_learner import Stage, aggregate_with_learner
 from spans import InputError, Sentence
 from spans.overlap import Overlap
 
@@ -56,6 +56,7 @@ def aggregate(
     learn: bool = False,
     language: str = "en",
     encoder: str | None = None,
+    progress: Stage = lambda stage, done, total: None,
 ) -> Silver:
     """Aggregate each sentence's `annotations` and `detectors`. A sentence may be a dict in the native format.
 
@@ -63,6 +64,7 @@ def aggregate(
     `overlap` is the task's rule, "flat", "nested" or "crossing". Without it, the judgements suggest the rule.
     `experts` names the annotators whose judgements the crowd does not overturn.
     With `learn`, a detector is taught by the judgements and then votes. `language` picks its `encoder`.
+    It also learns from the gold of the roles "training" and "adjudicated", and reports to `progress`.
     """
     rule, chosen = None if overlap is None else Overlap.named(overlap), method_named(method)
     if encoder and not learn:
@@ -72,7 +74,7 @@ def aggregate(
     if method != DEFAULT:
         raise InputError(f'only the method "{DEFAULT}" takes experts, or learns')
     if learn:
-        return aggregate_with_learner(as_sentences(sentences), rule, experts, language, encoder)
+        return aggregate_with_learner(as_sentences(sentences), rule, experts, language, encoder, progress)
     return SpanModel.fit_predict(sentences, overlap=rule, experts=experts)[1]
 
 

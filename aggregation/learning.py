@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import detectors
 from aggregation.folds import folds
 from aggregation.gate import f1_against_held_out
-from aggregation.result import Silver, within_rule
+from aggregation.result import within_rule
 from aggregation.span_model import SpanModel
 from aggregation.span_model.earning import has_enough_tests
 from detectors.decoding import FLOOR, Scheme, Thresholds, tune
@@ -18,12 +18,17 @@ from spans.span import ScoredSpans
 
 NAME = "learner"
 TAUGHT_ROLES = ("check", "training", "adjudicated")  # The roles whose gold the learner may read.
+TOO_FEW_TESTS = "testing it takes 20 sentences with two judgements, or 10 checks"
 _LEAST_F1, _LEAST_GAIN = 35, 0.5
 # With these thresholds, a detector gives its probabilities unchanged.
 _UNSHIFTED = Thresholds(high_f1=0.5, high_recall=FLOOR)
 _SENTENCES_PER_REPORT, _WORK_PER_HEAD = 64, 400
 
 Progress = Callable[[int, int], None]  # Receives the work done and the total. It may raise to cancel.
+
+
+class NothingToLearn(InputError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -34,11 +39,15 @@ class Lesson:
     # Each comes from a head that never saw the sentence. As from any detector, 0.5 or more means yes.
     votes: dict[int, ScoredSpans]
     f1: float  # Of the votes against the targets.
-    helps: bool  # Whether the votes should have a say in silver.
+    objection: str | None  # Why the votes should have no say in silver, or None if they should.
     _examples: list[Sentence] = field(repr=False)
     _thresholds: Thresholds
     _language: str
     _encoder: str | None
+
+    @property
+    def helps(self) -> bool:
+        return self.objection is None
 
     def train_detector(self, progress: Progress = lambda done, total: None) -> detectors.Detector:
         """Train one detector on all the targets, with the thresholds that were tuned out of fold."""
@@ -63,19 +72,19 @@ def teach(
 ) -> Lesson:
     """Teach the learner the silver of the judged sentences, and the gold of those with `TAUGHT_ROLES`.
 
-    Its own earlier votes are left out of that silver. Raises `InputError` if there are no spans to learn.
+    Its own earlier votes are left out of that silver. Raises `NothingToLearn` if there are no spans.
     """
     given = [_without_votes(each) for each in sentences]
     plain, silver = SpanModel.fit_predict(given, overlap=overlap, experts=experts)
     rule = None if overlap is None else Overlap.named(overlap)
     targets = {}
     for index, each in enumerate(given):
-        if each.role in TAUGHT_ROLES and each.gold is not None:
-            targets[index] = within_rule(dict.fromkeys(each.gold, 1.0), rule)
+        if has_known_answer(each):
+            targets[index] = within_rule(dict.fromkeys(each.gold or (), 1.0), rule)
         elif each.annotations:
             targets[index] = silver.spans[index]
     if not any(targets.values()):
-        raise InputError("there are no spans to learn from yet")
+        raise NothingToLearn("there are no spans to learn from yet")
 
     examples = [replace(given[index], gold=list(spans), spans=spans) for index, spans in targets.items()]
     found = _out_of_fold(examples, language, encoder, progress)
@@ -86,30 +95,20 @@ def teach(
     }
     f1 = scoring.score(([span for span, p in votes[i].items() if p >= 0.5], targets[i]) for i in targets).f1
 
-    helped, helps = _with_votes(given, votes), False
-    if f1 >= _LEAST_F1 and has_enough_tests(given):
+    helped, objection = _with_votes(given, votes), None
+    if not has_enough_tests(given):
+        objection = TOO_FEW_TESTS
+    elif f1 < _LEAST_F1:
+        objection = "it could not learn these spans well enough"
+    else:
         model = SpanModel.fit(helped, overlap=overlap, experts=experts)
-        helps = f1_against_held_out(model, helped) > f1_against_held_out(plain, helped) + _LEAST_GAIN
-    return Lesson(targets, votes, f1, helps, examples, thresholds, language, encoder)
+        if f1_against_held_out(model, helped) <= f1_against_held_out(plain, helped) + _LEAST_GAIN:
+            objection = "its votes did not help to predict what people marked"
+    return Lesson(targets, votes, f1, objection, examples, thresholds, language, encoder)
 
 
-def aggregate_with_learner(
-    sentences: Sequence[Sentence],
-    overlap: str | None,
-    experts: Collection[str],
-    language: str,
-    encoder: str | None,
-) -> Silver:
-    """If the learner is no help, the silver is as without it, and names it among `untested_detectors`."""
-    given = [_without_votes(each) for each in sentences]
-    if has_enough_tests(given) and any(marks for each in given for marks in each.annotations.values()):
-        lesson = teach(given, overlap=overlap, experts=experts, language=language, encoder=encoder)
-        if lesson.helps:
-            return SpanModel.fit_predict(_with_votes(given, lesson.votes), overlap=overlap, experts=experts)[
-                1
-            ]
-    silver = SpanModel.fit_predict(given, overlap=overlap, experts=experts)[1]
-    return replace(silver, untested_detectors=[*silver.untested_detectors, NAME])
+def has_known_answer(sentence: Sentence) -> bool:
+    return sentence.role in TAUGHT_ROLES and sentence.gold is not None
 
 
 def _without_votes(sentence: Sentence) -> Sentence:
@@ -136,6 +135,7 @@ def _out_of_fold(
     def report(now: detectors.Report) -> None:
         progress(done + _WORK_PER_HEAD * now.step // now.steps, total)
 
+    progress(done, total)
     for fold in sorted(set(fold_of)):
         taught = [each for each, other in zip(examples, fold_of, strict=True) if other != fold]
         if not any(each.spans for each in taught):

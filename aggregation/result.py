@@ -28,12 +28,24 @@ class AnnotatorRates:
 
 
 @dataclass(frozen=True)
+class LearnerOutcome:
+    """What came of `aggregate(..., learn=True)`."""
+
+    objection: str | None  # Why the learner did not vote, or None if it did.
+    f1: float | None = None  # Of its out-of-fold spans against what it was taught. None if it was not taught.
+
+    @property
+    def voted(self) -> bool:
+        return self.objection is None
+
+
+@dataclass(frozen=True)
 class Silver:
     """For each sentence given: the spans that were kept, with their probabilities, and the sentence's doubt.
 
     Doubt is how many spans are expected to be wrong or missing. `discounted` maps each annotator whose
     judgement of the sentence had no weight to the name of their suspect group. `untested_detectors` have
-    not yet earned a say in the sentences that people judged.
+    not yet earned a say in the sentences that people judged. `learner` is set if one was asked for.
     """
 
     _sentences: Sequence[Sentence] = field(repr=False, compare=False)
@@ -41,6 +53,7 @@ class Silver:
     doubt: list[float]
     discounted: list[dict[str, str]] = field(default_factory=list)
     untested_detectors: list[str] = field(default_factory=list)
+    learner: LearnerOutcome | None = None
 
     def __post_init__(self) -> None:
         self.discounted.extend({} for _ in self.spans[len(self.discounted) :])

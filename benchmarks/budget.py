@@ -23,7 +23,7 @@ from spans import InputError, Sentence, formats, language, scoring
 from spans.span import ScoredSpans
 from tileattack.cli import terminal
 
-BUDGETS = (1, 2, 3)
+BUDGETS = (1, 2, 3, 5)
 CHECK_SENTENCES = 100
 # How many times the adaptive policy aggregates while the budget grows by one judgement per sentence.
 RUNS_PER_JUDGEMENT = 8
@@ -43,7 +43,7 @@ class Replay:
         for index in self.checks:
             self._blind[index] = replace(crowd[index], role="check")
         self._tokens = [len(sentence.tokens) for sentence in crowd]
-        self.bought = [0] * len(crowd)
+        self.bought, self._spent = [0] * len(crowd), 0
         self.silver: list[ScoredSpans] = []
         self.standings: dict[int, adaptive.Standing] = {}
 
@@ -59,11 +59,19 @@ class Replay:
         elif not self.standings:
             self._deal(self.items, dict.fromkeys(self.items, adaptive.UNJUDGED), 1, budget, is_adaptive=True)
         if policy == "adaptive":
-            for run in range(1, RUNS_PER_JUDGEMENT + 1):
-                if (target := budget - 1 + run / RUNS_PER_JUDGEMENT) > self.cost(self.items):
+            for run in range(self._spent * RUNS_PER_JUDGEMENT, budget * RUNS_PER_JUDGEMENT):
+                if (target := (run + 1) / RUNS_PER_JUDGEMENT) > self.cost(self.items):
                     self._aggregate()
                     self._deal(self.items, self._priorities(confidence), target, budget, is_adaptive=True)
+        self._spent = budget
         self._aggregate()
+
+    def known(self) -> list[Sentence]:
+        """The sentences with the judgements collected so far, and with no gold but the checks'."""
+        return [
+            replace(sentence, annotations=dict(answers[:bought]))
+            for sentence, answers, bought in zip(self._blind, self._answers, self.bought, strict=True)
+        ]
 
     def _fewest_first(self, indices: list[int]) -> dict[int, float]:
         return {index: -self.bought[index] for index in indices}
@@ -103,10 +111,7 @@ class Replay:
         return sum(self.bought[index] * self._tokens[index] for index in indices)
 
     def _aggregate(self) -> None:
-        known = [
-            replace(sentence, annotations=dict(answers[:bought]))
-            for sentence, answers, bought in zip(self._blind, self._answers, self.bought, strict=True)
-        ]
+        known = self.known()
         silver = aggregation.aggregate(known)
         self.silver = silver.spans
         self.standings = {
@@ -126,6 +131,9 @@ def main(
     confidence: Annotated[float, typer.Option(min=0, max=1)] = adaptive.DEFAULT_CONFIDENCE,
     lang: str = "en",
     as_json: terminal.AsJson = False,
+    learn: Annotated[
+        bool, typer.Option("--learn", help="Also score the even policy with the learner.")
+    ] = False,
 ) -> None:
     sentences = [s for s in formats.read(crowd) if s.annotations and s.gold is not None]
     if len(sentences) <= checks:
@@ -147,6 +155,8 @@ def main(
         raise InputError("--train and --dev go together")
 
     replays = [_measure(sentences, seed, checks, confidence, unseen) for seed in range(seeds)]
+    for seed, replay in enumerate(replays if learn else ()):
+        replay["learner"] = _with_learner(sentences, seed, checks, language.of_text(sentences, lang))
     results = _mean(replays) | {
         "by_seed": [{policy: replay[policy] for policy in POLICIES} for replay in replays],
         "checks": checks,
@@ -203,6 +213,16 @@ def _measure(
     return results | _baselines(crowd, seed, f1)
 
 
+def _with_learner(crowd: list[Sentence], seed: int, checks: int, lang: str) -> dict[str, float]:
+    """The F1 at each budget, from the very judgements that the even policy collects."""
+    replay, results = Replay(crowd, seed, checks), {}
+    for budget in BUDGETS:
+        replay.spend(budget, "even", confidence=1)
+        silver = aggregation.aggregate(replay.known(), learn=True, language=lang).spans
+        results[str(budget)] = scoring.score((silver[i], crowd[i].gold or ()) for i in replay.items).f1
+    return results
+
+
 def _baselines(crowd: list[Sentence], seed: int, f1: Callable[[list[ScoredSpans]], float]) -> dict[str, Any]:
     """Score `madge` with every player, and the detectors with no player."""
     blind = [replace(sentence, gold=None, role="evaluation") for sentence in crowd]
@@ -249,6 +269,8 @@ def _show(results: dict[str, Any]) -> None:
         for budget, cost in results["cost_with_checks"][policy].items()
     ]
     reporting.show(["Policy", "Budget", "Cost", *columns], rows)
+    if "learner" in results:
+        reporting.show(["Even budget, with the learner", "F1"], results["learner"].items())
     others = {"madge, every player": results["madge"], "All detectors, no player": results["detectors"]}
     reporting.show(["For comparison", "F1"], (others | results["each_detector"]).items())
     terminal.say("Cost includes the check sentences' judgements; F1 is on the other sentences.")

@@ -66,6 +66,11 @@ def opens_in_another_language(sentences: Sequence[Sentence]) -> bool:
     )
 
 
+def of_text(sentences: Sequence[Sentence], given: str) -> str:
+    """The language given, unless that is the default, English, and the text plainly is not."""
+    return UNKNOWN if given == "en" and opens_in_another_language(sentences) else given
+
+
 def with_fitting_parses(sentences: list[Sentence], language: str) -> list[Sentence]:
     """Like `with_parses`, but skip text that is clearly not English, as "en" may be just the default."""
     if language == "en" and opens_in_another_language(sentences):

@@ -5,7 +5,7 @@ from pathlib import Path
 from django.conf import settings
 
 from corpora.models import Task
-from detectors.kinds.quick import DOWNLOAD_MEGABYTES, default_encoder
+from detectors.kinds.quick import default_encoder, with_download_size
 
 
 def encoder_of(task: Task) -> str:
@@ -23,12 +23,8 @@ def download_notice(task: Task | None) -> str:
     if encoder := encoder_of(task) if task else settings.ENCODER:
         if Path(encoder).is_absolute():
             return f"It uses the model “{short_name(encoder)}” on this server, and downloads nothing."
-        models = _with_size(encoder)
+        models = with_download_size(encoder)
     else:
-        english, other = (_with_size(default_encoder(language)) for language in ("en", "xx"))
+        english, other = (with_download_size(default_encoder(language)) for language in ("en", "xx"))
         models = f"{english} for English, or {other} for other languages,"
     return f"It downloads the model {models} from Hugging Face, once. No text leaves the site."
-
-
-def _with_size(encoder: str) -> str:
-    return f"{encoder} ({DOWNLOAD_MEGABYTES[encoder]} MB)" if encoder in DOWNLOAD_MEGABYTES else encoder

@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 
 import detectors
-from aggregation import aggregate
+from aggregation import aggregate, with_learner
 from aggregation.folds import folds
 from aggregation.learning import teach
+from aggregation.span_model.sampling import sample
 from detectors.kinds.quick import model
 from spans import InputError, Sentence, Span
 from spans.scoring import score
@@ -36,12 +37,37 @@ def test_it_does_not_vote_where_the_text_says_nothing_about_the_marks(tiny_encod
         start = rng.randrange(len(each.tokens))
         crowd.append(replace(each, annotations={name: [Span(start, start + 1)] for name in "ab"}))
     silver = aggregate(crowd, learn=True, encoder=tiny_encoder)
-    assert (silver.spans, silver.untested_detectors) == (aggregate(crowd).spans, ["learner"])
+    assert (silver.spans, silver.learner.voted) == (aggregate(crowd).spans, False)
 
 
 def test_with_one_judgement_each_no_encoder_is_even_loaded():
     crowd = judged(toy_sentences(50), 1)
-    assert aggregate(crowd, learn=True, encoder="/no/such/folder").spans == aggregate(crowd).spans
+    silver = aggregate(crowd, learn=True, encoder="/no/such/folder")
+    assert silver.spans == aggregate(crowd).spans
+    assert "20 sentences with two judgements" in silver.learner.objection
+
+
+def test_a_crowd_that_marked_nothing_is_aggregated_without_the_learner():
+    crowd = [replace(each, annotations={"a": [], "b": []}) for each in toy_sentences(30)]
+    silver = aggregate(crowd, learn=True, encoder="/no/such/folder")
+    assert (any(silver.spans), silver.learner.objection) == (False, "there are no spans to learn from yet")
+
+
+def test_a_large_crowd_teaches_by_a_sample_and_gets_votes_on_the_rest(tiny_encoder, monkeypatch):
+    monkeypatch.setattr(with_learner, "MOST_JUDGED", 80)
+    crowd, reports = judged(toy_sentences(300), 2), []
+    blind = [replace(each, gold=None) for each in crowd]
+    learned = aggregate(blind, learn=True, encoder=tiny_encoder, progress=lambda *now: reports.append(now))
+    taught = {tuple(each.tokens) for each in sample(blind, 80)}
+    rest = [index for index, each in enumerate(crowd) if tuple(each.tokens) not in taught]
+    plain, helped = (
+        score((silver.spans[index], crowd[index].gold) for index in rest).f1
+        for silver in (aggregate(blind), learned)
+    )
+    assert helped > plain + 5
+    assert len({stage for stage, _, _ in reports}) == 2
+    assert reports[-1][1:] == (len(rest), len(rest))
+    assert not any(each.detectors for each in blind)
 
 
 def test_a_lesson_from_a_few_single_judgements_gives_votes_and_a_detector(tiny_encoder, tmp_path):

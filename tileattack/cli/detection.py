@@ -19,7 +19,7 @@ from detectors.llm.alignment import OUTCOMES
 from spans import InputError, Notices, Sentence, Span, formats, language, scoring
 from spans.formats import Source, read_all
 from spans.overlap import Overlap
-from tileattack.cli import terminal
+from tileattack.cli import encoders, terminal
 from tileattack.cli.terminal import AsJson, Encoding, Files, From, Output
 
 IgnoreCase = Annotated[
@@ -63,6 +63,8 @@ def train(
             terminal.say(
                 "Notice: the text is not English; for a kind that parses, name its language with --lang"
             )
+        if kind == "quick":
+            encoders.announce_download(encoder, lang or "en")
         with terminal.progress_bar("Training") as bar:
 
             def report(progress: TrainingProgress) -> None:

@@ -10,11 +10,11 @@ import typer
 
 from spans import Notices, formats, language, merging
 from spans.formats import read_all
-from tileattack.cli import terminal
+from tileattack.cli import encoders, terminal
 from tileattack.cli.terminal import AsJson, Encoding, Files, From, Language, Output
 
 if TYPE_CHECKING:
-    from aggregation import Silver
+    from aggregation.result import LearnerOutcome, Silver
 
 
 def aggregate(
@@ -65,17 +65,21 @@ def aggregate(
                 notices.add(f'the expert "{name}" judged no sentence')
         if expert is None and any(each.extra.get("expert_annotators") for each in given):
             notices.add('the file names "expert_annotators"; they count as experts only with --expert')
-        spoken = language.UNKNOWN if lang == "en" and language.opens_in_another_language(given) else lang
-        silver = aggregation.aggregate(
-            inputs,
-            method,
-            seed=seed,
-            overlap=overlap,
-            experts=expert or (),
-            learn=learn,
-            language=spoken,
-            encoder=encoder,
-        )
+        spoken = language.of_text(given, lang)
+        with encoders.learner_progress(encoder, spoken) as progress:
+            silver = aggregation.aggregate(
+                inputs,
+                method,
+                seed=seed,
+                overlap=overlap,
+                experts=expert or (),
+                learn=learn,
+                language=spoken,
+                encoder=encoder,
+                progress=progress,
+            )
+        if silver.learner:
+            notices.add(_learner_notice(silver.learner))
         _notice_ignored(silver, notices)
         if annotators:
             rows = ({"annotator": name} | asdict(rates) for name, rates in silver.annotators.items())
@@ -84,9 +88,14 @@ def aggregate(
         terminal.deliver(formats.write(found, "jsonl"), output)
 
 
-def _notice_ignored(silver: "Silver", notices: Notices) -> None:
-    from aggregation.learning import NAME as LEARNER
+def _learner_notice(outcome: "LearnerOutcome") -> str:
+    verdict = "the learner voted" if outcome.voted else f"the learner did not vote, as {outcome.objection}"
+    if outcome.f1 is None:
+        return verdict
+    return f"{verdict}; on sentences it had not seen, it matched the crowd at {outcome.f1:.1f} F1"
 
+
+def _notice_ignored(silver: "Silver", notices: Notices) -> None:
     discounted = Counter(name for each in silver.discounted for name in each)
     if discounted:
         names = ", ".join(name for name, _ in discounted.most_common(5)) + ", and others" * (
@@ -95,9 +104,7 @@ def _notice_ignored(silver: "Silver", notices: Notices) -> None:
         notices.add(
             f"{discounted.total():,} judgements had no weight, as they look blind or copied: by {names}"
         )
-    if LEARNER in silver.untested_detectors:
-        notices.add("the learner did not vote, as it was no help or too few sentences have two judgements")
-    for name in sorted(set(silver.untested_detectors) - {LEARNER}):
+    for name in silver.untested_detectors:
         notices.add(
             f'the detector "{name}" had no say beside people; '
             "it must do nearly as well as one of them on 10 checks, or on 20 sentences with two judgements"

@@ -9,9 +9,13 @@ def default_encoder(language: str) -> str:
     return ENGLISH_ENCODER if language == "en" else MULTILINGUAL_ENCODER
 
 
+def with_download_size(encoder: str) -> str:
+    return f"{encoder} ({DOWNLOAD_MEGABYTES[encoder]} MB)" if encoder in DOWNLOAD_MEGABYTES else encoder
+
+
 register(
     "quick",
     Kind(
-        f"{__name__}.model", "learns from few sentences; about a minute", takes_encoder=True, needs_dev=False
+        f"{__name__}.model", "learns from few sentences; under a minute", takes_encoder=True, needs_dev=False
     ),
 )

@@ -1,6 +1,7 @@
 """A small head that scores spans from a frozen encoder's token vectors and attention links."""
 
 import math
+import random
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,7 @@ from spans import InputError, Sentence
 
 RECIPE = Recipe(epochs=10, patience=10, minibatch_tokens=300, learning_rate=2e-3, weight_decay=0.05)
 _FEWEST_STEPS_PER_EPOCH, _MOST_STEPS_PER_EPOCH = 10, 50
+_MOST_WIDTH = 100  # Memory grows with a sentence's length times this.
 _HIDDEN, _VECTOR_DROPOUT, _LINK_DROPOUT = 48, 0.7, 0.2
 # Labels are scored by a linear map, which would overfit at the pace of the other layers.
 _LABEL_SCALE = 0.1
@@ -49,7 +51,8 @@ class QuickNetwork(Network[Tensor]):
     def forward(self, minibatch: list[Tensor], spans: Spans) -> Tensor:
         """(spans, 1 + labels): the log odds of being marked, and then each label's score."""
         size, links = self.settings["size"], self.settings["links"]
-        vectors, offsets, strengths = torch.cat(minibatch).to(self.device).split([size, links, links], dim=1)
+        stored = torch.cat(minibatch).to(self.device)
+        vectors, offsets, strengths = torch.split(stored, [size, links, links], dim=1)
         # bfloat16 about halves the time of training, but only on a CPU that has instructions for it.
         is_halved = self.training and _HAS_BFLOAT16 and self.device.type == "cpu"
         dtype = torch.bfloat16 if is_halved else torch.float32
@@ -112,7 +115,7 @@ def _inward_links(offsets: Tensor, strengths: Tensor, spans: Spans) -> Tensor:
         return torch.cat([opening.index_select(0, spans.first), closing.index_select(0, spans.last)], dim=1)
 
     depth = by_span(offsets, depth_before, -offsets, depth_after).view(torch.uint8)
-    width = spans.width.clamp(max=127).to(torch.uint8)[:, None]
+    width = spans.width.to(torch.uint8)[:, None]
     return by_span(strengths, before, strengths, after) * (depth < width)
 
 
@@ -120,6 +123,7 @@ def train(training: Training) -> QuickNetwork:
     name = training.encoder or default_encoder(training.language)
     name = str(Path(name).resolve()) if Path(name).is_dir() else name
     encoder = frozen_encoder(name)
+    training = _without_surplus(training)
     tokens = sum(len(sentence.tokens) for sentence in training.train)
     settings = {
         "boost": max(math.log(_SMALL_CORPUS_TOKENS / tokens), 0),
@@ -127,13 +131,30 @@ def train(training: Training) -> QuickNetwork:
         "fingerprint": encoder.fingerprint,
         "size": encoder.size,
         "links": encoder.links,
-        "max_width": choose_max_width(training.train),
+        "max_width": min(choose_max_width(training.train), _MOST_WIDTH),
     }
     encoded = encoder.encode(training.train, lambda: training.report(TrainingProgress(0, 1, 1)))
     # A small corpus is learned sooner. Its steps grow with the square root of its tokens.
     steps = round(math.sqrt(tokens) / 2)
     recipe = replace(RECIPE, steps_per_epoch=min(max(steps, _FEWEST_STEPS_PER_EPOCH), _MOST_STEPS_PER_EPOCH))
     return fit(lambda: QuickNetwork(settings, training.scheme.labels), training, recipe, encoded)
+
+
+def _without_surplus(training: Training) -> Training:
+    """Draw only as many sentences as training will read, so a large corpus costs no more time or memory."""
+    wanted = (training.epochs or RECIPE.epochs) * _MOST_STEPS_PER_EPOCH * RECIPE.minibatch_tokens
+    given, kept = training.train, []
+    order = random.Random(training.seed).sample(range(len(given)), len(given))
+    # One sentence with spans goes first, in case they are rare.
+    order.insert(0, order.pop(next(at for at, index in enumerate(order) if given[index].gold)))
+    for index in order:
+        if wanted <= 0:
+            break
+        kept.append(index)
+        wanted -= len(given[index].tokens)
+    kept.sort()
+    soft_targets = training.soft_targets and [training.soft_targets[index] for index in kept]
+    return replace(training, train=[given[index] for index in kept], soft_targets=soft_targets)
 
 
 def load(folder: Path, settings: dict[str, Any], scheme: Scheme) -> QuickNetwork:
