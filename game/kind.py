@@ -34,8 +34,9 @@ from game.learner import scheduling
 from game.learner import state as learner_state
 from game.learner.status import status_of
 from game.models import Seat
-from game.results import aggregating, exporting, figures, importing
-from game.scores import leaderboard, progress, settling
+from game.results import aggregating, engagement, exporting, figures, importing
+from game.rounds import sets
+from game.scores import history, leaderboard, progress, settling
 from spans import Sentence, formats
 
 _NAME_LABELS = ("PER", "LOC", "ORG", "MISC")
@@ -146,12 +147,14 @@ class SpanKind(TaskKind):
             if not (report := context["report"]):
                 return live
             return live | {
+                "tutorial": engagement.tutorial_counts(task),
                 "days_left": days_left(task, report.data),
                 "outlook": outlook(task, report.data, request.GET.get("goal", "")),
             }
         if page == "task_settings":
             checks = Item.objects.checks().filter(task=task)[:1000].count()
-            return {"checks": checks, "steps": tutorial.items_of(task)[: tutorial.MOST_STEPS].count()}
+            own_steps = tutorial.items_of(task)[: tutorial.MOST_STEPS].count()
+            return {"checks": checks, "steps": own_steps, "borrows_tutorial": tutorial.is_borrowed(task)}
         return {}
 
     def personal_data(self, player: Player) -> dict[str, Any]:
@@ -161,4 +164,10 @@ class SpanKind(TaskKind):
         personal_data.erase(player)
 
     def profile_context(self, player: Player, today: date) -> dict[str, Any]:
-        return {"profile": progress.profile(player, today)}
+        # The template calls these, so asking only whether someone has played does not pay for them.
+        past = {
+            "ranks": lambda: history.ranks(player),
+            "changes": lambda: history.changes(player, KIND),
+            "rounds": lambda: history.past_rounds(history.past_seats(player)[: sets.SIZE]),
+        }
+        return {"profile": progress.profile(player, today), "history": past}

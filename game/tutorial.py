@@ -1,6 +1,7 @@
-"""A task's tutorial: its tutorial items in order, and what to say of a wrong mark."""
+"""A task's tutorial: its own tutorial items or else the demo's, and what to say of a wrong mark."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from django.db import transaction
@@ -11,8 +12,10 @@ from corpora.crowd import trust
 from corpora.items.loading import as_played, sentence_of
 from corpora.models import Enrolment, Item, Player, Task
 from corpora.results.adjudication import MOST_TUTORIAL_STEPS
-from game.rounds.table import board_of
-from spans import Sentence, Span
+from game import demo
+from game.rounds import sets
+from game.rounds.table import rules_of
+from spans import Sentence, Span, formats
 from spans.mistakes import Kind, diagnose
 
 # A tutorial is short, even if a whole corpus was given its role.
@@ -43,15 +46,37 @@ def items_of(task: Task) -> QuerySet[Item]:
 
 
 def is_due(task: Task, player: Player) -> bool:
-    return not Enrolment.objects.filter(task=task, player=player).exists() and items_of(task).exists()
+    """Whether the player must finish or skip the tutorial before they play. A borrowed one is never due."""
+    return not _is_over(task, player) and items_of(task).exists()
+
+
+def is_borrowed(task: Task) -> bool:
+    """An English noun-phrase task without a tutorial of its own uses the demo's."""
+    return task.seeks_noun_phrases and task.corpus.language == "en" and not items_of(task).exists()
+
+
+def exists(task: Task) -> bool:
+    return is_borrowed(task) or items_of(task).exists()
+
+
+def is_offered(task: Task, player: Player) -> bool:
+    """Whether the board invites the player to the borrowed tutorial."""
+    return is_borrowed(task) and not _is_over(task, player) and sets.progress_of(task, player).is_newcomer
+
+
+def begin(task: Task, player: Player) -> None:
+    """Record that the player opened the tutorial, so that the dashboard can say how many finish it."""
+    Enrolment.objects.get_or_create(task=task, player=player, defaults={"finished_tutorial": None})
 
 
 @transaction.atomic
 def enrol(task: Task, player: Player, *, finished: bool) -> None:
     """Record that the player finished or skipped the tutorial. A later skip does not undo finishing."""
-    Enrolment.objects.get_or_create(task=task, player=player, defaults={"finished_tutorial": finished})
+    if exists(task):
+        begin(task, player)
+    own = Enrolment.objects.filter(task=task, player=player)
+    own.exclude(finished_tutorial=True).update(finished_tutorial=finished)
     if finished:
-        Enrolment.objects.filter(task=task, player=player).update(finished_tutorial=True)
         trust.retrained(task, player)
 
 
@@ -59,20 +84,31 @@ def steps(task: Task) -> list[dict[str, Any]]:
     """The tutorial's steps. They include the answers, so that a right mark can glint at once."""
     return [
         {
-            "id": item.pk,
+            "id": step_id,
             "tokens": sentence.tokens,
             "spaces": sentence.spaces,
             "gold": sentence.gold,
-            "hint": item.hint or str(sentence.extra.get("hint") or ""),
+            "hint": str(sentence.extra.get("hint") or ""),
         }
-        for item in items_of(task)[:MOST_STEPS]
-        for sentence in [_lesson(task, item)]
+        for step_id, sentence in lessons(task).items()
     ]
 
 
-def explain(task: Task, item: Item, mark: Span) -> dict[str, Any]:
+def lessons(task: Task) -> dict[int, Sentence]:
+    """Each step's sentence, with its answer and its hint. The key is the id of the step."""
+    if not is_borrowed(task):
+        return {item.pk: _lesson(task, item) for item in items_of(task)[:MOST_STEPS]}
+    # A flat task omits the steps that teach nesting.
+    return {
+        number: sentence
+        for number, sentence in enumerate(_demo_lessons())
+        if len(rules_of(task).playable(sentence.gold or ())) == len(sentence.gold or ())
+    }
+
+
+def explain(task: Task, sentence: Sentence, mark: Span) -> dict[str, Any]:
     """What is wrong with the mark, and the span that was meant."""
-    sentence, mark = _lesson(task, item), board_of(task, item).relabelled(mark)
+    mark = rules_of(task).relabelled(mark)
     mistake = diagnose(sentence, mark, sentence.gold or ())
     if mistake is None:
         return {"kind": None, "message": "", "meant": mark}
@@ -88,9 +124,21 @@ def explain(task: Task, item: Item, mark: Span) -> dict[str, Any]:
     return {"kind": kind, "message": message % words, "meant": mistake.meant}
 
 
+def _is_over(task: Task, player: Player) -> bool:
+    return Enrolment.objects.filter(task=task, player=player, finished_tutorial__isnull=False).exists()
+
+
+@cache
+def _demo_lessons() -> list[Sentence]:
+    """From the shipped file, as the demo task may have been changed or deleted."""
+    return [sentence for sentence in formats.read(demo.FILE) if sentence.role == "tutorial"]
+
+
 def _lesson(task: Task, item: Item) -> Sentence:
     """The step's sentence and answer. It has a parse only where advice about noun phrases applies."""
     sentence = sentence_of(item)
-    gold = board_of(task, item).playable(as_played(task, item.known_answer() or []))
+    if item.hint:
+        sentence.extra["hint"] = item.hint
+    gold = rules_of(task).playable(as_played(task, item.known_answer() or []))
     playable = [span for span in gold if span.label in (task.labels or [""])]
     return replace(sentence, gold=playable, parse=sentence.parse if task.seeks_noun_phrases else None)

@@ -25,6 +25,8 @@ urlpatterns = [
     path("play/<slug:slug>/rounds/<int:round_id>/neighbours/", views.neighbours, name="neighbours"),
     path("play/<slug:slug>/rounds/<int:round_id>/flag/", views.flag, name="flag"),
     path("play/<slug:slug>/rounds/<int:round_id>/appeals/", appeal_views.of_round, name="appeals"),
+    path("play/<slug:slug>/rounds/<int:round_id>/story/", views.story, name="story"),
+    path("accounts/me/rounds/", views.past_rounds, name="past-rounds"),
     path("accounts/me/appeals/withdraw/", appeal_views.withdraw, name="withdraw-appeal"),
     task_path("evaluation/", evaluation_views.evaluation, "evaluation"),
     task_path("evaluation/report.html", evaluation_views.evaluation_file, "evaluation-file"),

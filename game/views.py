@@ -9,23 +9,27 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from corpora.crowd import judging, trust
 from corpora.crowd.access import Entry
 from corpora.crowd.pages import PlayerRequest, detour_page, known_player, player_of, player_page
+from corpora.crowd.players import find_player
 from corpora.items import documents
-from corpora.models import Flag, Player, Task, Trust
+from corpora.models import Flag, Item, Player, Task, Trust
 from corpora.revising import replacing
 from game import KIND, tutorial
 from game.models import Seat
-from game.scores import leaderboard, progress
+from game.scores import history, leaderboard, progress
 from game.sockets import protocol
+from research.console.paging import number_in, page_of
 from spans import Span
 
 game_page = partial(player_page, kind=KIND)
 
 _NEIGHBOURS = 2
+_STORY_PAGE = 40  # In sentences.
 
 
 def play(request: PlayerRequest, task: Task) -> HttpResponse:
@@ -38,7 +42,9 @@ def play(request: PlayerRequest, task: Task) -> HttpResponse:
         return _tutorial_page(request, task)
     preview = request.entry == Entry.PREVIEW
     context = {"task": task, "room": room, "preview": preview, "reasons": Flag.Reason.choices}
-    return render(request, "game/play.html", context | {"has_tutorial": tutorial.items_of(task).exists()})
+    offers_tutorial = not (room or request.visitor.batch) and tutorial.is_offered(task, player)
+    context |= {"has_tutorial": tutorial.exists(task), "offers_tutorial": offers_tutorial}
+    return render(request, "game/play.html", context)
 
 
 @game_page
@@ -53,10 +59,14 @@ def invite(request: PlayerRequest, task: Task) -> HttpResponse:
 @game_page
 @require_http_methods(["GET", "HEAD", "POST"])
 def learn(request: PlayerRequest, task: Task) -> HttpResponse:
-    """Show the tutorial, or the guidelines if there is none. A POST records that it is over."""
+    """Show the tutorial, or the guidelines if there is none. A POST records that it has begun or is over."""
+    if "begun" in request.POST:
+        if tutorial.exists(task):
+            tutorial.begin(task, player_of(request))
+        return HttpResponse(status=204)
     if request.method == "POST":
         tutorial.enrol(task, player_of(request), finished="finished" in request.POST)
-    elif tutorial.items_of(task).exists():
+    elif tutorial.exists(task):
         return _tutorial_page(request, task)
     else:
         return render(request, "game/reminder.html", {"task": task})
@@ -66,14 +76,15 @@ def learn(request: PlayerRequest, task: Task) -> HttpResponse:
 @game_page
 @require_safe
 def explain(request: PlayerRequest, task: Task, item_id: int) -> HttpResponse:
-    item = get_object_or_404(tutorial.items_of(task), pk=item_id)
+    if (sentence := tutorial.lessons(task).get(item_id)) is None:
+        raise Http404
     try:
         mark = Span(int(request.GET["start"]), int(request.GET["end"]), request.GET.get("label", ""))
     except (KeyError, ValueError):
         return HttpResponseBadRequest("start and end must be whole numbers")
-    if not 0 <= mark.start < mark.end <= len(item.sentence.tokens):
+    if not 0 <= mark.start < mark.end <= len(sentence.tokens):
         return HttpResponseBadRequest("that span is not in this sentence")
-    return JsonResponse(tutorial.explain(task, item, mark))
+    return JsonResponse(tutorial.explain(task, sentence, mark))
 
 
 @game_page
@@ -89,14 +100,26 @@ def labels(request: PlayerRequest, task: Task) -> HttpResponse:
 @require_safe
 def neighbours(request: PlayerRequest, task: Task, round_id: int) -> HttpResponse:
     """The text as it is now, even if the sentence has been corrected during the round."""
-    played = own_seat(request, task, round_id).item
-    current = list(replacing.current_versions(played.pk).select_related("sentence")) or [played]
+    current = _as_it_is_now(own_seat(request, task, round_id).item)
     before = documents.items_before(current[0]).select_related("sentence")[:_NEIGHBOURS]
     after = documents.items_after(current[-1]).select_related("sentence")[:_NEIGHBOURS]
     parts = {"before": list(before)[::-1], "sentence": current, "after": list(after)}
     return JsonResponse(
         {name: "".join(item.sentence.text for item in items) for name, items in parts.items()}
     )
+
+
+@game_page
+@require_safe
+def story(request: PlayerRequest, task: Task, round_id: int) -> HttpResponse:
+    """A page of the document's text before the round's sentence. `skip` counts the sentences sent so far."""
+    seat, skip = own_seat(request, task, round_id), number_in(request.GET.get("skip"))
+    if not seat.round.story:
+        raise Http404
+    before = documents.items_before(_as_it_is_now(seat.item)[0]).values_list("sentence__text", flat=True)
+    texts = list(before[skip : skip + _STORY_PAGE + 1])
+    page = texts[:_STORY_PAGE]
+    return JsonResponse({"text": "".join(page[::-1]), "sentences": len(page), "more": len(texts) > len(page)})
 
 
 @game_page
@@ -126,6 +149,18 @@ def between_rounds(request: PlayerRequest, task: Task) -> HttpResponse:
         "news": progress.take_news(player),
     }
     return render(request, "game/_between_rounds.html", context | _standings(request, task, player))
+
+
+@require_safe
+@never_cache
+def past_rounds(request: HttpRequest) -> HttpResponse:
+    player = find_player(request.session, request.user)
+    page = page_of(request, history.past_seats(player) if player else Seat.objects.none())
+    return render(request, "game/past_rounds.html", {"page": page, "rounds": history.past_rounds(page.rows)})
+
+
+def _as_it_is_now(played: Item) -> list[Item]:
+    return list(replacing.current_versions(played.pk).select_related("sentence")) or [played]
 
 
 def _standings(request: HttpRequest, task: Task, player: Player | None) -> dict[str, Any]:

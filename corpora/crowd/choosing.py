@@ -1,7 +1,8 @@
-"""Choose the next item to deal. Each query here is a look-up on an index, however large the task."""
+"""Choose the next item to deal. Each query here follows an index, however large the task."""
 
+import json
 import random
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from django.db.models import Exists, OuterRef
@@ -15,13 +16,26 @@ from corpora.models.items import Items
 
 _ITEM = sql.Columns(Item, "i", without=UNUSED_IN_PLAY)
 _IN_PLAY, _CHECK = (f"status = '{status}'" for status in (Item.Status.IN_PLAY, Item.Status.CHECK))
+# The "||" keeps the query planner off the indexes on status, so that it reads the one on position.
+_IN_PLAY_IN_ORDER = f"status || '' = '{Item.Status.IN_PLAY}'"
+_HAS_ROOM = "NOT confident AND claims <= %s"
+_TOKENS = "(SELECT tokens FROM corpora_sentence WHERE id = i.sentence_id)"
+_LAST_IN_PLAY = f"""
+SELECT position FROM corpora_item
+WHERE task_id = %s AND id + 0 <= %s AND position >= %s AND position < %s AND {_IN_PLAY_IN_ORDER}
+ORDER BY position DESC LIMIT 1
+"""
+_PAST_THE_END = 2**63 - 1
+_MOST_AVOIDED = 50  # In one search.
 
 
 class Unseen:
-    """The live items that none of these players has seen."""
+    """The live items that none of these players has seen, less any whose tokens `avoid` returns true for."""
 
-    def __init__(self, task: Task, players: Collection[Player]) -> None:
-        self._task = task
+    def __init__(
+        self, task: Task, players: Collection[Player], avoid: Callable[[list[str]], bool] | None = None
+    ) -> None:
+        self._task, self._avoid = task, avoid
         tables = [Judgement._meta.db_table, *(model._meta.db_table for model in kinds.of(task).seen_in)]
         # "id + 0" and the scalar subqueries force the query planner to use the intended index. It expects
         # "< 1" to match often, so it reads that index in order and stops at the first match.
@@ -40,16 +54,34 @@ class Unseen:
         """
         rule, values = _IN_PLAY, []
         if votes:
-            rule, values = (
-                f"{rule} AND NOT confident AND claims <= %s",
-                [self._task.judgements_wanted - votes],
-            )
+            rule, values = f"{rule} AND {_HAS_ROOM}", [self._task.judgements_wanted - votes]
             if self._task.is_adaptive:
                 return self._first(f"{rule} AND priority > 0 ORDER BY priority DESC, id", *values)
         for nearest in sorted(range(Item.POOLS), key=lambda other: (abs(other - pool), -other)):
             if item := self._first(f"{rule} AND pool = %s ORDER BY claims DESC, id", *values, nearest):
                 return item
         return None
+
+    def next_in_story(self, votes: int, start: int) -> Item | None:
+        """Like `needing_votes`, but the first in corpus order from the position `start` on."""
+        rule, values = f"{_IN_PLAY_IN_ORDER} AND position >= %s", [start]
+        if votes:
+            rule, values = f"{rule} AND {_HAS_ROOM}", [start, self._task.judgements_wanted - votes]
+        return self._first(f"{rule} ORDER BY position, id", *values)
+
+    def check_leading_to(self, item: Item | None, start: int) -> Item | None:
+        """The first of the checks that stand directly before the item, from the position `start` on.
+
+        Without an item, those are the checks that end the corpus, if `start` has reached them.
+        Of a long row of checks only the last few count, or a file of checks would hold up every player.
+        """
+        task, end = self._task, item.position if item else _PAST_THE_END
+        in_play = sql.first(_LAST_IN_PLAY, task.pk, task.last_live_item, start, end)
+        if item is None and in_play not in (None, start):
+            return None
+        rule = f"{_CHECK} AND position >= %s AND position < %s ORDER BY position DESC"
+        row = self._some(rule, trust.FEWEST_CHECKS, start if in_play is None else in_play, end)
+        return row[-1] if row else None
 
     def check_like(self, replaced: Item | None) -> Item | None:
         """The check most like the item that it replaces: judged before or not, then by pool and position."""
@@ -62,11 +94,22 @@ class Unseen:
 
     def checks(self, most: int) -> list[Item]:
         """Some checks, the least used first."""
-        statement = f"SELECT {_ITEM} {self._from} AND {_CHECK} ORDER BY judged, id LIMIT %s"
-        return [_ITEM.take(iter(row)) for row in sql.rows(statement, *self._values, most)]
+        return self._some(f"{_CHECK} ORDER BY judged, id", most)
 
     def _first(self, rule: str, *values: Any) -> Item | None:
-        return _ITEM.first(f"{self._from} AND {rule}", *self._values, *values)
+        found = self._some(rule, 1, *values)
+        if self._avoid and not found:
+            found = self._some(rule, _MOST_AVOIDED, *values)
+        return found[0] if found else None
+
+    def _some(self, rule: str, most: int, *values: Any) -> list[Item]:
+        """Those of the first so many items that are not to be avoided."""
+        tokens = _TOKENS if self._avoid else "NULL"
+        statement = f"SELECT {tokens}, {_ITEM} {self._from} AND {rule} LIMIT {most}"
+        rows = sql.rows(statement, *self._values, *values)
+        return [
+            _ITEM.take(iter(row[1:])) for row in rows if not (self._avoid and self._avoid(json.loads(row[0])))
+        ]
 
 
 def wanting_detection(task: Task, detector: str, ahead: int) -> Iterator[Items]:
@@ -79,6 +122,8 @@ def wanting_detection(task: Task, detector: str, ahead: int) -> Iterator[Items]:
     in_play = items.filter(status=Item.Status.IN_PLAY)
     if task.is_adaptive:
         queues = [in_play.filter(priority=Item.UNJUDGED).order_by("pk")[: ahead * Item.POOLS]]
+    elif task.is_story:
+        queues = [in_play.filter(claims=0).after(None)[: ahead * Item.POOLS]]
     else:
         queues = [in_play.filter(pool=pool, claims=0).order_by("pk")[:ahead] for pool in range(Item.POOLS)]
     yield Item.objects.filter(

@@ -10,7 +10,7 @@ _TASK, _PLAYER = (
     sql.Columns(Task, "t", without=("guidelines", "label_guide", "encoder")),
     sql.Columns(Player, "p"),
 )
-UNUSED_IN_PLAY = ("position", "gold_source", "hint", "replacement")
+UNUSED_IN_PLAY = ("gold_source", "hint", "replacement")
 _ITEM = sql.Columns(Item, "i", without=UNUSED_IN_PLAY)
 _SENTENCE = sql.Columns(Sentence, "s", without=("parse", "extra", "source", "digest"))
 _DETECTION = f"""
@@ -43,6 +43,11 @@ def item_with_sentence(item_id: int) -> Item | None:
     item = _ITEM.take(values)
     item.sentence = _SENTENCE.take(values)
     return item
+
+
+def position(item_id: int) -> int | None:
+    found: int | None = sql.first("SELECT position FROM corpora_item WHERE id = %s", item_id)
+    return found
 
 
 def silver(task: Task, item: Item, least_judgements: int) -> list[Any] | None:

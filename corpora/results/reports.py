@@ -17,7 +17,12 @@ from spans.batches import batched
 def react(event: Event) -> None:
     """Any change makes the task's reports out of date. A new judgement does so through the task's count."""
     if not isinstance(event, JudgementStored):
-        Task.objects.filter(pk=event.task.pk).update(report_revision=F("report_revision") + 1)
+        mark_out_of_date(event.task)
+
+
+def mark_out_of_date(task: Task) -> None:
+    """This locks the task's row, so call it last in a transaction."""
+    Task.objects.filter(pk=task.pk).update(report_revision=F("report_revision") + 1)
 
 
 def latest(task: Task, name: str, now: datetime) -> tuple[Report | None, Job | None]:

@@ -18,6 +18,7 @@ from corpora.items.loading import LoadedItem, as_played, load_items
 from corpora.models import Annotator, Item, Judgement, Task, Trust
 from corpora.models.people import FIRST_VERSION
 from corpora.results.reports import save_annotators
+from game.results import engagement
 from spans.mistakes import diagnose
 
 EVALUATION = "evaluation"
@@ -90,6 +91,7 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
         "agreement": agreement_of(shared),
         "agreement_with_suspects": agreement_of(exported),
         "calibration": calibration.summary(),
+        "engagement": engagement.measure(task),
         **_activity(task, timezone.now().date()),
     }
 
@@ -105,22 +107,14 @@ def _current_judgements(task: Task) -> QuerySet[Judgement]:
 
 
 def _activity(task: Task, today: date) -> dict[str, Any]:
-    """Judgements by day, and returning players. Imported judgements have no real dates, and are left out."""
+    """Judgements by day. Imported judgements have no real dates, and are left out."""
     played = _current_judgements(task).filter(player__imported_into=None)
     given = Count(FIRST_VERSION, distinct=True)  # The halves of a split sentence were judged only once.
-    by_day, days_of = Counter[date](), Counter[int]()
-    for player, day, count in (
-        played.values_list("player", TruncDate("created_at")).annotate(count=given).iterator()
-    ):
-        by_day[day] += count
-        days_of[player] += 1
+    by_day = Counter[date](dict(played.values_list(TruncDate("created_at")).annotate(count=given)))
     days = [today - timedelta(days=back) for back in reversed(range(DAYS_PLOTTED))]
-    loyalty = Counter(min(count, 5) for count in days_of.values())
     return {
         "days": [(f"{day.day} {day:%b}", by_day[day]) for day in days],
         "last_week": sum(by_day[day] for day in days[-7:]),
-        "loyalty": [loyalty[count] for count in range(1, 6)],
-        "returned": len(days_of) - loyalty[1],
     }
 
 

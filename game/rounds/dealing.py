@@ -1,10 +1,10 @@
 """Give a player their next round: with a person if one is waiting, and otherwise with a bot."""
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from django.db import transaction
 
@@ -13,9 +13,10 @@ from corpora.crowd.batches import Detour
 from corpora.crowd.choosing import Unseen
 from corpora.db import sql
 from corpora.items import lookups
-from corpora.models import Batch, Corpus, Item, Player, Task
+from corpora.models import Batch, Corpus, Player, Task
 from game.models import Round, Seat
-from game.rounds import bots, presence, sets
+from game.rounds import bots, picking, presence, sets
+from game.rounds.picking import Pick, Players
 from spans.span import scored_to_rows
 
 # How long to wait for a partner. With the deal itself, that is under five seconds.
@@ -37,8 +38,6 @@ WHERE player_id = %s AND task_id = %s AND (SELECT room FROM game_round WHERE id 
 ORDER BY finished_at DESC LIMIT 1
 """
 
-Players: TypeAlias = Mapping[Player, sets.SetProgress]
-
 
 class Deal(NamedTuple):
     """A round, a time to ask again, or a detour. All are `None` if the player has seen every item."""
@@ -46,14 +45,6 @@ class Deal(NamedTuple):
     round_id: int | None = None
     wait_until: datetime | None = None
     detour: Detour | None = None
-
-
-class Pick(NamedTuple):
-    """An item with room for so many votes. `replaced` is the item that a check replaces."""
-
-    item: Item
-    votes: int
-    replaced: Item | None = None
 
 
 def deal(task: Task, player: Player, now: datetime, rng: random.Random, room: str = "") -> Deal:
@@ -89,7 +80,7 @@ def deal_paid(task: Task, batch: Batch, now: datetime, rng: random.Random) -> De
         if has_run_out and not batches.cut_qualification_short(task, batch, now):
             return Deal(detour=Detour.STUDY)
         is_due = batch.is_qualifying or choosing.check_is_due(task, record, rng)
-        if pick := _leased(task, alone, now, lambda: _pick_paid(task, batch, check=is_due)):
+        if pick := _leased(task, alone, now, lambda: picking.pick_paid(task, batch, check=is_due)):
             # In a qualification a glint would say which marks to keep.
             bot, glints = _bot(task, pick, rng), not batch.is_qualifying
             return _start(task, pick, alone, bot, now, paid=True, glints=glints)
@@ -104,7 +95,7 @@ def deal_preview(task: Task, player: Player, now: datetime, rng: random.Random) 
         if round_id := unfinished_round(task, player, preview=True):
             return Deal(round_id)
         alone = {player: sets.progress_of(task, player)}
-        if (pick := _pick(task, alone, check=False)) is None:
+        if (pick := picking.pick(task, alone, check=False)) is None:
             return Deal()
         return _start(task, pick._replace(votes=0), alone, _bot(task, pick, rng), now, preview=True)
 
@@ -134,18 +125,19 @@ def _deal_once(
     alone, check = {player: sets.progress_of(task, player)}, choosing.check_is_due(task, record, rng)
     if paired := _pair(task, alone, met, room, now, check=check):
         return paired
-    if _pick(task, alone, check=False) is None:
+    if picking.pick(task, alone, room, check=False) is None:
         return Deal()
     if room:
         presence.set_wait(task, [player], now + FRIEND_PATIENCE, now)
         # A friend who is here and was not paired has no new sentence in common with this player.
         return Deal() if len(met) > 1 else Deal(wait_until=now + FRIEND_PATIENCE / 2)
-    if until is None and presence.anyone_else_playing(task, player, now):
+    # In a story everyone is at a place of their own, so there is no partner to wait for.
+    if until is None and not task.is_story and presence.anyone_else_playing(task, player, now):
         presence.set_wait(task, [player], until := now + PATIENCE, now)
     # A later deadline is left over from a room.
     if until and now < until <= now + 2 * PATIENCE:
         return Deal(wait_until=until)
-    pick = _leased(task, alone, now, lambda: _pick(task, alone, check=check))
+    pick = _leased(task, alone, now, lambda: picking.pick(task, alone, check=check))
     return _start(task, pick, alone, _bot(task, pick, rng), now) if pick else Deal()
 
 
@@ -156,7 +148,7 @@ def _pair(
     while len(met) <= _PARTNERS_TRIED and (other := presence.hold_partner(task, room, now, but=met)):
         met.append(other)
         pair = {other: sets.progress_of(task, other), **alone}
-        if pick := _leased(task, pair, now, partial(_pick, task, pair, check=check)):
+        if pick := _leased(task, pair, now, partial(picking.pick, task, pair, room, check=check)):
             return _start(task, pick, pair, bots.Bot(Round.Opponent.HUMAN, {}), now, room=room)
     return None
 
@@ -166,29 +158,6 @@ def _leased(task: Task, players: Players, now: datetime, choose: Callable[[], Pi
     while (pick := choose()) and not assignments.lease(task, pick.item, list(players)[: pick.votes], now):
         pass
     return pick
-
-
-def _pick(task: Task, players: Players, *, check: bool) -> Pick | None:
-    """An item new to them all, with room for as many of their votes as possible, or else just for fun.
-
-    Its difficulty follows their position in the set. A check takes all their votes, so it replaces only an
-    item that would too.
-    """
-    unseen, pool = Unseen(task, players), min(len(each.outcomes) for each in players.values())
-    for votes in range(len(players), -1, -1):
-        if item := unseen.needing_votes(votes, pool):
-            alike = unseen.check_like(item) if check and votes == len(players) else None
-            return Pick(alike, votes, item) if alike else Pick(item, votes)
-    last_resort = unseen.check_like(None)
-    return Pick(last_resort, len(players)) if last_resort else None
-
-
-def _pick_paid(task: Task, batch: Batch, *, check: bool) -> Pick | None:
-    unseen = Unseen(task, [batch.player])
-    if (item := unseen.needing_votes(pool=batch.done % Item.POOLS)) is None:
-        return None
-    alike = unseen.check_like(None if batch.is_qualifying else item) if check else None
-    return Pick(alike, 1, item) if alike else Pick(item, 1)
 
 
 def _bot(task: Task, pick: Pick, rng: random.Random) -> bots.Bot:
@@ -220,12 +189,13 @@ def _start(
         preview=preview,
         paid=paid,
         glints=task.glints and glints,
+        story=task.is_story and not paid,
         started_at=now,
     )
     sql.create(round)
-    for index, (player, set_progress) in enumerate(players.items()):
+    for index, (player, progress) in enumerate(players.items()):
         seat = Seat(round_id=round.pk, player_id=player.pk, item_id=pick.item.pk, task_id=task.pk)
-        seat.votes, (seat.set_outcomes, seat.streak) = index < pick.votes, set_progress
+        seat.votes, seat.set_outcomes, seat.streak = index < pick.votes, progress.outcomes, progress.streak
         sql.create(seat)
     presence.set_wait(task, players, None, now)
     return Deal(round.pk)

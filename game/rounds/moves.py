@@ -8,6 +8,7 @@ from django.db import transaction
 from corpora.crowd import assignments, batches, judging
 from corpora.db import sql
 from corpora.models import Batch, Player, Task
+from corpora.results import reports
 from game import rules
 from game.models import Move
 from game.rounds import finishing
@@ -63,6 +64,8 @@ def make_move(
         if move.span is None and (me.seat.votes or batch) and not _vote(table, batch, now):
             me.seat.votes = False
             sql.update(me.seat, "votes")
+        if move.action == Action.DONE and not me.seat.votes:
+            reports.mark_out_of_date(task)  # The dashboard counts rounds that make no judgement too.
         return table
 
 

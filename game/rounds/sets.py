@@ -13,23 +13,24 @@ from game.rules import Outcome
 # An item's pool is its difficulty. A set has one round from each pool, the shortest sentences first.
 SIZE = Item.POOLS
 
-_LAST_SEAT = """
+_LAST_SEATS = f"""
 SELECT set_outcomes, streak FROM game_seat
 WHERE player_id = %s AND finished_at IS NOT NULL AND task_id = %s
-ORDER BY finished_at DESC, id DESC LIMIT 1
+ORDER BY finished_at DESC, id DESC LIMIT {SIZE}
 """
 
 
 class SetProgress(NamedTuple):
     outcomes: list[str]  # Of the present set.
     streak: int
+    is_newcomer: bool = False  # They have played fewer rounds of the task than make a set.
 
 
 def progress_of(task: Task, player: Player) -> SetProgress:
     """The player's set and streak before their next round."""
-    for outcomes, streak in sql.rows(_LAST_SEAT, player.pk, task.pk):
-        return SetProgress(played if len(played := json.loads(outcomes)) < SIZE else [], streak)
-    return SetProgress([], 0)
+    latest = sql.rows(_LAST_SEATS, player.pk, task.pk)
+    played, streak = (json.loads(latest[0][0]), latest[0][1]) if latest else ([], 0)
+    return SetProgress(played if len(played) < SIZE else [], streak, is_newcomer=len(latest) < SIZE)
 
 
 def finished_seats(task: Task, player: Player) -> QuerySet[Seat]:

@@ -39,6 +39,11 @@ def week_of(moment: datetime) -> int:
     return 100 * year + week
 
 
+def counts(seat: Seat) -> bool:
+    """No board counts previews, paid work or friends, who could collude."""
+    return not (seat.round.friendly or seat.round.preview or seat.round.paid)
+
+
 def record(seat: Seat) -> None:
     """Add a finished seat."""
     if (seat.outcome == Outcome.SKIPPED and not seat.points) or lookups.is_erased(seat.player_id):
@@ -85,11 +90,14 @@ def line_of(task: Task, player: Player, period: int = ALL_TIME) -> Line | None:
     return Line(1 + _board(task, period).filter(points__gt=standing.points).count(), standing)
 
 
+def size(task: Task, period: int = ALL_TIME) -> int:
+    return _board(task, period).count()
+
+
 def _board(task: Task, period: int) -> QuerySet[Standing]:
     return Standing.objects.filter(task=task, period=period).select_related("player")
 
 
 def _periods(seat: Seat) -> list[int]:
-    """The boards that count this seat. None counts previews, paid work or friends, who could collude."""
-    counts = not (seat.round.friendly or seat.round.preview or seat.round.paid)
-    return [ALL_TIME, week_of(seat.finished_at)] if counts and seat.finished_at else []
+    """The boards that count this seat."""
+    return [ALL_TIME, week_of(seat.finished_at)] if counts(seat) and seat.finished_at else []

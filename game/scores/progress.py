@@ -12,6 +12,7 @@ from corpora.models import Player, Task
 from game.models import Seat
 from game.rounds import sets
 from game.rules import Outcome
+from game.scores import leaderboard
 from spans.batches import batched
 from spans.span import spans_from_rows
 
@@ -32,20 +33,27 @@ class LatestSet(NamedTuple):
         return self.outcomes.count(Outcome.WON)
 
     @property
+    def contested(self) -> int:
+        """The rounds that had marks to play against."""
+        return self.played - self.outcomes.count(Outcome.DRAW)
+
+    @property
     def is_complete(self) -> bool:
         return all(self.outcomes)
 
 
 class Confirmation(NamedTuple):
-    """Marks that the opponent missed and the settlement upheld."""
+    """Marks that the opponent missed, or that had no opponent, and that the settlement upheld."""
 
     phrases: list[str]
     sentence: str
+    solo_points: int | None = None  # The settled points of a round without an opponent.
 
 
 @dataclass(frozen=True)
 class Profile:
     rounds: int
+    contested: int  # The rounds that were won or lost.
     won: int
     points: int
     best_streak: int
@@ -76,6 +84,7 @@ def profile(player: Player, today: date) -> Profile:
     seats = _finished(player)
     totals = seats.aggregate(
         rounds=Count("pk", filter=~Q(outcome=Outcome.SKIPPED)),
+        contested=Count("pk", filter=Q(outcome__in=[Outcome.WON, Outcome.LOST])),
         won=Count("pk", filter=Q(outcome=Outcome.WON)),
         total=Sum("settled_points", filter=Q(round__friendly=False, round__preview=False), default=0),
         best_streak=Max("streak", default=0),
@@ -105,9 +114,13 @@ def _finished(player: Player) -> QuerySet[Seat]:
 
 
 def _confirmations(seats: QuerySet[Seat], most: int) -> list[Confirmation]:
-    latest = seats.select_related("item__sentence__document").order_by("-finished_at")[:most]
+    latest = seats.select_related("item__sentence__document", "round").order_by("-finished_at")[:most]
     return [
-        Confirmation([sentence.text_of(span) for span in spans_from_rows(seat.confirmed)], sentence.text)
+        Confirmation(
+            [sentence.text_of(span) for span in spans_from_rows(seat.confirmed)],
+            sentence.text,
+            seat.settled_points if seat.outcome == Outcome.DRAW and leaderboard.counts(seat) else None,
+        )
         for seat in latest
         for sentence in [sentence_of(seat.item)]
     ]

@@ -72,6 +72,7 @@ class TaskForm(forms.ModelForm):  # type: ignore[type-arg]
         help_texts = {
             "guidelines": "Players can open these at any time. Without them, they get general ones.",
             "glints": "For independent judgements turn this off. Then no match shows until Done.",
+            "policy": "In a story, a check is played only where it stands in the text.",
             "second_chance": "",
         }
         widgets = {"guidelines": forms.Textarea(attrs={"rows": 6, "dir": "auto"})}

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.django_db
 
 @pytest.fixture
 def task():
-    return store([record("w " * length, detectors={"d": "[w]"}) for length in range(10, 0, -1)])
+    return store([record("w " * (3 + length), detectors={"d": "[w]"}) for length in range(10, 0, -1)])
 
 
 def test_each_set_climbs_from_short_sentences_to_long(task, clock):
@@ -21,7 +21,7 @@ def test_each_set_climbs_from_short_sentences_to_long(task, clock):
         views.append(guest.round(notation))
         if len(views) == 5:
             assert progress.latest_set(task, guest.player) == (["won", "won", "lost", "won", "won"], 8, 2)
-    assert [len(view["tokens"]) for view in views] == [2, 4, 6, 8, 10, 1]
+    assert [len(view["tokens"]) for view in views] == [5, 7, 9, 11, 13, 4]
     assert [view["you"]["streak"] for view in views] == [1, 2, 0, 1, 2, 3]
     assert views[-1]["set"] == ["won"]
 

@@ -17,6 +17,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.forms.models import model_to_dict
 from django.test import Client
+from django.utils import timezone
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -28,10 +29,10 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from corpora.crowd import assignments, experts, haste, rulings, suspects, trust
+from corpora.crowd import appeals, assignments, experts, haste, rulings, suspects, trust
 from corpora.jobs import running
-from corpora.models import Detector, Item, Judgement, Player, Sentence, Task, Trust
-from corpora.results import adjudication, changes, updates
+from corpora.models import Appeal, Detector, Item, Judgement, Player, Sentence, Task, Trust
+from corpora.results import adjudication, changes, queues, updates
 from corpora.revising import duplicates, removing, undoing
 from corpora.voters import modes
 from game import tutorial
@@ -59,7 +60,7 @@ guests, indexes = st.integers(0, 3), st.integers(0, 99)
 LABELS = st.sampled_from("ABC")
 SETTINGS = {
     "judgements_wanted": [1, 2, 4],
-    "policy": ["fixed", "adaptive"],
+    "policy": ["fixed", "adaptive", "story"],
     "confidence": [0.5, 0.95],
     "overlap": ["flat", "nested", "crossing"],
     "trust_bar": [0, 0.3, 0.9],
@@ -178,6 +179,14 @@ class Site(RuleBasedStateMachine):
     def skip(self, who):
         if self.guests[who].view.get("phase") == "playing":
             self.guests[who].move("skip")
+
+    @rule(who=guests)
+    def appeal(self, who):
+        self.play(who, WRONG, rounds=1, withdraws=False)
+        seats = self.task.seats.filter(player=self.guests[who].player).exclude(marks=[])
+        if seat := seats.order_by("pk").last():
+            with suppress(InputError):
+                appeals.make(seat.item, seat.player, Span(*seat.marks[0][:3]), timezone.now())
 
     @rule()
     def let_the_leases_expire(self):
@@ -354,6 +363,15 @@ class Site(RuleBasedStateMachine):
     def silver_is_fresh_or_known_to_be_stale(self):
         updates.apply_due()
         check_updated_silver(self.task)
+
+    @invariant()
+    def each_open_appeal_is_in_the_queue_and_on_its_players_profile(self):
+        waiting = list(Appeal.objects.open())
+        shown = [
+            case.appeal for each in self.guests for case in appeals.cases_of(each.player) if case.is_open
+        ]
+        assert set(shown) == set(waiting)
+        assert {each.item_id for each in waiting} <= set(queues.upcoming(self.task, "", 99))
 
     @invariant()
     def quotas_are_right_at_once(self):

@@ -33,6 +33,7 @@ ANYONES = {
     *(
         "accounts/me/data.json",
         "accounts/me/appeals/withdraw/",
+        "accounts/me/rounds/",
         "accounts/deleted/",
         "accounts/reset/<uidb64>/<token>/",
     ),

@@ -10,6 +10,7 @@ import { opponentName, promptFor, SET_SIZE, showScores } from "./scores.js";
 import { Seat } from "./seat.js";
 import { offerSentenceTools } from "./sentence-tools.js";
 import { keyOf, textOf } from "./spans.js";
+import { showStory } from "./story.js";
 import { fill, gettext } from "./strings.js";
 import { showSummary } from "./summary.js";
 
@@ -104,6 +105,7 @@ function draw() {
     byId("prompt").classList.toggle("urgent", view.phase === "playing" && view.opponent.done);
     byId("show-skip").toggleAttribute("disabled", view.phase !== "playing");
     if (show("round")) round.focus();
+    showStory(view);
     if (view.batch) byId("show-skip").hidden = !view.batch.skips_left || view.batch.qualified < view.batch.qualifying;
   } else if (show(place().leaderboard ? "leaderboard" : "summary")) showResult(view);
 }
@@ -114,6 +116,7 @@ function draw() {
  */
 function showResult(view) {
   const hasLeaderboard = screen === "leaderboard" || (view.set.length === SET_SIZE && !view.batch);
+  if (view.set.length === SET_SIZE) document.getElementById("tutorial-offer")?.remove();
   byId("between").hidden = !hasLeaderboard;
   byId("next-game").hidden = Boolean(view.batch); // A paid worker has no leaderboard, so Continue deals at once.
   byId("continue").classList.toggle("primary", Boolean(view.batch));

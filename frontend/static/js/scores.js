@@ -22,7 +22,8 @@ export function opponentName({ opponent: { kind, name } }) {
 /** @param {View} view */
 export function showScores(view) {
   const open = view.marks.filter((mark) => mark.by === "you" && !mark.matched).length;
-  const atStake = view.glints
+  const isSolo = view.opponent.kind === "none";
+  const atStake = view.glints && !isSolo
     ? fill(ngettext("%(open)s unmatched", "%(open)s unmatched", open), { open })
     : fill(ngettext("%(open)s marked", "%(open)s marked", open), { open });
   setPoints(byId("your-points"), view.you.points);
@@ -31,7 +32,7 @@ export function showScores(view) {
   byId("opponent-name").textContent = opponentName(view);
   byId("opponent-state").textContent = opponentState(view);
   byId("opponent").classList.toggle("finished", view.opponent.done && !view.result);
-  byId("opponent-points").hidden = view.opponent.kind === "none";
+  byId("opponent-points").hidden = isSolo;
   if (view.batch) showBatch(view.batch, Boolean(view.result));
   else showSet(view);
 }
@@ -47,7 +48,7 @@ export function promptFor(view, hasLabels) {
   if (opponent.skipped) return fill(gettext("%(name)s has skipped this one. Finish in your own time."), { name });
   if (opponent.done) return fill(gettext("%(name)s has finished. Press Done when you have too."), { name });
   const parts = [hasLabels ? gettext("Mark each phrase that fits a label.") : gettext("Mark every noun phrase, and those inside it too.")];
-  if (!view.glints) parts.push(gettext("Matches show after Done."));
+  if (!view.glints && opponent.kind !== "none") parts.push(gettext("Matches show after Done."));
   if (!view.votes && !view.preview) parts.push(gettext("This sentence has all its votes, so this one is for fun."));
   return parts.join(" ");
 }
@@ -74,11 +75,11 @@ function showSet({ set, result, you: { streak } }) {
 }
 
 /** @param {View} view */
-function opponentState({ opponent, result }) {
+function opponentState({ opponent, result, batch }) {
   if (opponent.kind === "silver") return gettext("Bot: the crowd");
   if (opponent.kind === "replay") return gettext("Bot: a past game");
   if (opponent.kind === "pipeline") return gettext("Bot: a program");
-  if (opponent.kind === "none") return gettext("No opponent");
+  if (opponent.kind === "none") return batch ? gettext("No opponent") : gettext("Points come later");
   if (opponent.skipped) return gettext("Skipped");
   if (opponent.done) return gettext("Finished");
   if (result) return gettext("Did not finish");

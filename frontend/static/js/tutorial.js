@@ -2,7 +2,7 @@
 
 import { announce, byId, element, showScreen } from "./dom.js";
 import { onLabelsLoaded, reloadLabels } from "./label-guide.js";
-import { getJson } from "./requests.js";
+import { getJson, post } from "./requests.js";
 import { RoundScreen } from "./round.js";
 import { describe, keyOf, sameBounds, textOf } from "./spans.js";
 import { fill, gettext, ngettext } from "./strings.js";
@@ -113,3 +113,4 @@ onLabelsLoaded((fresh) => {
 });
 byId("next-step").addEventListener("click", advance);
 begin();
+post(byId("game").dataset.tutorial ?? "", { begun: "" });
