@@ -22,6 +22,10 @@ def collect(player: Player | None, user: User | None) -> dict[str, Any]:
             name: getattr(user, name) for name in ("username", "email", "date_joined", "last_login")
         }
         data["teams"] = dict(user.memberships.values_list("task__slug", "role"))
+        data["invitations"] = list(user.invitations.values_list("task__slug", flat=True))
+        data["documents"] = list(
+            user.document_assignments.values("task__slug", "document__name", "created_at")
+        )
         data["decisions"] = _rows(user.decisions, "spans")
     if player:
         suspect = player.judgements.filter(suspect__isnull=False).exclude(item__status__in=Item.GONE)
@@ -32,6 +36,12 @@ def collect(player: Player | None, user: User | None) -> dict[str, Any]:
                 "since": player.created_at,
             },
             "judgements": _rows(player.judgements, "spans", FIRST_VERSION),
+            "superseded_judgements": _rows(player.earlier_judgements, "spans", "pk"),
+            "workbench": list(
+                player.judgements.filter(seconds__isnull=False)
+                .exclude(item__status__in=Item.GONE)
+                .values("item__task__slug", "item__sentence__tokens", "spans", "suggestion", "seconds")
+            ),
             "suspect_judgements": dict(suspect.values_list("item__task__slug").annotate(Count("pk"))),
             "flags": _rows(player.flags, "reason"),
             "appeals": [_appeal(case) for case in appeals.cases_of(player)],

@@ -81,7 +81,7 @@ def one_versus_rest(boundaries: Sequence[Boundary]) -> dict[Boundary, list[int]]
 def _marks(sentence: Sentence) -> Iterator[tuple[Voter, Span]]:
     for name, marks in sentence.annotations.items():
         yield from ((Voter(name), span) for span in marks)
-    for name, scored in sentence.detectors.items():
+    for name, scored in sentence.independent_detectors.items():
         yield from ((Voter(name, is_detector=True), span) for span, score in scored.items() if score >= 0.5)
 
 

@@ -1,15 +1,18 @@
 """How many actions does it take to annotate some sentences? A script marks their gold in a real browser.
 
-An action is one press of the mouse button, as the page counts it: a click, or a drag with its release.
+An action is one press, as the page counts it: a key, a click, or a drag with its release.
+In the workbench the script corrects the suggestions of the shipped English detector.
 The script makes no mistakes, and its window is tall enough that it never scrolls.
 """
 
+import json
 import shutil
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import typer
 
@@ -17,14 +20,18 @@ from benchmarks import reporting
 from benchmarks.harness.sites import installation
 from game.rules import Board
 from spans import InputError, Sentence, Span, formats
+from spans.span import spans_from_rows
 from tileattack.cli.terminal import AsJson
 
-_COUNT_PRESSES = "window.presses = 0; addEventListener('pointerdown', () => window.presses++, true)"
+_COUNT_PRESSES = """window.presses = 0;
+for (const type of ['pointerdown', 'keydown']) addEventListener(type, () => window.presses++, true)"""
+_OPEN_THE_WORKBENCH = """from django.contrib.auth.models import User
+from corpora.crowd import colleagues
+from corpora.models import Task
+User.objects.create_superuser("annotator", password="tiles-all-day")
+colleagues.change_settings(Task.objects.get(slug="actions"), suggestions="always")"""
 
-
-class Way(NamedTuple):
-    mark: Callable[[Any, Span], None]
-    buttons: tuple[str, ...]  # Those that lead from a marked sentence to the next.
+Answers = dict[tuple[str, ...], list[Span]]
 
 
 def tap(page: Any, span: Span) -> None:
@@ -42,12 +49,52 @@ def drag(page: Any, span: Span) -> None:
     page.mouse.up()
 
 
-WAYS = {"taps": Way(tap, ("Done", "Continue", "Next Game")), "drags": Way(drag, ("Done", "Next Game"))}
+def play(
+    mark: Callable[[Any, Span], None], buttons: tuple[str, ...], page: Any, address: str, answers: Answers
+) -> None:
+    """The `buttons` lead from a marked sentence to the next."""
+    page.goto(f"{address}/play/actions/")
+    for _ in answers:
+        page.locator('[data-token="0"]').wait_for()
+        for span in answers[tuple(page.locator("[data-token]").all_text_contents())]:
+            mark(page, span)
+        for name in buttons:
+            _press(page, name)
+
+
+def correct_suggestions(page: Any, address: str, answers: Answers) -> None:
+    """Drag over each missing span, delete each wrong one that this has not replaced, and save."""
+    page.goto(f"{address}/annotate/actions/")
+    page.get_by_label("Username").fill("annotator")
+    page.get_by_label("Password").fill("tiles-all-day")
+    _press(page, "Log in")
+    for row in json.loads(page.locator("#work").text_content())["rows"]:
+        wanted, suggested = (
+            set(answers[tuple(row["tokens"])]),
+            set(spans_from_rows(row["suggestion"]["spans"])),
+        )
+        for span in wanted - suggested:
+            drag(page, span)
+        for span in suggested - wanted:
+            if not any(map(span.crosses, wanted)):
+                drag(page, span)
+                page.locator("#withdraw").click()
+        page.keyboard.press("s")
+    page.wait_for_function("!Object.keys(localStorage).some((key) => key.includes('workbench'))")
+
+
+WAYS: dict[str, Callable[[Any, str, Answers], None]] = {
+    "taps": partial(play, tap, ("Done", "Continue", "Next Game")),
+    "drags": partial(play, drag, ("Done", "Next Game")),
+    "workbench": correct_suggestions,
+}
 
 
 def main(
     file: Annotated[Path, typer.Argument(help="Sentences with gold.")],
-    sentences: Annotated[int, typer.Option(min=1, help="How many, from the start of the file.")] = 50,
+    sentences: Annotated[
+        int, typer.Option(min=1, max=100, help="How many, from the start of the file.")
+    ] = 50,
     way: Annotated[list[str] | None, typer.Option(help=f"Only these of: {', '.join(WAYS)}.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -61,7 +108,7 @@ def main(
         for each in chosen
     }
     marks = sum(map(len, answers.values()))
-    actions = {name: count_actions(WAYS[name], answers) for name in way or WAYS}
+    actions = {name: count_actions(name, answers) for name in way or WAYS}
     reporting.show(
         ["Way", "Sentences", "Marks", "Actions", "Actions a sentence"],
         [[name, len(answers), marks, count, count / len(answers)] for name, count in actions.items()],
@@ -69,8 +116,8 @@ def main(
     reporting.finish({"sentences": len(answers), "marks": marks, "actions": actions}, as_json)
 
 
-def count_actions(way: Way, answers: dict[tuple[str, ...], list[Span]]) -> int:
-    """Play every sentence on a new site, and check that the site stored exactly the answers."""
+def count_actions(way: str, answers: Answers) -> int:
+    """Annotate every sentence on a new site, and check that the site stored exactly the answers."""
     with (
         tempfile.TemporaryDirectory() as folder,
         installation(Path(folder), production=False) as site,
@@ -79,18 +126,15 @@ def count_actions(way: Way, answers: dict[tuple[str, ...], list[Span]]) -> int:
         texts, export = Path(folder, "texts.jsonl"), Path(folder, "export.jsonl")
         sentences = [Sentence(list(tokens), number=number) for number, tokens in enumerate(answers)]
         texts.write_bytes(b"".join(formats.write(sentences, "jsonl")))
-        site.run("import", texts, "--task", "actions", "--lang", "xx")
+        site.run("import", texts, "--task", "actions", "--lang", "en" if way == "workbench" else "xx")
+        if way == "workbench":
+            site.run("manage", "shell", "--command", _OPEN_THE_WORKBENCH)
+            site.run("export", "--task", "actions", "-o", export)  # This waits for the detectors.
         site.start()
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1280, "height": 1600})
         page.add_init_script(_COUNT_PRESSES)
-        page.goto(f"http://127.0.0.1:{site.doors[0].port}/play/actions/")
-        for _ in answers:
-            page.locator('[data-token="0"]').wait_for()
-            for span in answers[tuple(page.locator("[data-token]").all_text_contents())]:
-                way.mark(page, span)
-            for name in way.buttons:
-                _press(page, name)
+        WAYS[way](page, f"http://127.0.0.1:{site.doors[0].port}", answers)
         site.run("export", "--task", "actions", "-o", export)
         for sentence in formats.read(export):
             (stored,) = sentence.annotations.values()

@@ -70,6 +70,7 @@ class SpanKind(TaskKind):
         Tab("Sentences", ["sentences", "sentence", "correct", "replay", "documents", "document"]),
         Tab("Adjudicate", ["adjudicate", "decide"], to_change=True),
         Tab("Detectors", ["detectors", "other-voters"]),
+        Tab("Workbench", ["workbench"]),
     )
 
     def react(self, event: Event) -> None:

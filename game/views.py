@@ -41,7 +41,8 @@ def play(request: PlayerRequest, task: Task) -> HttpResponse:
     if tutorial.is_due(task, player) and not room and request.entry == Entry.PLAY:
         return _tutorial_page(request, task)
     preview = request.entry == Entry.PREVIEW
-    context = {"task": task, "room": room, "preview": preview, "reasons": Flag.Reason.choices}
+    reasons = [(each, each.label) for each in Flag.COMPLAINTS]
+    context = {"task": task, "room": room, "preview": preview, "reasons": reasons}
     offers_tutorial = not (room or request.visitor.batch) and tutorial.is_offered(task, player)
     context |= {"has_tutorial": tutorial.exists(task), "offers_tutorial": offers_tutorial}
     return render(request, "game/play.html", context)
@@ -126,8 +127,8 @@ def story(request: PlayerRequest, task: Task, round_id: int) -> HttpResponse:
 @require_POST
 def flag(request: PlayerRequest, task: Task, round_id: int) -> HttpResponse:
     seat, reason = own_seat(request, task, round_id), request.POST.get("reason")
-    if reason not in Flag.Reason.values:
-        return HttpResponseBadRequest(f"the reason must be one of {', '.join(Flag.Reason.values)}")
+    if reason not in Flag.COMPLAINTS:
+        return HttpResponseBadRequest(f"the reason must be one of {', '.join(Flag.COMPLAINTS)}")
     judging.flag(seat.item, seat.player_id, str(reason), timezone.now())
     return HttpResponse(status=204)
 

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from itertools import accumulate, combinations, starmap
 
 from spans.errors import Notices
-from spans.sentence import Sentence
+from spans.sentence import Sentence, Suggestion
 from spans.span import ScoredSpans, Span, in_order
 
 DOES_NOT_FIT = "has a span that does not fit the tokens or the sentence's ends, so it is left out"
@@ -58,6 +58,12 @@ class SpanMap:
                     carried[sentence][new] = max(score, carried[sentence].get(new, score))
         return carried
 
+    def suggestion(self, given: Sequence[Suggestion | None]) -> list[Suggestion | None]:
+        """What one person was shown in each new sentence, without any spans that do not fit."""
+        detector = next((each.detector for each in given if each), None)
+        moved = self.scores([dict.fromkeys(each.spans if each else (), 1.0) for each in given])
+        return [None if detector is None else Suggestion(detector, in_order(spans)) for spans in moved]
+
     def _move(self, index: int, span: Span) -> _Place | None:
         first = self._old_firsts[index]
         start, end = self._starts.get(first + span.start), self._ends.get(first + span.end)
@@ -93,6 +99,10 @@ def carry_layers(
     for name in dict.fromkeys(name for sentence in old for name in sentence.annotations):
         for sentence, spans in answer([each.annotations.get(name) for each in old], "a judgement"):
             sentence.annotations[name] = spans
+    for name in dict.fromkeys(name for sentence in old for name in sentence.assisted):
+        shown = moves.suggestion([each.assisted.get(name) for each in old])
+        for sentence, suggestion in zip(carried, filter(None, shown), strict=True):
+            sentence.assisted[name] = suggestion
     for name in dict.fromkeys(name for sentence in old for name in sentence.detectors):
         given = [each.detectors.get(name, {}) for each in old]
         if sum(map(len, scores := moves.scores(given))) < sum(map(len, given)):

@@ -65,6 +65,7 @@ def location(source: Source, sentence: Sentence) -> str:
 def _add_layers(target: Sentence, other: Sentence, notices: Notices, where: str) -> None:
     if target.gold is None and other.gold is not None:
         target.gold, target.role = other.gold, other.role
+    target.assisted |= {name: each for name, each in other.assisted.items() if name not in target.annotations}
     conflicts = [OTHER_GOLD] if other.gold not in (None, target.gold) else []
     conflicts += [
         OTHER_ANSWER

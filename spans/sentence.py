@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, groupby
 from operator import add
-from typing import Any
+from typing import Any, NamedTuple
 
 from spans.parse import Parse
 from spans.span import ScoredSpans, Span
@@ -13,6 +13,13 @@ ROLES = ("evaluation", "training", "tutorial", "check", "adjudicated")
 MAX_TOKENS = 2000  # In a sentence that a task stores.
 
 Offsets = list[tuple[int, int]]
+
+
+class Suggestion(NamedTuple):
+    """The spans of a detector that were filled in for an annotator, who then accepted or corrected them."""
+
+    detector: str
+    spans: list[Span]
 
 
 @dataclass(slots=True)
@@ -24,6 +31,7 @@ class Sentence:
     Given only tokens, the text is the tokens with a space after each.
 
     `gold` and `spans` are `None` when unknown, and empty when the sentence is known to have no spans.
+    `assisted` has the suggestion that each annotator started from, if they had one.
     """
 
     tokens: list[str]
@@ -39,6 +47,7 @@ class Sentence:
     spans: ScoredSpans | None = None
     extra: dict[str, Any] = field(default_factory=dict)
     line: int = field(default=0, compare=False)
+    assisted: dict[str, Suggestion] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.offsets:
@@ -48,6 +57,14 @@ class Sentence:
     def is_check(self) -> bool:
         """Whether aggregation may read the gold."""
         return self.role == "check" and self.gold is not None
+
+    @property
+    def independent_detectors(self) -> dict[str, ScoredSpans]:
+        """Those that may vote beside the judgements. One that assisted an annotator has had its say there."""
+        if not self.assisted:
+            return self.detectors
+        heard = {each.detector for name, each in self.assisted.items() if name in self.annotations}
+        return {name: spans for name, spans in self.detectors.items() if name not in heard}
 
     @property
     def spaces(self) -> list[bool]:

@@ -62,7 +62,11 @@ class Answers:
     @cached_property
     def repeats_detectors(self) -> Bools:
         """Whether a detector proposed every mark, as when a suggestion is accepted, or if there is none."""
-        found = [(i, spans) for i, each in enumerate(self.sentences) for spans in each.detectors.values()]
+        found = [
+            (index, spans)
+            for index, each in enumerate(self.sentences)
+            for spans in (*each.detectors.values(), *(shown.spans for shown in each.assisted.values()))
+        ]
         rows = Rows.of([spans for _, spans in found], np.array([i for i, _ in found], dtype=int), self._size)
         extent = (self.sentence[self._answer] * self._size + self._start) * self._size + self._end
         return self.total(self._answer, ~is_among(extent, np.sort(rows.extent))) < 1

@@ -33,6 +33,8 @@ class Voters:
 
     def for_the_crowd(self, sentence: Sentence) -> Sentence:
         """The sentence as the crowd's model reads it. To it, the experts' answer is a check's gold."""
+        if sentence.assisted:
+            sentence = replace(sentence, detectors=sentence.independent_detectors)
         # More than two marks per token is more than nested spans can number.
         most, given = 2 * len(sentence.tokens), sentence.annotations
         detected = (span for spans in sentence.detectors.values() for span in spans)

@@ -5,13 +5,13 @@ import random
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, Model, OuterRef
 
 from corpora import kinds
-from corpora.crowd import trust
+from corpora.crowd import allotting, trust
 from corpora.db import sql
 from corpora.items.lookups import UNUSED_IN_PLAY
-from corpora.models import Detection, Item, Judgement, Player, Task, Trust
+from corpora.models import Assignment, Detection, Item, Judgement, Player, Task, Trust
 from corpora.models.items import Items
 
 _ITEM = sql.Columns(Item, "i", without=UNUSED_IN_PLAY)
@@ -36,7 +36,9 @@ class Unseen:
         self, task: Task, players: Collection[Player], avoid: Callable[[list[str]], bool] | None = None
     ) -> None:
         self._task, self._avoid = task, avoid
-        tables = [Judgement._meta.db_table, *(model._meta.db_table for model in kinds.of(task).seen_in)]
+        # A lease without a round is on the sentence that the player has open in the workbench.
+        seen_in: list[type[Model]] = [Judgement, *kinds.of(task).seen_in, Assignment]
+        tables = [model._meta.db_table for model in seen_in]
         # "id + 0" and the scalar subqueries force the query planner to use the intended index. It expects
         # "< 1" to match often, so it reads that index in order and stops at the first match.
         unseen = "".join(
@@ -115,7 +117,8 @@ class Unseen:
 def wanting_detection(task: Task, detector: str, ahead: int) -> Iterator[Items]:
     """What a detector that is too costly for the whole corpus should see and has not, most urgent first.
 
-    That is the next `ahead` items of each pool that nobody has judged, the checks, and the judged items.
+    That is the next `ahead` items of each pool that nobody has judged, those next in the workbench, the
+    checks, and the judged items.
     """
     items = Item.objects.filter(task=task, pk__lte=task.last_live_item)
     unseen = ~Exists(Detection.objects.filter(item=OuterRef("pk"), detector=detector))
@@ -129,6 +132,7 @@ def wanting_detection(task: Task, detector: str, ahead: int) -> Iterator[Items]:
     yield Item.objects.filter(
         unseen, pk__in=[pk for each in queues for pk in each.values_list("pk", flat=True)]
     )
+    yield Item.objects.filter(unseen, pk__in=allotting.next_to_suggest(task, ahead * 2))
     yield items.filter(unseen, status=Item.Status.CHECK)
     yield in_play.filter(unseen, judged__gt=0)
 

@@ -1,12 +1,13 @@
-"""Store what a player says about an item: a finished answer, or a flag."""
+"""Store what a player says about an item: a finished answer, a revision of one, or a flag."""
 
 from collections.abc import Collection
 from datetime import datetime
 
 from corpora.crowd import assignments, batches, trust
 from corpora.db import sql
-from corpora.events import JudgementStored, announce
-from corpora.models import Batch, Flag, Item, Judgement, Player, Task, Trust
+from corpora.events import JudgementStored, VotesChanged, announce
+from corpora.models import Batch, CheckAnswer, EarlierJudgement, Flag, Item, Judgement, Player, Task, Trust
+from spans.sentence import Suggestion
 from spans.span import Span, in_order
 
 
@@ -20,6 +21,8 @@ def submit(
     batch: Batch | None = None,
     withdrawn: int = 0,
     hasty: bool | None = None,
+    suggestion: Suggestion | None = None,
+    seconds: float | None = None,
 ) -> bool:
     """Store an answer, and return whether it was stored. After its lease has expired, that needs a free slot.
 
@@ -30,6 +33,7 @@ def submit(
     judgement = Judgement(
         item_id=item.pk, player_id=player.pk, spans=in_order(spans), created_at=now, hasty=hasty
     )
+    judgement.suggestion, judgement.seconds = suggestion and list(suggestion), seconds
     # A player who loses trust loses their leases, so a lease shows that they are trusted.
     has_lease = not item.is_check and assignments.end_lease(item.pk, player.pk)
     state = Trust.State.TRUSTED if has_lease else trust.record_of(task, player).state
@@ -45,6 +49,41 @@ def submit(
     if batch and (state == Trust.State.STOPPED or batch.done >= batch.size):
         batches.end(batch, now, stopped=state == Trust.State.STOPPED)
     return judgement.pk is not None
+
+
+def revise(
+    task: Task,
+    earlier: Judgement,
+    spans: Collection[Span],
+    now: datetime,
+    *,
+    suggestion: Suggestion | None = None,
+    seconds: float = 0,
+) -> None:
+    """Let a new judgement take an earlier one's place, with its slot and its part in its player's trust.
+
+    The earlier one stays in the record. The caller holds a transaction, and has locked the item.
+    """
+    own = {"item_id": earlier.item_id, "player_id": earlier.player_id}
+    EarlierJudgement.objects.create(
+        **own, spans=earlier.spans, created_at=earlier.created_at, superseded_at=now
+    )
+    check_answer = CheckAnswer.objects.filter(judgement=earlier).first()
+    Judgement.objects.filter(pk=earlier.pk).delete()
+    revised = Judgement.objects.create(
+        **own,
+        spans=in_order(spans),
+        created_at=now,
+        original_id=earlier.original_id or earlier.pk,
+        left_out=earlier.left_out,
+        suggestion=suggestion or earlier.suggestion,
+        seconds=None if earlier.seconds is None else earlier.seconds + seconds,
+    )
+    if check_answer:
+        check_answer.judgement = revised
+        check_answer.save(force_insert=True)
+        trust.RESCORE.enqueue(task)
+    announce(VotesChanged(task, Item.objects.filter(pk=earlier.item_id)))
 
 
 def flag(item: Item, player_id: int, reason: str, now: datetime) -> None:

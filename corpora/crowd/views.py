@@ -6,6 +6,7 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_safe
 
 from corpora import kinds
+from corpora.crowd import colleagues
 from corpora.crowd.pages import PlayerRequest, player_page
 from corpora.models import Task
 
@@ -14,7 +15,9 @@ from corpora.models import Task
 def home(request: HttpRequest) -> HttpResponse:
     public = Task.objects.filter(state=Task.State.OPEN, audience=Task.Audience.ANYONE).order_by("-pk")
     listed = [(task, kind) for name, kind in kinds.registered.items() for task in public if task.kind == name]
-    return render(request, "players/home.html", {"tasks": listed})
+    return render(
+        request, "players/home.html", {"tasks": listed, "workbenches": colleagues.invited_to(request.user)}
+    )
 
 
 @player_page

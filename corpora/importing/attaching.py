@@ -31,8 +31,8 @@ _CONFLICTS: dict[str, str] = {
     Layer.DETECTION: merging.OTHER_DETECTION,
 }
 _ADD_JUDGEMENTS = f"""
-INSERT INTO corpora_judgement (item_id, player_id, spans, source_id, created_at, left_out)
-SELECT item_id, player_id, spans, source_id, %s, EXISTS (
+INSERT INTO corpora_judgement (item_id, player_id, spans, suggestion, source_id, created_at, left_out)
+SELECT item_id, player_id, spans, suggestion, source_id, %s, EXISTS (
     SELECT 1 FROM corpora_trust t
     WHERE task_id = %s AND t.player_id = a.player_id AND state <> '{Trust.State.TRUSTED}'
 )
@@ -57,6 +57,7 @@ class Version(NamedTuple):
     name: str
     source_id: int | None  # `None` if it was made in the site.
     hint: str = ""
+    suggestion: Sequence[Any] | None = None
 
 
 class Attacher:
@@ -80,7 +81,7 @@ class Attacher:
             self.counts[layer] += len(version.rows) if layer == Layer.GOLD else 1
             row = {"source": self._staged.pk, "item": item_id, "layer": layer, "replaces": bool(present)}
             row |= {"player_id": owner if layer == Layer.JUDGEMENT else None, "name": version.name}
-            rows.append(row | {"spans": version.rows, "hint": version.hint})
+            rows.append(row | {"spans": version.rows, "hint": version.hint, "suggestion": version.suggestion})
         self.counts["sentences"] += len({row["item"] for row in rows} - has_gained)
         insert(Attachment, rows)
 
@@ -102,7 +103,8 @@ class Attacher:
                 hint = str(layers.extra.get("hint") or "")
                 yield (items[pk], _GOLD, None), Version(layers.gold, layers.role, own, hint), where
             for name, spans in layers.annotations.items():
-                yield (items[pk], _JUDGEMENT, players[name]), Version(spans, "", own), where
+                version = Version(spans, "", own, suggestion=layers.assisted.get(name))
+                yield (items[pk], _JUDGEMENT, players[name]), version, where
             for name, scored in layers.detectors.items():
                 yield (items[pk], _DETECTION, name), Version(scored_to_rows(scored), name, own), where
 
@@ -117,8 +119,9 @@ class Attacher:
             if known is not None:
                 found[pk, _KNOWN, None] = Version(known, "", None)
         judgements = Judgement.objects.filter(item__in=ids[_JUDGEMENT])
-        for pk, player, rows, source_id in judgements.values_list("item", "player", "spans", "source"):
-            found[pk, _JUDGEMENT, player] = Version(rows, "", source_id)
+        given = judgements.values_list("item", "player", "spans", "source", "suggestion")
+        for pk, player, rows, source_id, shown in given:
+            found[pk, _JUDGEMENT, player] = Version(rows, "", source_id, suggestion=shown)
         detections = Detection.objects.filter(item__in=ids[_DETECTION])
         for pk, name, rows, source_id in detections.values_list("item", "detector", "spans", "source"):
             found[pk, _DETECTION, name] = Version(rows, name, source_id)
@@ -164,6 +167,7 @@ class Attacher:
                 name=present.name,
                 spans=present.rows,
                 hint=present.hint,
+                suggestion=present.suggestion,
                 source_id=present.source_id,
             )
             return True

@@ -14,6 +14,7 @@ import spans
 from corpora.db.bulk import SIZE, decoded, id_list, plain_rows
 from corpora.models import Detection, Item, Judgement, Sentence, Silver, Task
 from corpora.models.items import KNOWN_ANSWER, Items
+from corpora.models.people import suggestion_from
 from spans.span import ScoredSpans, in_order, scored_from_rows, spans_from_rows
 
 _SENTENCE_COLUMNS = ("document__name", "number", "text", "tokens", "offsets", "parse", "extra")
@@ -51,14 +52,18 @@ def load_items(
     for loaded in item_pages(Item.objects.live().filter(task=task) if among is None else among, run_id):
         ids = id_list(loaded)
         judgements = Judgement.objects.filter(item__in=ids).order_by("pk")
-        for rows, pk, item_id, name, left_out in _with_spans(
-            judgements, "pk", "item", "player__pseudonym", "left_out"
+        for rows, pk, item_id, name, left_out, shown in _with_spans(
+            judgements, "pk", "item", "player__pseudonym", "left_out", "suggestion"
         ):
             if not left_out if only is None else pk in only:
                 loaded[item_id].judgement_ids[name] = pk
                 loaded[item_id].sentence.annotations[name] = spans_from_rows(rows)
             elif left_out:
                 loaded[item_id].excluded[name] = spans_from_rows(rows)
+            else:
+                continue
+            if shown and (suggestion := suggestion_from(json.loads(shown))):
+                loaded[item_id].sentence.assisted[name] = suggestion
         detections = Detection.objects.voting().filter(item__in=ids).order_by("pk")
         for rows, item_id, name in _with_spans(detections, "item", "detector"):
             loaded[item_id].sentence.detectors[name] = scored_from_rows(rows)
@@ -159,6 +164,8 @@ def _relabel_layers(task: Task, item: LoadedItem) -> None:
     for judgements in (sentence.annotations, item.excluded):
         for name, marks in judgements.items():
             judgements[name] = relabelled(task, marks)
+    for name, shown in sentence.assisted.items():
+        sentence.assisted[name] = shown._replace(spans=relabelled(task, shown.spans))
     for name, scored in sentence.detectors.items():
         sentence.detectors[name] = relabelled_scores(scored, task.present_label)
 

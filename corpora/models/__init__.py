@@ -7,6 +7,7 @@ from corpora.models.people import (
     Assignment,
     Batch,
     CheckAnswer,
+    EarlierJudgement,
     Enrolment,
     Flag,
     Judgement,
@@ -29,6 +30,7 @@ from corpora.models.revisions import Attachment, Replacement, Successor, Superse
 from corpora.models.tasks import Membership, Task
 from corpora.models.texts import Corpus, Document, Import, Sentence
 from corpora.models.voters import Gazetteer, GazetteerEntries, LanguageModel, Question
+from corpora.models.workbench import DocumentAssignment, Invitee, Workbench
 
 __all__ = [
     "Annotator",
@@ -43,11 +45,14 @@ __all__ = [
     "Detection",
     "Detector",
     "Document",
+    "DocumentAssignment",
+    "EarlierJudgement",
     "Enrolment",
     "Flag",
     "Gazetteer",
     "GazetteerEntries",
     "Import",
+    "Invitee",
     "Item",
     "Job",
     "Judgement",
@@ -66,4 +71,5 @@ __all__ = [
     "Superseded",
     "Task",
     "Trust",
+    "Workbench",
 ]

@@ -1,5 +1,7 @@
 """Players, their judgements, and their standing in a task."""
 
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
@@ -10,9 +12,21 @@ from django.utils.translation import gettext_lazy as _
 from corpora.models.items import Item
 from corpora.models.tasks import Task, new_key
 from corpora.models.texts import imported_by
+from spans.sentence import Suggestion
+from spans.span import spans_from_rows
 
 # The id of a judgement as it was first given. All the copies that were carried over from it share this.
 FIRST_VERSION = Coalesce("original_id", "pk", output_field=models.BigIntegerField())
+
+
+def suggestion_field() -> Any:
+    return models.JSONField(
+        null=True, help_text="If spans were filled in for the annotator: [detector, spans]."
+    )
+
+
+def suggestion_from(stored: Any) -> Suggestion | None:
+    return Suggestion(stored[0], spans_from_rows(stored[1])) if stored else None
 
 
 class Player(models.Model):
@@ -53,14 +67,16 @@ class Flags(models.QuerySet["Flag"]):
 
 
 class Flag(models.Model):
-    """A player's complaint about a sentence that should not be played."""
+    """A player's complaint about a sentence that should not be played, or an annotator's question."""
 
     class Reason(models.TextChoices):
         NOT_A_SENTENCE = "not-a-sentence", _("It is cut off, or not a sentence")
         TILES = "tiles", _("The tiles split the words wrongly")
         LANGUAGE = "language", _("It is in another language")
         OFFENSIVE = "offensive", _("It is offensive")
+        UNSURE = "unsure", _("An annotator is unsure")
 
+    COMPLAINTS = (Reason.NOT_A_SENTENCE, Reason.TILES, Reason.LANGUAGE, Reason.OFFENSIVE)
     BROKEN = (Reason.NOT_A_SENTENCE, Reason.TILES)  # The complaints that a correction answers.
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="flags", db_index=False)
@@ -107,10 +123,12 @@ class Judgement(models.Model):
     left_out = models.BooleanField(default=False, help_text="Kept, but not aggregated; see `crowd.trust`.")
     source = imported_by()
     original_id = models.BigIntegerField(
-        null=True, help_text="If it was carried over, the first version's id."
+        null=True, help_text="If it was carried over or revised, the first version's id."
     )
     created_at = models.DateTimeField(default=timezone.now)
     hasty = models.BooleanField(null=True, help_text="Given implausibly fast. Null if it was not timed.")
+    suggestion = suggestion_field()
+    seconds = models.FloatField(null=True, help_text="The time that it took, if it is from the workbench.")
 
     # `crowd.suspects` derives these two. They are null and not empty, so that SQLite can use a partial index.
     discounted = models.TextField(null=True, help_text="If the model gave it no weight, as what group.")  # noqa: DJ001
@@ -124,6 +142,16 @@ class Judgement(models.Model):
             models.Index(fields=["player", "item"], condition=Q(hasty=True), name="hasty_judgements"),
             models.Index(fields=["suspect", "item"], condition=Q(suspect__isnull=False), name="suspects"),
         ]
+
+
+class EarlierJudgement(models.Model):
+    """A judgement that its annotator has revised. It is kept as a record, and has no vote."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="earlier_judgements")
+    player = models.ForeignKey(Player, models.CASCADE, related_name="earlier_judgements")
+    spans = models.JSONField()
+    created_at = models.DateTimeField()
+    superseded_at = models.DateTimeField()
 
 
 class Ruling(models.Model):

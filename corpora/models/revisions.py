@@ -5,7 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from corpora.models.items import Item
-from corpora.models.people import Player
+from corpora.models.people import Player, suggestion_field
 from corpora.models.tasks import Task
 from corpora.models.texts import Import, imported_by
 
@@ -26,6 +26,7 @@ class Attachment(models.Model):
     name = models.TextField(help_text="A detector's name, or the role of gold.")
     spans = models.JSONField()
     hint = models.TextField(blank=True)
+    suggestion = suggestion_field()
     replaces = models.BooleanField(default=False, help_text="The item has another version of this layer.")
 
     class Meta:
@@ -42,6 +43,7 @@ class Superseded(models.Model):
     name = models.TextField(help_text="A detector's name, or the role of gold.")
     spans = models.JSONField()
     hint = models.TextField(blank=True)
+    suggestion = suggestion_field()
     source = imported_by()
 
 

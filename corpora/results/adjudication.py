@@ -79,7 +79,7 @@ def decide(
     with _locked(task, item, for_gold=bool(role)) as item:
         # The expert's page may have been opened before a label was renamed.
         spans = [span._replace(label=task.present_label(span.label)) for span in spans]
-        _check_spans(task, item, spans)
+        check_spans(task, item, spans)
         _check_suits(task, item, role, is_sampled=is_sampled)
         values: dict[str, Any] = {}
         if role:
@@ -145,11 +145,11 @@ def _check_role_and_hint(role: str, hint: str) -> None:
         raise InputError("the hint holds a null character or half a surrogate pair")
 
 
-def _check_spans(task: Task, item: Item, spans: Sequence[Span]) -> None:
-    """An expert's answer must follow the same rules as the players'."""
+def check_spans(task: Task, item: Item, spans: Sequence[Span]) -> None:
+    """An answer that comes whole must follow the same rules as a player's marks."""
     length, overlap = len(item.sentence.tokens), Overlap(task.overlap)
-    if len(spans) > MOST_SPANS:
-        raise InputError(f"an answer has at most {MOST_SPANS} spans")
+    if len(spans) > (most := max(MOST_SPANS, length)):
+        raise InputError(f"an answer has at most {most} spans")
     for index, span in enumerate(spans):
         name = f"the span [{span.start}, {span.end}]"
         if not 0 <= span.start < span.end <= length:

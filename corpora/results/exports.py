@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from corpora import jobs, kinds
 from corpora.crowd import suspects
-from corpora.models import Job, Task
+from corpora.models import Job, Judgement, Task
 from corpora.results import freshness, runs
 from spans import InputError, Notices, formats
 from spans.wording import amounts
@@ -60,6 +60,13 @@ def prepare(task: Task, choices: Choices, notices: Notices, *, was_refreshed: bo
         notices.add(
             f"the silver may rest on {amounts({'suspect judgement': suspect})}; an owner can exclude or "
             "clear suspect work on the dashboard, or with `tileattack suspects`"
+        )
+    if holds_silver and (
+        assisted := Judgement.objects.current(task).filter(suggestion__isnull=False).count()
+    ):
+        notices.add(
+            f"{amounts({'judgement': assisted})} began from a detector's suggestions; "
+            'the native format has those under "assisted"'
         )
     return kinds.Export(request, run_id, choices.threshold, read, suspect)
 

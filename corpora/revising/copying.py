@@ -19,6 +19,7 @@ from corpora.models import (
     Task,
 )
 from corpora.models.items import NO_GOLD
+from corpora.models.people import suggestion_from
 from corpora.models.revisions import Layer
 from spans import Notices, merging
 from spans.carrying import DOES_NOT_FIT, SpanMap
@@ -77,8 +78,11 @@ class JudgementCopier:
             given = [self._judgements[item.pk].get(player) for item in handover.old]
             originals = [each for each in given if each]
             carried = handover.carried([each and each.spans for each in given], A_JUDGEMENT)
+            shown = handover.moves.suggestion([suggestion_from(each and each.suggestion) for each in given])
+            times = [each.seconds for each in originals if each.seconds is not None]
             for index, (item, spans) in enumerate(carried):
                 copy = _copy_of(originals, item, spans)
+                copy.suggestion, copy.seconds = shown[index], sum(times) / len(carried) if times else None
                 if present := self._judgements[item.pk].get(player):
                     handover.note_conflict(merging.OTHER_ANSWER, present.spans, spans)
                 elif has_room is None or has_room(item, copy):
@@ -232,8 +236,9 @@ def copy_superseded(handovers: Sequence[Handover]) -> None:
             carried += map(scored_to_rows, handover.moves.scores([scored_from_rows(row.spans)]))
         else:
             carried += handover.moved([row.spans])
-        for item, spans in zip(handover.new, carried, strict=False):
-            row.pk, row.item, row.spans = None, item, spans
+        shown = handover.moves.suggestion([suggestion_from(row.suggestion)])
+        for item, spans, suggestion in zip(handover.new, carried, shown, strict=False):
+            row.pk, row.item, row.spans, row.suggestion = None, item, spans, suggestion
             row.save(force_insert=True)
 
 

@@ -13,6 +13,7 @@ from corpora.models import (
     CheckAnswer,
     Decision,
     Detection,
+    EarlierJudgement,
     Import,
     Item,
     Judgement,
@@ -112,7 +113,7 @@ def _without_later_work(task: Task, source: Import) -> QuerySet[Sentence]:
     is_new = Exists(judgements.filter(original_id=None)) | Q(decisions__created_at__gt=source.finished_at)
     returning = Superseded.objects.filter(item=OuterRef("pk"), replaced_by=source)
     has_work |= Q(Exists(returning.exclude(layer=Layer.DETECTION)))
-    is_new |= Q(gold_source__gt=source.pk)
+    is_new |= Q(gold_source__gt=source.pk) | Q(Exists(EarlierJudgement.objects.filter(item=OuterRef("pk"))))
     has_work |= Q(gold__isnull=False) & ~Q(gold_source=source)
     kept = items.filter(
         (has_work & ~Q(pk__in=successors))
@@ -178,7 +179,7 @@ def _restore_layer(row: Superseded, stopped: set[int]) -> None:
         )
         holder = item.get().gold_source_id
     elif row.player_id:
-        values["left_out"] = row.player_id in stopped
+        values |= {"left_out": row.player_id in stopped, "suggestion": row.suggestion}
         judgement, _ = Judgement.objects.get_or_create(values, item_id=row.item_id, player_id=row.player_id)
         holder = judgement.source_id
     else:

@@ -91,7 +91,7 @@ def _save(request: HttpRequest, task: Task, item: Item, queue: Queue | None) -> 
     if role == "evaluation" and not (queue and queue.role == role):
         raise InputError("evaluation gold is marked blind, so it is saved only from its own queue")
     hint = request.POST.get("hint", "") if role == "tutorial" else ""
-    return adjudication.decide(task, item, _spans_in(request.POST), request.user, role, hint)
+    return adjudication.decide(task, item, spans_in(request.POST), request.user, role, hint)
 
 
 def _undo(request: HttpRequest, task: Task, item: Item, queue: Queue | None) -> None:
@@ -112,7 +112,7 @@ def _has_left_sample(task: Task, item: Item, queue: Queue) -> bool:
     return queue.role == "evaluation" and item.pk not in queues.upcoming(task, queue.role, queues.SAMPLE_HEAD)
 
 
-def _spans_in(posted: Mapping[str, Any]) -> list[Span]:
+def spans_in(posted: Mapping[str, Any]) -> list[Span]:
     with suppress(TypeError, ValueError, RecursionError):
         if isinstance(rows := json.loads(posted.get("spans", "")), list):
             spans = [Span(*row) for row in rows]
@@ -200,7 +200,7 @@ def _kept(task: Task, item: Item, unsaved: Mapping[str, Any]) -> dict[str, Any]:
     kept: dict[str, Any] = {name: unsaved[name] for name in ("role", "hint") if name in unsaved}
     with suppress(InputError):
         board = board_of(task, item)
-        spans = _spans_in(unsaved)[: adjudication.MOST_SPANS]
+        spans = spans_in(unsaved)[: adjudication.MOST_SPANS]
         inside = (span for span in spans if 0 <= span.start < span.end <= board.length)
         kept["accepted"] = board.playable(span for span in inside if span.label in (task.labels or [""]))
     return kept

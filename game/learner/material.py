@@ -24,8 +24,8 @@ _IS_ANSWERED = Q(status__in=[Item.Status.CHECK, Item.Status.ADJUDICATED]) | Q(
 @dataclass(frozen=True)
 class Material:
     sentences: dict[int, Sentence]  # By item. Their only gold is what the learner may read.
-    # The items on which a player tried marks against the learner's glints. That judgement may be a copy of
-    # the learner's suggestions, so it teaches nothing, and the learner does not add its vote to it.
+    # The items on which a player tried marks against the learner's glints, or an annotator accepted its
+    # suggestion unchanged. That judgement may be a copy, so it teaches nothing, and the learner adds no vote.
     influenced: set[int]
 
     @property
@@ -48,7 +48,12 @@ def gather(task: Task, learner_name: str) -> Material:
     sentences, influenced = {}, set()
     for each in load_items(task, among=Item.objects.live().filter(pk__in=ids, retired=False)):
         given = each.sentence.annotations
-        own_work = {name: marks for name, marks in given.items() if (each.item_id, name) not in probes}
+        own_work = {
+            name: marks
+            for name, marks in given.items()
+            if (each.item_id, name) not in probes
+            and each.sentence.assisted.get(name) != (learner_name, marks)
+        }
         if len(own_work) < len(given):
             influenced.add(each.item_id)
         if own_work or each.item_id in answered:

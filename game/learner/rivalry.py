@@ -23,8 +23,10 @@ def compare(
 
     Each is scored on sentences that it did not learn from, against what people alone made of them.
     """
+    # Where a detector's spans were filled in, people's answers lean towards that detector.
+    fair = [pk for pk in votes if sentences[pk].gold is not None or not sentences[pk].assisted]
     others = task.detectors.exclude(mode=Detector.Mode.OFF).exclude(source=Detector.LEARNER)
-    theirs = Detection.objects.filter(item__in=id_list(votes), detector__in=others.values("name"), votes=True)
+    theirs = Detection.objects.filter(item__in=id_list(fair), detector__in=others.values("name"), votes=True)
     found: dict[str, dict[int, list[Span]]] = defaultdict(dict)
     for item_id, name, rows in theirs.order_by("pk").values_list("item", "detector", "spans"):
         found[name][item_id] = as_played(task, [row for row in rows if row[3] >= 0.5])

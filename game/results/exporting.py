@@ -4,13 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from corpora.db.bulk import id_list
+from corpora.items.loading import relabelled
 from corpora.kinds import Census, Export
-from corpora.models import Decision, LanguageModel, Run, Task
+from corpora.models import Decision, EarlierJudgement, LanguageModel, Run, Task
 from corpora.results.silver import load_consistent
 from corpora.voters.encoders import encoder_of, short_name
 from game.learner.state import detector_of
 from spans import InputError, Sentence, formats
 from spans.batches import batched
+from spans.span import Span, spans_from_rows
 
 
 def sentences(task: Task, export: Export) -> Iterator[Sentence]:
@@ -20,15 +23,14 @@ def sentences(task: Task, export: Export) -> Iterator[Sentence]:
     for chunk in batched(load_consistent(task, export.run_id, export.judgement_ids)):
         current = Decision.objects.filter(standing_on__in=[each.item_id for each in chunk])
         decisions = {decision.item_id: decision for decision in current.select_related("expert")}
+        revised = _earlier_judgements(task, [each.item_id for each in chunk])
         for each in chunk:
             sentence = each.sentence
             sentence.extra.pop("expert_annotators", None)  # An imported file cannot make anyone an expert.
             if names := sorted(experts.intersection(sentence.annotations)):
                 sentence.extra["expert_annotators"] = names
-            if each.excluded:
-                imported = sentence.extra.get("excluded_annotations")  # From an export of another task.
-                earlier = imported if isinstance(imported, dict) else {}
-                sentence.extra["excluded_annotations"] = earlier | each.excluded
+            _add_by_annotator(sentence, "excluded_annotations", each.excluded)
+            _add_by_annotator(sentence, "superseded_annotations", revised.get(each.item_id, {}))
             if decision := decisions.get(each.item_id):
                 _record_decision(sentence, decision)
                 sentence.gold, sentence.role = each.known_answer, "adjudicated"
@@ -37,6 +39,21 @@ def sentences(task: Task, export: Export) -> Iterator[Sentence]:
             elif sentence.spans and export.threshold:
                 sentence.spans = {span: p for span, p in sentence.spans.items() if p >= export.threshold}
             yield sentence
+
+
+def _earlier_judgements(task: Task, item_ids: list[int]) -> dict[int, dict[str, list[list[Span]]]]:
+    """By item and annotator, the judgements that were revised, the oldest first."""
+    found: dict[int, dict[str, list[list[Span]]]] = {}
+    earlier = EarlierJudgement.objects.filter(item__in=id_list(item_ids)).order_by("pk")
+    for item_id, name, rows in earlier.values_list("item", "player__pseudonym", "spans"):
+        found.setdefault(item_id, {}).setdefault(name, []).append(relabelled(task, spans_from_rows(rows)))
+    return found
+
+
+def _add_by_annotator(sentence: Sentence, field: str, values: dict[str, Any]) -> None:
+    if values:
+        imported = sentence.extra.get(field)  # From an export of another task.
+        sentence.extra[field] = (imported if isinstance(imported, dict) else {}) | values
 
 
 def _record_decision(sentence: Sentence, decision: Decision) -> None:
@@ -56,7 +73,7 @@ class SpanCensus(Census):
         has_both = formats.WRITABLE[export.request.format].holds_all_layers
         self._has_gold = has_both or export.request.layer == "gold"
         self._has_silver = export.run_id is not None and (has_both or export.request.layer == "spans")
-        self._counts: Counter[str] = Counter()
+        self._counts, self._assisted = Counter[str](), Counter[str]()
         self._names: dict[str, set[str]] = {
             key: set() for key in ("annotators", "excluded", "detectors", "parsers")
         }
@@ -75,6 +92,8 @@ class SpanCensus(Census):
                 sentences_with_silver=row.spans is not None, silver_spans=len(row.spans or ())
             )
             self._counts.update(judgements=len(row.annotations))
+            for name in row.assisted.keys() & row.annotations.keys():
+                self._assisted[row.assisted[name].detector] += 1
             self._names["annotators"].update(row.annotations)
             self._names["excluded"].update(row.extra.get("excluded_annotations", ()))
             self._names["detectors"].update(row.detectors)
@@ -95,6 +114,7 @@ class SpanCensus(Census):
             "excluded_annotators": len(self._names["excluded"]),
             "suspect_judgements": self.export.suspect,
         }
+        found["assisted_judgements"] = dict(sorted(self._assisted.items()))
         run = Run.objects.values_list("untested_detectors", flat=True)
         found["untested_detectors"] = run.get(pk=self.export.run_id or 0)
         if (learner := detector_of(self.task)) and learner.name in found["detectors"]:

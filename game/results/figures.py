@@ -19,6 +19,7 @@ from corpora.models import Annotator, Item, Judgement, Task, Trust
 from corpora.models.people import FIRST_VERSION
 from corpora.results.reports import save_annotators
 from game.results import engagement
+from game.workbench.comparison import Comparison
 from spans.mistakes import diagnose
 
 EVALUATION = "evaluation"
@@ -48,7 +49,7 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
         task.trusts.filter(state=Trust.State.STOPPED).values_list("player__pseudonym", flat=True)
     )
     records, shared, exported, calibration = _AnnotatorTable(task), Sample(), Sample(), Calibration()
-    depth, annotators = Counter[int](), set[str]()
+    depth, annotators, assistance = Counter[int](), set[str](), Comparison(task)
     least = min(task.judgements_wanted, 2) if task.is_adaptive else task.judgements_wanted
     short_of, check_spans, standings, suspect = 0, 0, [], suspects.by_item(task)
     asked = (
@@ -78,6 +79,7 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
             is_gold = sentence.gold is not None and sentence.role == "evaluation"
             calibration.add(sentence.spans, as_played(task, sentence.gold or ()) if is_gold else None)
         records.add(each, doubted)
+        assistance.add(each)
     records.save({name: pk for name, pk, _ in rows})
     return {
         "annotators": len(annotators),
@@ -92,6 +94,7 @@ def dashboard(task: Task, run_id: int | None, progress: jobs.Progress) -> dict[s
         "agreement_with_suspects": agreement_of(exported),
         "calibration": calibration.summary(),
         "engagement": engagement.measure(task),
+        "assistance": assistance.summary(),
         **_activity(task, timezone.now().date()),
     }
 

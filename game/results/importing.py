@@ -43,7 +43,8 @@ class SentenceItems(ItemWriter):
         judgements = [
             {"item": item, "player": player_ids[name], "spans": marks}
             | {"left_out": name in stopped, "created_at": now, "source": self.source.pk, "original_id": None}
-            | {"hasty": None, "discounted": None, "suspect": None}
+            | {"hasty": None, "discounted": None, "suspect": None, "seconds": None}
+            | {"suggestion": sentence.assisted.get(name)}
             for item, sentence in items
             for name, marks in sentence.annotations.items()
         ]

@@ -95,7 +95,7 @@ class _Evidence:
         self._known = dict(Item.objects.filter(pk__in=item_ids).values_list("pk", KNOWN_ANSWER))
         unknown = [pk for pk, answer in self._known.items() if answer is None]
         counted = Judgement.objects.filter(item__in=unknown, left_out=False)
-        self._judgements = _grouped(counted, "item", "player", "player__pseudonym", "spans")
+        self._judgements = _grouped(counted, "item", "player", "player__pseudonym", "spans", "suggestion")
         self._detections = _grouped(
             Detection.objects.voting().filter(item__in=unknown), "item", "detector", "spans"
         )
@@ -115,13 +115,13 @@ class _Evidence:
             return rules_of(task).playable(as_played(task, known))
         in_round = {seat.round.replayed_player_id, *(pk for (pk,) in self._seated[seat.round_id])}
         rates = self._rates.get(task.pk, {})
+        given = [row for row in self._judgements[seat.item_id] if row[0] not in in_round]
         others = [
-            Voter(set(relabelled(task, spans_from_rows(rows))), rates.get(name))
-            for pk, name, rows in self._judgements[seat.item_id]
-            if pk not in in_round
+            Voter(set(relabelled(task, spans_from_rows(rows))), rates.get(name)) for _, name, rows, _ in given
         ]
-        best = None
-        if detections := dict(self._detections[seat.item_id]):
+        best, is_assisted = None, any(suggestion for *_, suggestion in given)
+        # An assisted judgement has given the detectors their say.
+        if not is_assisted and (detections := dict(self._detections[seat.item_id])):
             # Detectors make similar errors, so the best one that may vote stands for them all.
             scored = scored_from_rows(detections.get(task.best_detector, next(iter(detections.values()))))
             best = relabelled_scores(scored, task.played_label)

@@ -11,7 +11,7 @@ from spans.formats.records import NOT_TEXT, TOO_COMPLEX, Record, holds_non_text,
 from spans.formats.source import Source
 from spans.formats.writing import Request
 from spans.parse import Parse
-from spans.sentence import ROLES, Offsets, Sentence, join_tokens, locate
+from spans.sentence import ROLES, Offsets, Sentence, Suggestion, join_tokens, locate
 from spans.span import ScoredSpans, Span, in_order, scored_to_rows
 
 _FIELDS = frozenset(
@@ -69,6 +69,8 @@ def to_record(sentence: Sentence) -> Record:
         record["role"] = sentence.role
     if sentence.annotations:
         record["annotations"] = sentence.annotations
+    if sentence.assisted:
+        record["assisted"] = {name: each._asdict() for name, each in sentence.assisted.items()}
     if sentence.detectors:
         record["detectors"] = {name: scored_to_rows(spans) for name, spans in sentence.detectors.items()}
     if sentence.spans is not None:
@@ -92,6 +94,8 @@ def from_record(record: Mapping[str, Any]) -> Sentence:
     length = len(tokens)
     text, offsets = _layout(record, tokens)
     gold, spans, parse = record.get("gold"), record.get("spans"), record.get("parse")
+    assisted = _assisted(record.get("assisted"), length)
+    known = _FIELDS | {"assisted"} if assisted else _FIELDS
     return Sentence(
         tokens=list(map(_shared_token, tokens)),
         text=text,
@@ -110,7 +114,8 @@ def from_record(record: Mapping[str, Any]) -> Sentence:
             for name, rows in _by_name(record, "detectors")
         },
         spans=None if spans is None else _spans(spans, length, '"spans"'),
-        extra={name: value for name, value in record.items() if name not in _FIELDS},
+        extra={name: value for name, value in record.items() if name not in known},
+        assisted=assisted,
     )
 
 
@@ -189,6 +194,19 @@ def _spans(rows: object, length: int, where: str) -> ScoredSpans:
             raise InputError(f"the score of {_show(row)} in {where} must be a number from 0 to 1")
         spans[_shared_span(start, end, label)] = float(score)
     return spans
+
+
+def _assisted(value: object, length: int) -> dict[str, Suggestion]:
+    """A field of this name that has another shape is the user's own, and is kept like any unknown field."""
+    if not isinstance(value, Mapping) or not all(
+        isinstance(each, Mapping) and isinstance(each.get("detector"), str) and "spans" in each
+        for each in value.values()
+    ):
+        return {}
+    return {
+        name: Suggestion(each["detector"], in_order(_spans(each["spans"], length, f'"assisted" of "{name}"')))
+        for name, each in value.items()
+    }
 
 
 def _parse(value: object, length: int) -> Parse:

@@ -61,6 +61,7 @@ def secret():
         "name": "bonuses",
         "number": 1,
         "row_id": 1,
+        "key": "guess",
         "anaphor_id": 1,
     }
 

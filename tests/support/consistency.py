@@ -20,6 +20,7 @@ from game.scores import leaderboard, settling
 from game.scores.consensus import Voter, consensus
 from spans import Parse, Sentence
 from spans.overlap import Overlap
+from spans.sentence import Suggestion
 from spans.span import in_order, scored_to_rows, spans_from_rows
 from tests.support.corpus import work
 
@@ -129,6 +130,7 @@ def check_corpus(task):
             numbers[item.sentence.document_id].append(item.sentence.number)
         layers = [item.gold, item.decision and item.decision.spans]
         layers += [each.spans for each in (*item.judgements.all(), *item.detections.all())]
+        layers += [each.suggestion[1] for each in item.judgements.all() if each.suggestion]
         assert all(0 <= row[0] < row[1] <= len(item.sentence.tokens) for rows in layers for row in rows or ())
     assert all(each == sorted(set(each)) for each in numbers.values())
 
@@ -215,6 +217,10 @@ def judged_sentences(task):
                 j.player.pseudonym: marks_of(task, j.spans) for j in item.judgements.filter(left_out=False)
             },
             detectors=votes_of_detectors(task, item),
+            assisted={
+                j.player.pseudonym: Suggestion(j.suggestion[0], marks_of(task, j.suggestion[1]))
+                for j in item.judgements.filter(left_out=False, suggestion__isnull=False)
+            },
         )
     return sentences
 
@@ -271,7 +277,7 @@ def check_scores(task, rates):
                 if j.player_id not in in_round
             ]
             voters = [Voter(marks_of(task, j.spans), rates.get(j.player.pseudonym)) for j in others]
-            found = votes_of_detectors(task, seat.item)
+            found = {} if any(j.suggestion for j in others) else votes_of_detectors(task, seat.item)
             answer = consensus(board, voters, found.get(task.best_detector, next(iter(found.values()), None)))
         expected = seat.points
         if answer is not None and seat.outcome != "skipped":

@@ -29,9 +29,9 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from corpora.crowd import appeals, assignments, experts, haste, rulings, suspects, trust
+from corpora.crowd import appeals, assignments, colleagues, experts, haste, rulings, suspects, trust
 from corpora.jobs import running
-from corpora.models import Appeal, Detector, Item, Judgement, Player, Sentence, Task, Trust
+from corpora.models import Appeal, Detector, EarlierJudgement, Item, Judgement, Player, Sentence, Task, Trust
 from corpora.results import adjudication, changes, queues, updates
 from corpora.revising import duplicates, removing, undoing
 from corpora.voters import modes
@@ -50,6 +50,7 @@ from tests.support.consistency import (
 from tests.support.corpus import add, lines_of, marks, record, store
 from tests.support.large import shrink_limits
 from tests.support.table import Clock, Guest
+from tests.support.workbench import Annotator
 
 CONSOLE = "/console/tasks/tale"
 RIGHT, WRONG = "[a fox] met [the goat]", "a [fox met] the goat"
@@ -134,6 +135,8 @@ class Site(RuleBasedStateMachine):
         ]
         task = store(lines, judgements_wanted=2)
         Task.objects.update(check_share=0.5, policy=policy)
+        colleagues.change_settings(task, suggestions="always")
+        self.annotator = Annotator(task, "colleague")
         self.guests = [Guest(task, self.clock) for _ in range(4)]
         for seed, guest in enumerate(self.guests):
             guest.visit.rng = random.Random(seed)
@@ -187,6 +190,14 @@ class Site(RuleBasedStateMachine):
         if seat := seats.order_by("pk").last():
             with suppress(InputError):
                 appeals.make(seat.item, seat.player, Span(*seat.marks[0][:3]), timezone.now())
+
+    @rule(index=indexes, answer=answers, action=st.sampled_from(["open", "save", "save", "unsure"]))
+    def annotate_in_the_workbench(self, index, answer, action):
+        """Often a sentence that the annotator has judged before, as only the first few are chosen."""
+        if page := self.annotator.page():
+            row = page["rows"][index % min(len(page["rows"]), 8)]
+            self.annotator.send(row, answer, action, expect=(200, 409))
+            reached.update(revision=EarlierJudgement.objects.exists())
 
     @rule()
     def let_the_leases_expire(self):
@@ -394,7 +405,12 @@ def test_everything_derived_matches_a_recomputation(monkeypatch):
     scripted.make_the_task("fixed")
     scripted.refresh()
     scripted.play_and_update_without_refitting(2, RIGHT)
+    for answer in (WRONG, RIGHT):
+        for index in (0, 7):
+            scripted.annotate_in_the_workbench(index, answer, "save")
     scripted.correct_every_check(WRONG)
     scripted.teardown()
     run_state_machine_as_test(Site, settings=few)
-    assert all(reached[name] for name in ("lapse", "reinstatement", "copy", "suspicion", "update"))
+    assert all(
+        reached[name] for name in ("lapse", "reinstatement", "copy", "suspicion", "update", "revision")
+    )

@@ -2,7 +2,7 @@
 
 import { announce, byId } from "./dom.js";
 import { RoundScreen } from "./round.js";
-import { clash, describe, keyOf, sameBounds } from "./spans.js";
+import { describe, keyOf, withMark, withoutMark } from "./spans.js";
 
 /** @import { Span } from "./spans.js" */
 /** @typedef {{tokens: string[], spaces: boolean[], accepted: Span[], proposals: Span[], unsaved: boolean}} Position */
@@ -38,8 +38,7 @@ function edit(position) {
    * @param {boolean} accept
    */
   function decide(span, accept) {
-    if (accept) accepted = [...accepted.filter((other) => !sameBounds(span, other) && !clash(span, other, overlap)), span];
-    else accepted = accepted.filter((other) => keyOf(other) !== keyOf(span));
+    accepted = accept ? withMark(accepted, span, overlap) : withoutMark(accepted, span);
     announce(`${accept ? "Accepted" : "Rejected"}: ${describe(position, span)}`);
     draw();
   }

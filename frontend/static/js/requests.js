@@ -25,8 +25,17 @@ export async function getJson(address) {
  * @returns {Promise<string | null>}
  */
 export async function post(address, fields = {}) {
+  const response = await send(address, fields);
+  return response?.ok ? response.text() : null;
+}
+
+/**
+ * A POST, for a caller that reads refusals too.
+ * @param {string} address
+ * @param {Record<string, string>} fields
+ */
+export function send(address, fields) {
   // Read the CSRF token from the cookie, not from the page, because logging in on another tab changes it.
   const headers = { "X-CSRFToken": (pass ? null : document.cookie.match(/(?:^|; )csrftoken=(\w+)/))?.[1] ?? "" };
-  const response = await fetch(withPass(address), { method: "POST", headers, body: new URLSearchParams(fields) }).catch(() => null);
-  return response?.ok ? response.text() : null;
+  return fetch(withPass(address), { method: "POST", headers, body: new URLSearchParams(fields) }).catch(() => null);
 }

@@ -1,4 +1,4 @@
-/** The board and its controls: picking or dragging over tiles, the preview and the buttons. The tutorial and adjudication use it too. */
+/** The board and its controls: picking or dragging over tiles, the preview and the buttons. The tutorial, adjudication and the workbench use it too. */
 
 import { Board } from "./board.js";
 import { announce, byId, element } from "./dom.js";
@@ -27,12 +27,14 @@ export class RoundScreen {
   #send;
   #scored;
   #canWithdraw;
+  #replaces;
 
   /**
    * @param {(type: Action, span?: Span, dragged?: boolean) => void} send
-   * @param {{scored: boolean, canWithdraw?: boolean}} options
+   * @param {{scored: boolean, canWithdraw?: boolean, replaces?: boolean}} options With `replaces`, a mark that conflicts is sent too.
    */
-  constructor(send, { scored, canWithdraw = scored }) {
+  constructor(send, { scored, canWithdraw = scored, replaces = false }) {
+    this.#replaces = replaces;
     this.#canWithdraw = canWithdraw;
     this.#send = send;
     this.#scored = scored;
@@ -106,6 +108,15 @@ export class RoundScreen {
     this.#commit("done");
   }
 
+  /**
+   * Mark from the picked tile to this one, or this tile alone if none is picked.
+   * @param {number} token
+   */
+  markTo(token) {
+    this.#select(this.#first ?? token, token);
+    this.#annotate();
+  }
+
   /** @param {Position} view */
   #createBoard(view) {
     this.#first = this.#last = this.#pointed = null;
@@ -143,7 +154,8 @@ export class RoundScreen {
 
   /** Whether the selected tiles can be marked. */
   get #isUsable() {
-    return this.#selection !== null && !this.#marked && !this.#clashes;
+    const isRepeat = this.#marked && (!this.#replaces || this.#marked.span[2] === this.#picker.chosen);
+    return this.#selection !== null && !isRepeat && !this.#clashes;
   }
 
   /** The latest mark that can still be undone for free. */
@@ -153,7 +165,7 @@ export class RoundScreen {
 
   get #clashes() {
     const selection = this.#selection;
-    if (!selection || this.#marked) return false;
+    if (!selection || this.#marked || this.#replaces) return false;
     return Boolean(this.#view?.marks.some((mark) => isMine(mark) && clash(mark.span, selection, this.#overlap)));
   }
 
@@ -276,7 +288,7 @@ export class RoundScreen {
 
   #hint() {
     if (this.#refusal) return this.#refusal;
-    if (!this.#playing) return gettext("Your marks are in.");
+    if (!this.#playing) return this.#view?.phase === "closed" ? "" : gettext("Your marks are in.");
     // After one tap the player may be on the way to a longer span, so nothing is wrong yet.
     if (this.#selection && this.#last === null) return gettext("Now tap the last tile.");
     if (this.#marked) {

@@ -30,6 +30,15 @@ export function clash(a, b, overlap) {
 }
 
 /**
+ * An answer with one more span, which replaces any that it conflicts with.
+ * @type {(spans: Span[], span: Span, overlap: string) => Span[]}
+ */
+export const withMark = (spans, span, overlap) => [...spans.filter((other) => !sameBounds(span, other) && !clash(span, other, overlap)), span];
+
+/** @type {(spans: Span[], span: Span) => Span[]} */
+export const withoutMark = (spans, span) => spans.filter((other) => keyOf(other) !== keyOf(span));
+
+/**
  * The span's words with the text's own spacing.
  * @param {Sentence} sentence
  * @param {Span} span
