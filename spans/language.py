@@ -2,9 +2,11 @@
 
 import re
 import threading
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.metadata import entry_points, version
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import regex
@@ -110,6 +112,19 @@ def how_to_install(language: str) -> str:
 
 def tokenise(text: str, language: str) -> list[tuple[int, int]]:
     """The offsets of the text's tokens. White space is never a token, and no grapheme cluster is split."""
+    if unicodedata.is_normalized("NFC", text):
+        return _tokenise_composed(text, language)
+    # spaCy's rules know accented letters only in their composed form.
+    graphemes = regex.findall(r"\X", text)
+    composed = [unicodedata.normalize("NFC", grapheme) for grapheme in graphemes]
+    starts = accumulate(map(len, graphemes), initial=0)
+    # For each composed character, where its grapheme starts in the text.
+    original = [start for start, each in zip(starts, [*composed, " "], strict=True) for _ in each]
+    tokens = _tokenise_composed("".join(composed), language)
+    return [(original[start], original[end]) for start, end in tokens if original[start] < original[end]]
+
+
+def _tokenise_composed(text: str, language: str) -> list[tuple[int, int]]:
     with _spacy_lock:
         nlp = _tokeniser(language)
         by_rules = hasattr(nlp.tokenizer, "prefix_search")
