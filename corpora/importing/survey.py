@@ -61,7 +61,7 @@ class Survey:
 def read(source: Source, format: str, task: Task | None, options: TaskOptions) -> Iterator[Sentence]:
     """A file's sentences, with the layers that the task will store."""
     kind = kinds.named(task.kind if task else options.kind)
-    for sentence in formats.FORMATS[format].read(source):
+    for sentence in formats.read_file(source, format):
         if options.as_detector:
             _as_detection(sentence, options.as_detector.strip(), source)
         if options.role and sentence.role == "evaluation" and sentence.gold is not None:
@@ -115,8 +115,11 @@ def _digest(source: Source, format: str) -> str:
         parts.append(source.beside(source.path.with_suffix(".txt")))
     if format == "mmax2":
         parts += mmax2.files_of(source)
-    choice = source.text_column if format in ("csv", "doccano", "labelstudio") else source.level
-    digest = hashlib.sha256((choice or "").encode())
+    choices = [source.text_column if format == "labelstudio" else source.level]
+    if formats.FORMATS[format].rows:
+        choices = [source.text_column, source.level if format == "xlsx" else None, source.tag_names]
+        choices += source.fields
+    digest = hashlib.sha256("\n".join(filter(None, choices)).encode())
     for part in parts:
         with part.open() as file:
             while piece := file.read(1 << 20):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from detectors.phrases import pieces_of
 from spans.formats import Source, limits, table
-from spans.formats.records import json_records
+from spans.formats.records import column_name, json_records
 
 MOST_BYTES, MOST_ENTRIES, LONGEST_PHRASE = 15 * 10**6, 200_000, 500
 
@@ -105,7 +105,7 @@ def _header(opening: list[tuple[int, str]], *, may_be_partial: bool) -> table.He
     partial = None
     for number, line in opening:
         for delimiter in table.DELIMITERS:
-            names = [table.column_name(cell) for cell in _split(line, delimiter)]
+            names = [column_name(cell) for cell in _split(line, delimiter)]
             phrase, label = _column(names, _PHRASE_COLUMNS), _column(names, _LABEL_COLUMNS)
             if phrase and label:
                 return table.Header(number, delimiter, names, phrase)
@@ -128,8 +128,9 @@ def _named_cells(source: Source, header: table.Header) -> Iterator[_Row]:
             raise source.error(f'two columns are called "{name}"; rename one', header.line)
     if not label:
         source.notice(f'only the column "{header.text}" was read, as none is called "label"', header.line)
-    for line, row in table.rows_below(source, header):
-        yield line, [row[header.text], row[label] if label else ""]
+    for line, row in table.records(source, header, table.cells_below(source, header)):
+        if row:
+            yield line, [row[header.text], row[label] if label else ""]
 
 
 def _unnamed_cells(source: Source, delimiter: str) -> Iterator[_Row]:

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spans.errors import InputError, Notices
 from spans.formats import (
+    annotators,
     bio,
     brat,
     conll2012,
@@ -15,8 +17,12 @@ from spans.formats import (
     doccano,
     jsonl,
     labelstudio,
+    mapped,
     masxml,
     mmax2,
+    office,
+    pubtator,
+    subtitles,
     table,
     text,
     webanno,
@@ -24,6 +30,7 @@ from spans.formats import (
 from spans.formats.archive import zipped
 from spans.formats.detection import detect
 from spans.formats.gathering import gather
+from spans.formats.records import json_rows
 from spans.formats.source import Source
 from spans.formats.writing import Request
 from spans.sentence import Sentence
@@ -45,25 +52,37 @@ class Format(NamedTuple):
     needs_labels: bool = False  # The tool that reads it refuses a span without a label.
     signature: str = ""  # A regular expression. A file that starts with a match is detected as this format.
     aliases: tuple[str, ...] = ()
+    rows: mapped.Rows | None = None  # For records and tables, whose fields are mapped to roles.
+
+
+def _mapped(title: str, suffix: str, rows: mapped.Rows, **more: Any) -> Format:
+    return Format(title, suffix, partial(mapped.read, rows=rows), rows=rows, **more)
 
 
 FORMATS = {
     "jsonl": Format("JSON Lines", ".jsonl", jsonl.read, jsonl.write, holds_all_layers=True),
     "text": Format("Plain text", ".txt", text.read, aliases=("txt",)),
-    "csv": Format("CSV or TSV", ".csv", table.read, table.write, aliases=("tsv",)),
+    "docx": Format("Word", ".docx", office.read_document),
+    "csv": _mapped("CSV or TSV", ".csv", table.rows, write=table.write, aliases=("tsv",)),
+    "xlsx": _mapped("Excel", ".xlsx", office.sheet_rows),
+    "records": _mapped("JSON records", ".json", json_rows, aliases=("prodigy", "argilla")),
     "conllu": Format("CoNLL-U", ".conllu", conllu.read, conllu.write),
     "conll2012": Format("CoNLL-2012", ".conll", conll2012.read, conll2012.write),
     "bio": Format("BIO columns", ".bio", bio.read, bio.write, aliases=("iob", "conll2003")),
     "io": Format("IO columns", ".io", bio.read, bio.write),
     "bilou": Format("BILOU columns", ".bilou", bio.read, bio.write),
     "brat": Format("brat", ".ann", brat.read, write_files=brat.write),
-    "doccano": Format("doccano", ".doccano.jsonl", doccano.read, doccano.write, needs_labels=True),
+    "doccano": _mapped("doccano", ".doccano.jsonl", json_rows, write=doccano.write, needs_labels=True),
     "labelstudio": Format(
         "Label Studio", ".json", labelstudio.read, labelstudio.write, needs_labels=True, holds_all_layers=True
     ),
     "mmax2": Format("MMAX2", ".mmax", mmax2.read, write_files=mmax2.write, aliases=("mmax",)),
     "masxml": Format("MAS-XML", ".xml", masxml.read, write_files=masxml.write),
     "webanno": Format("WebAnno TSV 3", ".tsv", webanno.read, signature="#FORMAT=WebAnno"),
+    "pubtator": Format("PubTator", ".txt", pubtator.read, signature=pubtator.SIGNATURE),
+    "subtitles": Format(
+        "Subtitles", ".srt", subtitles.read, signature=subtitles.SIGNATURE, aliases=("srt", "vtt")
+    ),
     "docbin": Format("spaCy DocBin", ".spacy", docbin.read, docbin.write, is_binary=True, aliases=("spacy",)),
 }
 WRITABLE = {name: format for name, format in FORMATS.items() if format.write or format.write_files}
@@ -91,8 +110,11 @@ def read_all(files: list[Source]) -> Iterator[Sentence]:
         raise files[0].error("the file holds no sentences")
 
 
-def read_file(file: Source) -> Iterator[Sentence]:
-    return FORMATS[format_of(file)].read(file)
+def read_file(file: Source, format: str | None = None) -> Iterator[Sentence]:
+    """Read one of the files returned by `gather`. `format` saves detecting it again."""
+    if file.place.annotators:
+        return annotators.read(file, read_file)
+    return FORMATS[format or format_of(file)].read(file)
 
 
 def format_of(file: Source) -> str:

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from io import RawIOBase
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from spans.errors import InputError
 from spans.formats import limits
@@ -17,14 +17,15 @@ READ_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OS
 class Archive:
     """A zip that has passed the size limits. `members` is keyed by path, as if the zip were a folder."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, file: IO[bytes] | None = None, size: int | None = None) -> None:
+        """A zip that is inside another is given as an open `file`, with its packed `size`."""
         try:
-            self.zip = zipfile.ZipFile(path)
+            self.zip = zipfile.ZipFile(file or path)
         except (*READ_ERRORS, UnicodeError):
             raise InputError("this zip is damaged or cut short") from None
         files = [info for info in self.zip.infolist() if not info.filename.endswith("/")]
         unpacked = sum(info.file_size for info in files)
-        allowed = limits.PACKING_ALLOWANCE + limits.PACKING_RATIO * path.stat().st_size
+        allowed = limits.PACKING_ALLOWANCE + limits.PACKING_RATIO * (size or path.stat().st_size)
         if len(files) > limits.FILES_IN_ARCHIVE:
             raise InputError(f"this zip holds {len(files):,} files; the limit is {limits.FILES_IN_ARCHIVE:,}")
         if unpacked > (allowed := min(allowed, limits.UNPACKED_BYTES)):

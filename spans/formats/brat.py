@@ -21,13 +21,7 @@ def read(source: Source) -> Iterator[Sentence]:
     if source.suffix == ".txt" and source.holds(source.path.with_suffix(".ann")):
         source = source.beside(source.path.with_suffix(".ann"))
     marked = Marked(source.stem, text_of(source))
-    for name, path in source.place.annotators.items():
-        if marks := _marks(source.beside(path), marked.text):
-            marked.annotations[name] = marks
-    if source.place.annotators:
-        source.notice("several folders hold this text, so each is one annotator's judgement")
-    else:
-        marked.gold = _marks(source, marked.text) or None
+    marked.gold = _marks(source, marked.text) or None
     if source.pretokenised is None and looks_tokenised(marked.text):
         source.notice("the text looks tokenised, so it is split at spaces; see --no-pretokenised")
         source = replace(source, pretokenised=True)

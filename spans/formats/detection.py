@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 
 from spans.errors import InputError
-from spans.formats import bio, brat, conll2012, docbin, doccano, markup, table
-from spans.formats.records import json_records
-from spans.formats.source import Source
+from spans.formats import brat, columns, conll2012, docbin, mapped, markup, names, office, table, tags, unread
+from spans.formats.records import Record, json_rows
+from spans.formats.source import FIELD_ROLES, Source
 
 _BY_SUFFIX = {
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl"),
@@ -15,6 +18,11 @@ _BY_SUFFIX = {
     ".conllu": "conllu",
     ".conll12": "conll2012",
 }
+_RECORDS_SEEN = 200
+_A_TAG = re.compile(
+    r"\t(O|[A-Z]{3,})\s*$|^O\t|\tO\t|[ ,;|/]\x22?O\x22?[\s,;]*$|[|/]O "
+    r"|(^|[\s,;|/])\x22?[BIUS][-_:][^\W\d]|\w[-_][BI]\x22?(\s|$)|\t[bi][-_]\w"
+)
 _MMAX_PARTS = ("words", "markables")
 
 
@@ -24,6 +32,12 @@ def detect(source: Source, signatures: Mapping[str, str]) -> str:
         magic = file.read(5)
     if magic[:2] in docbin.ZLIB_HEADERS or source.suffix == ".spacy":
         return "docbin"
+    if magic[:2] == b"PK" and magic[2:4] == b"\3\4" and (found := office.kind_of(source)):
+        return found
+    if magic[:4] == b"\xd0\xcf\x11\xe0":
+        raise source.error("this is an old office document, or has a password; save it as .docx or .xlsx")
+    if magic[:4] in (b"PAR1", b"ARRO"):
+        raise source.error("this is a Parquet or Arrow file; save it as JSON Lines")
     if magic == b"%PDF-" or magic[:2] == b"\x1f\x8b":
         cause = "this is a PDF; save its text first" if b"%" in magic else "this is gzipped; unpack it"
         raise source.error(cause)
@@ -39,21 +53,24 @@ def detect(source: Source, signatures: Mapping[str, str]) -> str:
         return found
     if opening.startswith("<") and (found := _xml(source, opening)):
         return found
-    if re.match(r'\[?\s*\{\s*"', opening):
+    if re.match(r'\[?\s*(\{\s*"|\[\s*"(?:[^"\\]|\\.)*+("\s*,\s*[\[{]|\Z))', opening):
         return _json(source, opening)
     if re.match(r"[01]([-.]\d+)?(\t[^\t]*){9}$", first_row):
         return "conllu"
     if conll2012.recognises(lines):
         return "conll2012"
+    header = _header(source, lines)
     if _has_tags(source, lines):
-        return "bio"
+        return "csv" if header and _names_the_tags(source, header, lines) else "bio"
     if any(re.match(r"# *(sent_id|newdoc id|global\.\w+) *=", line) for line in lines):
         return "conllu"
-    if source.text_column or _has_columns(source, lines):
+    if source.text_column or header:
         return "csv"
     if source.suffix == ".txt" and source.holds(source.path.with_suffix(".ann")):
         hint = "to read its spans, name that file or the folder"
         source.notice(f"there is a .ann file beside this text; {hint}")
+    if source.suffix not in _BY_SUFFIX:
+        unread.check_prose(source, next(source.pieces()), lines)
     return _BY_SUFFIX.get(source.suffix, "text")
 
 
@@ -71,31 +88,64 @@ def _xml(source: Source, opening: str) -> str | None:
 
 
 def _json(source: Source, opening: str) -> str:
-    try:
-        _, record = next(json_records(source))
-    except InputError:
-        # Guess the format, and let its reader report the error.
-        return "jsonl" if '"tokens"' in opening or '"text"' not in opening else "doccano"
-    tokens = record.get("tokens")
-    # Prodigy's records have tokens too, but as objects.
-    if "tokens" in record and not (isinstance(tokens, list) and any(isinstance(t, dict) for t in tokens)):
-        return "jsonl"
+    first: list[tuple[int, Record]] = []
+    with suppress(InputError):  # The reader will report it.
+        first.extend(islice(json_rows(source), _RECORDS_SEEN))
+    if not first:
+        return "jsonl" if '"tokens"' in opening else "records"
+    record = first[0][1]
     if isinstance(record.get("data"), dict):
         return "labelstudio"
-    fields = {"text", "data", source.text_column, *doccano.SPAN_FIELDS[:3]}
-    return "doccano" if fields & record.keys() else "jsonl"
+    tokens = record.get("tokens")
+    # Prodigy's records have tokens too, but as objects.
+    has_objects = isinstance(tokens, list) and any(isinstance(token, dict) for token in tokens)
+    if "tokens" not in record or has_objects or source.fields or source.tag_names:
+        return "records"
+    if any(_has_native_layers(each) for _, each in first):
+        return "jsonl"
+    mapping = mapped.infer(replace(source.quietly(), text_column=None), lambda _: iter(first))
+    # An empty "spans" or "annotations" says nothing, as the native format has those too.
+    layers = [*mapping.all("spans"), *mapping.all("tags")]
+    is_foreign = any(
+        name not in ("spans", "annotations") or row.get(name) for name in layers for _, row in first
+    )
+    return "records" if is_foreign else "jsonl"
+
+
+def _has_native_layers(record: Record) -> bool:
+    spans = record.get("spans")
+    has_silver = isinstance(spans, list) and any(isinstance(span, list) for span in spans)
+    has_judgements = isinstance(record.get("annotations"), dict)
+    return (
+        has_silver or has_judgements or not record.keys().isdisjoint({"gold", "detectors", "parse", "role"})
+    )
 
 
 def _has_tags(source: Source, lines: list[str]) -> bool:
     """A lone "I" or "O" can end a line of prose, so a full tag or a tab has to be there too."""
-    if not any(re.search(r"\t[OBIU]\s*$|[\s,;]\x22?[BIU]-[A-Za-z]| O\s*$", line) for line in lines):
+    if not any(_A_TAG.search(line) for line in lines):
         return False
-    is_one_line_of_text = len(lines) == 1 and "\t" not in lines[0] and source.suffix == ".txt"
-    return not is_one_line_of_text and bio.find_layout(source) is not None
+    is_one_line_of_text = len(lines) == 1 and not re.search("[\t|/]", lines[0]) and source.suffix == ".txt"
+    return not is_one_line_of_text and columns.find_layout(source) is not None
 
 
-def _has_columns(source: Source, lines: list[str]) -> bool:
+def _header(source: Source, lines: list[str]) -> table.Header | None:
     header = table.find_header(source) if len(lines) > 1 else None
-    if header is None or not 1 < len(header.names) < 200 or max(map(len, header.names)) > 30:
+    if header is None or not 1 < len(header.names) < 200:
+        return None
+    is_prose = any(len(name) > 30 and " " in name for name in header.names)
+    has_rows = sum(header.delimiter in line for line in lines) > max(0.6 * len(lines), 1)
+    return header if has_rows and not is_prose else None
+
+
+def _names_the_tags(source: Source, header: table.Header, lines: list[str]) -> bool:
+    """Whether a file of tagged tokens is a table. Its first lines may also just have the token "word"."""
+    if source.fields or source.text_column:
+        return True
+    if source.level or any(line.startswith((columns.DOCUMENT_START, "# ")) for line in lines):
         return False
-    return sum(header.delimiter in line for line in lines) > max(0.6 * len(lines), 1)
+    others = [name for name in header.names if name != header.text]
+    is_named = any(names.usual(role, others) for role in FIELD_ROLES) or any(
+        map(names.is_one_annotators, others)
+    )
+    return is_named and not any(tags.parse(name, tags.Style.PREFIX) for name in others if name)

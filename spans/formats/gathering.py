@@ -1,18 +1,23 @@
 """Expand the paths that the user gave, including folders and zips, into the files to read."""
 
+import mimetypes
 import re
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePath
 
 from spans.errors import InputError
-from spans.formats import brat, doccano
+from spans.formats import office
 from spans.formats.archive import Archive
+from spans.formats.copies import group_copies
 from spans.formats.source import Origin, Source
 
-_SYSTEM_FILES = frozenset({"__macosx", "thumbs.db", "desktop.ini"})
-_OFFICE = frozenset({".docx", ".ods", ".odt", ".pptx", ".xlsx"})
+_STRAY = re.compile(r"desktop\.ini|icon\r?|[.~].*|.*(~|\.(bak|db|lnk|pyc|ser|swp|tmp))", re.IGNORECASE)
+_ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e)(\.(md|rst|txt))?", re.IGNORECASE)
+# What an INCEpTION or WebAnno project export holds beside "annotation" and "curation".
+_PROJECT_PARTS = re.compile(r"exportedproject\d*\.json|(annotation|curation)_ser|source|log|kb|META-INF")
+_OFFICE = frozenset({".docx", ".xlsx", ".xlsm"})
+_OTHER_OFFICE = frozenset({".ods", ".odt", ".pptx"})
 _MMAX_PARTS = frozenset({".dtd", ".header", ".xml", ".xsl"})
 
 
@@ -29,7 +34,7 @@ def gather(given: Iterable[Source]) -> list[Source]:
             return True
         return len(found) > 1 and (file.suffix == ".dtd" or (file.suffix == ".conf" and bool(annotated)))
 
-    return _group_by_texts([file for file in found if not is_companion(file)])
+    return group_copies([file for file in found if not is_companion(file)])
 
 
 def _files(source: Source) -> Iterator[Source]:
@@ -37,9 +42,9 @@ def _files(source: Source) -> Iterator[Source]:
         paths = (path for path in source.path.rglob("*") if path.is_file())
         for file in _contents(source, paths, Origin()):
             yield from _files(file)
-    elif _is_zip(source):
-        if source.suffix in _OFFICE:
-            raise source.error("this is an office document; save it as plain text or as CSV")
+    elif _is_zip(source) and source.suffix not in _OFFICE and not office.kind_of(source):
+        if source.suffix in _OTHER_OFFICE:
+            raise source.error("this kind of office document is not read; save it as .docx or .xlsx")
         if source.place.archive:
             raise source.error("this is a zip inside a zip; unpack the outer one")
         try:
@@ -59,10 +64,15 @@ def _is_zip(source: Source) -> bool:
 
 def _contents(source: Source, paths: Iterable[Path], origin: Origin) -> Iterator[Source]:
     relative = (path.relative_to(source.path) for path in paths)
-    visible = [path for path in relative if path.parts and not any(map(_is_hidden, path.parts))]
-    if not visible:
-        raise source.error("there are no files in it")
-    for path in sorted(visible, key=_natural_order):
+    visible = sorted((path for path in relative if path.parts and not _is_hidden(path)), key=_natural_order)
+    strays = _strays(visible)
+    for path in strays:
+        source.notices.add(
+            "a file that is not part of the corpus is skipped", str(PurePath(source.name) / path)
+        )
+    if len(strays) == len(visible):
+        raise source.error("none of its files holds text" if visible else "there are no files in it")
+    for path in (path for path in visible if path not in strays):
         yield replace(
             source,
             path=source.path / path,
@@ -71,41 +81,38 @@ def _contents(source: Source, paths: Iterable[Path], origin: Origin) -> Iterator
         )
 
 
-def _is_hidden(name: str) -> bool:
-    return name[0] == "." or name.lower() in _SYSTEM_FILES
+def _is_hidden(path: PurePath) -> bool:
+    """Whether the file is in a hidden folder such as ".git", or is macOS's shadow of another file."""
+    return path.name.startswith("._") or any(
+        part[0] == "." or part.lower() == "__macosx" for part in path.parent.parts
+    )
+
+
+def _strays(paths: list[Path]) -> dict[Path, None]:
+    """The files that systems and tools leave beside a corpus, in order."""
+    projects = {path.parent for path in paths if re.fullmatch(r"exportedproject\d*\.json", path.name)}
+    projects |= {
+        path.parents[2] for path in paths if path.parts[-3:-2] == ("annotation",) and path.parent.suffix
+    }
+    annotated = {
+        path.parent.name
+        for path in paths
+        if path.parts[-3:-2] == ("annotation",) and path.stem != "INITIAL_CAS"
+    }
+    brat_texts = {path.with_suffix(".txt") for path in paths if path.suffix == ".ann"}
+
+    def is_stray(path: Path) -> bool:
+        if project := next((each for each in projects if each in path.parents), None):
+            part = path.relative_to(project).parts[0]
+            if path.stem == "INITIAL_CAS" or _PROJECT_PARTS.fullmatch(part):
+                return part != "source" or path.name in annotated
+        media = mimetypes.types_map.get(path.suffix.lower(), "").startswith(("image/", "audio/", "video/"))
+        is_about = len(paths) > 1 and path not in brat_texts and _ABOUT_THE_DATA.fullmatch(path.name)
+        return bool(media or is_about or _STRAY.fullmatch(path.name))
+
+    return dict.fromkeys(filter(is_stray, paths))
 
 
 def _natural_order(path: PurePath) -> list[str]:
     """A sort key that puts chapter2 before chapter10."""
     return [re.sub("[0-9]+", lambda digits: digits[0].zfill(20), part) for part in path.parts]
-
-
-def _group_by_texts(files: list[Source]) -> list[Source]:
-    """Merge files that are different annotators' work on the same texts into one source."""
-    groups: dict[Hashable, list[Source]] = defaultdict(list)
-    for file in files:
-        key = None if len(files) == 1 or file.place.annotators else _texts_key(file)
-        groups[key or file.path].append(file)
-    return [first for group in groups.values() for first in _merge(group)]
-
-
-def _texts_key(file: Source) -> Hashable:
-    """A key shared by copies of the same texts: doccano's file per user, or brat's folder per user."""
-    try:
-        if file.suffix == ".ann":
-            return file.path.name, hash(brat.text_of(file))
-        if file.suffix == ".jsonl" and (first := doccano.first_example(file)):
-            return file.path.parent, first
-    except InputError:
-        pass  # The reader will report the error.
-    return None
-
-
-def _merge(group: list[Source]) -> list[Source]:
-    first = group[0]
-    by_name = {f.path.parent.name if f.suffix == ".ann" else f.path.stem: f.path for f in group}
-    same_archive = all(file.place.archive == first.place.archive for file in group)
-    if len(group) == 1 or len(by_name) < len(group) or not same_archive:
-        return group
-    document = first.path.stem if first.suffix == ".ann" else first.place.document
-    return [replace(first, _place=replace(first.place, annotators=by_name, document=document))]

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from spans.errors import InputError
+from spans.formats import unread
 from spans.formats.records import NOT_TEXT, TOO_COMPLEX, Record, holds_non_text, json_records
 from spans.formats.source import Source
 from spans.formats.writing import Request
@@ -17,6 +18,16 @@ from spans.span import ScoredSpans, Span, in_order, scored_to_rows
 _FIELDS = frozenset(
     {"doc", "sent", "tokens", "spaces", "text", "offsets", "parse"}
     | {"gold", "role", "annotations", "detectors", "spans"}
+)
+# Our commands add these. They may look like spans, and are meant to be passed on unread.
+_OUR_EXTRAS = (
+    "earlier_gold",
+    "excluded_annotations",
+    "empty_nodes",
+    "chains",
+    "mentions",
+    "suggested",
+    "meta",
 )
 _PARSE_COLUMNS = {"heads": int, "deps": str, "pos": str, "tags": str, "lemmas": str, "feats": str}
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
@@ -31,12 +42,16 @@ _shared_token = lru_cache(maxsize=1 << 16)(str)
 def read(source: Source) -> Iterator[Sentence]:
     # Filled only for records without "sent", so a numbered file needs no memory per document.
     next_number: dict[str, int] = {}
-    before = None
+    before, checked = None, set(_OUR_EXTRAS)
     for number, record in _records(source):
         try:
             sentence = from_record(record)
         except InputError as error:
             raise source.error(error, number) from None
+        if fresh := sentence.extra.keys() - checked:
+            filled = {name: sentence.extra[name] for name in sorted(fresh) if sentence.extra[name]}
+            unread.check_fields(source, filled, number)
+            checked.update(filled)
         sentence.line = number
         sentence.doc = sentence.doc or source.stem
         if record.get("sent") is None:
@@ -192,7 +207,7 @@ def _spans(rows: object, length: int, where: str) -> ScoredSpans:
             raise InputError(f"the span {_show(row)} in {where} ends past the sentence's {length} tokens")
         if not isinstance(score, int | float) or not 0 <= score <= 1:
             raise InputError(f"the score of {_show(row)} in {where} must be a number from 0 to 1")
-        spans[_shared_span(start, end, label)] = float(score)
+        spans[_shared_span(start, end, label.strip())] = float(score)
     return spans
 
 

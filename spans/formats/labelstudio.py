@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from spans.formats import offsets
+from spans.formats import offsets, unread
 from spans.formats.records import Record, json_records
 from spans.formats.source import Source
 from spans.formats.standoff import DocumentNames, Mark, Marked, to_sentences
@@ -76,6 +76,8 @@ def _texts(source: Source) -> Iterator[Marked]:
                 marked.silver = marks
             else:
                 marked.detectors[str(name)] = marks
+        unread.check_text(source, marked, field)
+        unread.check_fields(source, meta, line)
         yield marked
     if len(kinds) == 2:
         message = "texts with a single annotator became gold, and the rest judgements; see --as-judgements"
@@ -87,6 +89,10 @@ def _text_field(source: Source, data: Record, line: int) -> str:
     wanted = (source.text_column or "text").casefold()
     if field := next((name for name in strings if name.casefold() == wanted), None):
         return field
+    for name, value in data.items():
+        if isinstance(value, list) and any(isinstance(each, dict) and "text" in each for each in value):
+            cause = f'"{name}" is a list of paragraphs, which is not read; export each paragraph as a text'
+            raise source.error(cause, line)
     if len(strings) == 1 and not source.text_column:
         return strings[0]
     choices = f"; name one of {', '.join(strings)} with --text-column" if strings else ""
@@ -122,6 +128,8 @@ def _marks(source: Source, annotation: Record, line: int) -> list[Mark]:
     marks = []
     for region in _objects(source, annotation.get("result"), line):
         value, score = region.get("value"), region.get("score", annotation.get("score"))
+        if isinstance(value, dict) and (cause := unread.unusable_position(value)):
+            raise source.error(cause, line)
         if region.get("type", "labels") != "labels" or not isinstance(value, dict):
             source.notice(f'results of the type "{region.get("type")}" are not read', line)
             continue

@@ -41,6 +41,10 @@ def to_code_points(source: Source, marked: Marked) -> Marked:
         if not 0 <= mark.start <= mark.end:
             cause = f"the span from {mark.start} to {mark.end} is negative or ends first"
             raise source.error(cause, mark.line)
+    if source.offsets == "inclusive":
+        for layer in marked.layers:
+            layer[:] = (mark._replace(end=mark.end + 1) for mark in layer)
+        marks = [mark for layer in marked.layers for mark in layer]
     positions = utf16_positions(text) if source.offsets == "utf-16" else range(len(text) + 1)
     if wrong := next((mark for mark in marks if not _fits(mark, text, positions)), None):
         quoted = source.offsets is None and any(mark.quote for mark in marks)
@@ -91,4 +95,6 @@ def _explain(mark: Mark, text: str, source: Source) -> str:
         hint = "; the offsets look like UTF-16, so try --offsets utf-16" if mark.end <= units else ""
         return f"span end {mark.end} is past the text length {len(text)}{hint}"
     span, found = f"the span from {mark.start} to {mark.end}", text[mark.start : mark.end]
-    return f'{span} is "{found:.60}", but the file quotes "{mark.quote:.60}"'
+    is_inclusive = text[mark.start : mark.end + 1] == mark.quote
+    hint = "; if each end is a span's last character, use --offsets inclusive" * is_inclusive
+    return f'{span} is "{found:.60}", but the file quotes "{mark.quote:.60}"{hint}'

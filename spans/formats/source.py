@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
@@ -13,12 +13,28 @@ from typing import IO
 from spans.errors import InputError, Notices
 from spans.formats import limits
 from spans.formats.archive import READ_ERRORS, Archive
-from spans.formats.encoding import UNDECODED, WINDOWS, check_encoding, detect_encoding
+from spans.formats.encoding import WINDOWS, check_encoding, detect_encoding
 
-OFFSET_UNITS = ("code-points", "utf-16")
+OFFSET_UNITS = ("code-points", "utf-16", "inclusive", "tokens", "tokens-inclusive")
+# What a field of a record, or a column of a table, can be read as.
+FIELD_ROLES = (
+    *("text", "tokens", "tags", "spans", "start", "end", "label", "quote"),
+    *("annotator", "status", "document", "sentence"),
+)
 
-_UNREADABLE = re.compile(f"\0|{UNDECODED}")
+_UNREADABLE = re.compile("[\0\ud800-\udfff]")
 _PIECE_CHARACTERS = 1 << 16
+
+
+def parse_fields(given: Sequence[str]) -> dict[str, list[str]]:
+    """The names given for each role. A role may be given several times, or as "ROLE=" to leave it empty."""
+    names: dict[str, list[str]] = {}
+    for each in given:
+        role, equals, name = each.partition("=")
+        if not equals or (role := role.strip().lower()) not in FIELD_ROLES:
+            raise InputError(f'"{each}" is not ROLE=NAME, where the role is one of {", ".join(FIELD_ROLES)}')
+        names.setdefault(role, []).extend(filter(None, [name.strip()]))
+    return names
 
 
 @dataclass
@@ -49,6 +65,8 @@ class Source:
     pretokenised: bool | None = None
     trim_spaces: bool = False
     as_judgements: bool = False
+    fields: Sequence[str] = ()  # Each is "ROLE=NAME".
+    tag_names: str | None = None  # Comma-separated, for tags that are numbers.
     notices: Notices = field(default_factory=Notices)
     _place: Origin = field(default_factory=Origin, repr=False)
 
@@ -57,6 +75,7 @@ class Source:
         self.name = self.name or str(self.path)
         if self.offsets not in (None, *OFFSET_UNITS):
             raise InputError(f'"{self.offsets}" is not an offset unit; choose from {", ".join(OFFSET_UNITS)}')
+        parse_fields(self.fields)
         if not (self.holds(self.path) or self.path.is_dir()):
             raise self.error("this is not a regular file" if self.path.exists() else "there is no such file")
 
@@ -81,6 +100,13 @@ class Source:
         name = os.path.normpath(PurePath(self.name).parent / os.path.relpath(path, self.path.parent))
         return replace(self, path=path, name=name, _place=replace(self._place, annotators={}))
 
+    def quietly(self) -> "Source":
+        """A copy whose notices are dropped, for a look ahead that would otherwise count them twice."""
+        quiet = replace(self, notices=Notices())
+        if "_encoding" in vars(self):
+            quiet.encoding = self._encoding
+        return quiet
+
     def nearby(self) -> dict[str, Path]:
         """The files in this file's folder and its direct subfolders, keyed by name."""
         folder, archive, listings = self.path.parent, self._place.archive, self._place.listings
@@ -92,8 +118,8 @@ class Source:
     def error(self, cause: object, line: int = 0) -> InputError:
         return InputError(f"{self._location(line)}: {cause}")
 
-    def notice(self, message: str, line: int = 0) -> None:
-        self.notices.add(message, self._location(line))
+    def notice(self, message: str, line: int = 0, detail: str = "") -> None:
+        self.notices.add(message, f"{self._location(line)}, {detail}" if detail else self._location(line))
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

@@ -16,6 +16,8 @@ from spans.segmentation import segment
 from spans.sentence import Offsets, Sentence
 from spans.span import ScoredSpans, Span, in_order
 
+BLANK_TOKEN = "a token that is empty or white space is left out"
+
 
 class Mark(NamedTuple):
     """A span in characters. `quote` is its text as the file states it, if the format has that."""
@@ -72,6 +74,20 @@ class Words:
         return Marked(doc, "".join(self._pieces) + ending, line, gold, sentences=sentences)
 
 
+def token_marks(
+    source: Source, tokens: Sequence[str], offsets: Offsets, spans: Iterable[Span], lines: Sequence[int]
+) -> list[Mark]:
+    """Convert spans on `tokens`, which are on these `lines`. `offsets` has only those that are not blank."""
+    before = list(accumulate((bool(token.strip()) for token in tokens), initial=0))
+    marks = []
+    for start, end, label in spans:
+        if before[start] < before[end]:
+            marks.append(Mark(offsets[before[start]][0], offsets[before[end] - 1][1], label, lines[start]))
+        else:
+            source.notice("a span with no characters is left out", lines[start])
+    return marks
+
+
 class DocumentNames:
     """Gives each record of a file a unique name, so that two records never merge into one document."""
 
@@ -124,7 +140,7 @@ def _sentences(source: Source, marked: Marked) -> Iterator[Sentence]:
             index = bisect_right(cuts, mark.start) - 1
             base = bisect_left(starts, cuts[index])
             start, end = bisect_left(starts, mark.start), bisect_right(ends, mark.end)
-            span = Span(start - base, end - base, mark.label)
+            span = Span(start - base, end - base, mark.label.strip())
             if span in spans[index]:
                 source.notice("a span that was given twice is kept once", mark.line)
             spans[index][span] = mark.score

@@ -1,22 +1,20 @@
-"""CSV and TSV. A row is a document, or a span if the file has the columns `start`, `end` and `label`."""
+"""CSV and TSV: find the header, and give the rows below it as records. `mapped` decides what they mean."""
 
 import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import islice
 from typing import Any
 
-from spans.formats import limits, offsets
-from spans.formats.source import Source
-from spans.formats.standoff import DocumentNames, Mark, Marked, to_sentences
+from spans.errors import InputError
+from spans.formats import limits, names
+from spans.formats.records import Cells, column_name
+from spans.formats.source import FIELD_ROLES, Source, parse_fields
 from spans.formats.writing import Request
-from spans.language import tokenise
 from spans.sentence import Sentence
 
-_TEXT_COLUMNS = ("text", "sentence", "content", "body", "paragraph", "tweet", "review", "comment", "message")
-_ID_COLUMNS = ("doc", "doc_id", "document_id", "id", "text_id")
 _EXPORT_HEADER = ["doc", "sent", "offset", "text", "start", "end", "label", "span", "score"]
 DELIMITERS = "\t,;|"
 ROWS_ABOVE_HEADER = 20
@@ -24,8 +22,6 @@ ROWS_ABOVE_HEADER = 20
 _FORMULA = re.compile(r"(?='*(?:[\t\r]|\s*[=+\-@]))")
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARACTERS))
-
-Row = dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -37,33 +33,74 @@ class Header:
 
 
 def find_header(source: Source) -> Header | None:
-    """Find the first row that names a text column, using the delimiter that gives it the most columns."""
-    wanted = [column_name(source.text_column)] if source.text_column else _TEXT_COLUMNS
+    """Find the row that names the columns, using the delimiter that gives it the most of them."""
+
+    def readings() -> Iterator[tuple[int, str, list[str]]]:
+        for number, line in islice(source.lines(), ROWS_ABOVE_HEADER + 1):
+            line = line[:10_000].rstrip("\r\n")
+            splits = {each: next(csv.reader([line], delimiter=each), []) for each in DELIMITERS}
+            for delimiter, cells in sorted(splits.items(), key=lambda split: -len(split[1])):
+                yield number, delimiter if len(cells) > 1 else "\0", cells
+
+    return best_header(source, readings())
+
+
+def best_header(source: Source, rows: Iterable[tuple[int, str, list[str]]]) -> Header | None:
+    """The first of the rows, each a (line, delimiter, cells), that names a column of text or tokens."""
+    chosen = parse_fields(source.fields)
+    wanted = (
+        [source.text_column] if source.text_column else [*chosen.get("text", ()), *chosen.get("tokens", ())]
+    )
     lone = None
-    for number, line in islice(source.lines(), ROWS_ABOVE_HEADER + 1):
-        line = line[:10_000].rstrip("\r\n")
-        splits = {d: list(map(column_name, next(csv.reader([line], delimiter=d), []))) for d in DELIMITERS}
-        for delimiter, names in sorted(splits.items(), key=lambda split: -len(split[1])):
-            if text := next((name for name in wanted if name in names), None):
-                header = Header(number, delimiter if len(names) > 1 else "\0", names, text)
-                # "Text" alone may be a title, with the real header below it.
-                if sum(map(bool, names)) > 1:
-                    return header
-                lone = lone or header
+    for number, delimiter, cells in rows:
+        titles = [cell.strip().strip('"').strip() for cell in cells]
+        found = [title for title in titles if names.key(title) in map(names.key, wanted)]
+        if found := found if wanted else names.usual("text", titles) + names.usual("tokens", titles):
+            header = Header(number, delimiter, titles, found[0])
+            # "Text" alone may be a title, with the real header below it.
+            if sum(map(bool, titles)) > 1:
+                return header
+            lone = lone or header
     return lone
 
 
-def read(source: Source) -> Iterator[Sentence]:
+def no_header(source: Source, first_row: str) -> InputError:
+    wanted = f'a column "{source.text_column}"' if source.text_column else 'a column such as "text"'
+    return source.error(
+        f"no header names {wanted}; give its name with --text-column. The first row is: {first_row:.100}"
+    )
+
+
+def rows(source: Source) -> Iterator[tuple[int, Cells]]:
     header = find_header(source)
     if header is None:
-        first = next((line.strip() for _, line in source.lines() if line.strip()), "")
-        wanted = f'a column "{source.text_column}"' if source.text_column else 'a column such as "text"'
-        raise source.error(
-            f"no header names {wanted}; give its name with --text-column. The first row is: {first:.100}"
-        )
-    if header.names.count(header.text) > 1:
-        raise source.error(f'two columns are called "{header.text}"; rename one', header.line)
-    return to_sentences(source, (offsets.to_code_points(source, marked) for marked in _texts(source, header)))
+        raise no_header(source, next((line.strip() for _, line in source.lines() if line.strip()), ""))
+    return records(source, header, cells_below(source, header))
+
+
+def records(
+    source: Source, header: Header, rows: Iterable[tuple[int, list[str]]]
+) -> Iterator[tuple[int, Cells]]:
+    """Name the cells of each row. A blank row gives an empty record."""
+    plain = list(map(column_name, header.names))
+    for name in {header.text, *(name for role in FIELD_ROLES for name in names.usual(role, header.names))}:
+        if plain.count(column_name(name)) > 1:
+            raise source.error(f'two columns are called "{column_name(name)}"; rename one', header.line)
+    width, is_export = len(plain), plain == _EXPORT_HEADER
+    for line, cells in rows:
+        if any(cell.strip() for cell in cells[width:]):
+            cause = f"this row has {len(cells)} cells and the header {width}; are quotes missing?"
+            raise source.error(cause, line)
+        if is_export:
+            cells = [
+                cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells[: width - 1]
+            ]
+        if not any(cell.strip() for cell in cells):
+            yield line, Cells()
+        elif (
+            width == 1 or [column_name(cell[:100]) for cell in cells[:2]] != plain[:2]
+        ):  # Not the header again.
+            yield line, Cells(zip(header.names, cells + [""] * width, strict=False))
 
 
 def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
@@ -89,57 +126,14 @@ def csv_line(cells: Iterable[object]) -> str:
     return line.getvalue()
 
 
-def _texts(source: Source, header: Header) -> Iterator[Marked]:
-    names = DocumentNames(source)
-    id_column = next((name for name in _ID_COLUMNS if name in header.names), "")
-    # "start" and "end" alone could be timestamps, so spans also need a "label" column.
-    has_span_columns = {"start", "end", "label"} <= set(header.names)
-    has_spans = has_span_columns and any(row["start"] for _, row in rows_below(source, header))
-    is_export = header.names == _EXPORT_HEADER
-    not_meta = {header.text, id_column, *(_EXPORT_HEADER if has_spans or is_export else ())}
-
-    def same_text(found: tuple[int, Row]) -> object:
-        line, row = found
-        return (row.get(id_column), row.get("sent"), row[header.text]) if has_spans else line
-
-    for _, group in groupby(rows_below(source, header), key=same_text):
-        rows = list(group)
-        line, row = rows[0]
-        meta = {name: value for name, value in row.items() if name not in not_meta and name and value}
-        doc = row[id_column] if is_export else names.next(row.get(id_column), line)
-        marked = Marked(doc, row[header.text], line, extra={"meta": meta} if meta else {})
-        if has_spans:
-            marked.gold = [_mark(source, *each) for each in rows if each[1]["start"] or each[1]["end"]]
-        if is_export and marked.text.strip():
-            marked.sentences = [tokenise(marked.text, source.language)]
-        yield marked
-
-
-def _mark(source: Source, line: int, row: Row) -> Mark:
-    if not all(re.fullmatch(r"\s*[0-9]{1,12}(\.0)?\s*", row[edge]) for edge in ("start", "end")):
-        raise source.error(f'"{row["start"]}" and "{row["end"]}" are not the start and end of a span', line)
-    return Mark(int(float(row["start"])), int(float(row["end"])), row["label"], line, row.get("span") or None)
-
-
-def rows_below(source: Source, header: Header) -> Iterator[tuple[int, Row]]:
-    width, is_export = len(header.names), header.names == _EXPORT_HEADER
-    for line, cells in cells_below(source, header):
-        if any(cell.strip() for cell in cells[width:]):
-            cause = f"this row has {len(cells)} cells and the header {width}; are quotes missing?"
-            raise source.error(cause, line)
-        if is_export:
-            cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
-        repeats_header = width > 1 and list(map(column_name, cells)) == header.names
-        if any(cell.strip() for cell in cells) and not repeats_header:
-            yield line, dict(zip(header.names, cells + [""] * width, strict=False))
-
-
 def _quoting(source: Source, header: Header) -> int:
     """Spreadsheets quote TSV cells but most programs do not, so quoting applies only if the file parses."""
     if header.delimiter in "\t\0":
         try:
-            for _ in csv.reader(_body(source, header), delimiter=header.delimiter, strict=True):
-                pass
+            for cells in csv.reader(_body(source, header), delimiter=header.delimiter, strict=True):
+                # A token that is a quotation mark seems to open a cell, which swallows rows up to the next.
+                if any(cell[:1] == "\t" and re.search("[\r\n]", cell) for cell in cells):
+                    return csv.QUOTE_NONE
         except csv.Error:
             return csv.QUOTE_NONE
     return csv.QUOTE_MINIMAL
@@ -162,7 +156,3 @@ def cells_below(source: Source, header: Header) -> Iterator[tuple[int, list[str]
 
 def _body(source: Source, header: Header) -> Iterator[str]:
     return (line for _, line in islice(source.lines(), header.line, None))
-
-
-def column_name(name: str) -> str:
-    return re.sub(r"[\s-]+", "_", name.strip().strip('"').strip().casefold())

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from spans.formats import names
 from spans.formats.offsets import utf16_positions
 from spans.formats.source import Source
 from spans.formats.standoff import Mark, Words, to_sentences
@@ -12,6 +13,7 @@ from spans.sentence import Sentence, locate
 _ROW = re.compile(r"(\d{1,9})-\d+(\.\d+)?\t(\d{1,12})-(\d{1,12})\t")
 _BAR_SEPARATED = re.compile(r"(?:\\.|[^|\\])+")
 _VALUE = re.compile(r"((?:\\.|[^\\])*?)(?:\[(\d+)\])?")
+_NO_VALUES = re.compile(r"(\*(\[\d+\])?\|?)+")
 _TOKEN_LAYERS = frozenset({"Lemma", "MorphologicalFeatures", "POS", "Stem", "SurfaceForm"})
 _FIRST_LAYER_COLUMN = 3
 _MAX_GAP = 10_000
@@ -19,8 +21,9 @@ _MAX_GAP = 10_000
 
 class Layer(NamedTuple):
     name: str
-    column: int
-    is_chain: bool
+    features: dict[str, int]  # The column of each feature that could be the label.
+    column: int  # The label's.
+    links: int | None = None  # In a chain, the column that says which mention a token is part of.
 
 
 class Token(NamedTuple):
@@ -50,27 +53,66 @@ def read(source: Source) -> Iterator[Sentence]:
 
 
 def _chosen_layer(source: Source) -> Layer | None:
+    """`level` names a layer, a feature of the only layer, or both as "Layer.feature"."""
+    layers = _declared_layers(source)
+    name, _, feature = (source.level or "").partition(".")
+    used = _filled_columns(source)
+    spans = [each for each in layers.values() if each.name not in _TOKEN_LAYERS]
+    # A project declares layers that a document may not use.
+    spans = [each for each in spans if each.column in used] or spans
+    if name and name not in layers and len(spans) == 1:
+        name, feature = spans[0].name, name
+    layer = layers.get(name) if name else spans[0] if len(spans) == 1 else None
+    if layer is None or (feature and feature not in layer.features):
+        if not source.level and not spans:
+            return None
+        features = f", and the features of {layer.name} are {', '.join(layer.features)}" if layer else ""
+        raise source.error(
+            f"say with --level which layer holds the spans; they are {', '.join(layers)}{features}"
+        )
+    filled = [each for each, column in layer.features.items() if used.get(column)]
+    usual = [each for each in filled if each == "value"] + names.usual("label", filled)
+    # Free text and links to a knowledge base are labels only if nothing else is.
+    others = sorted(filled, key=lambda each: bool(re.search("comment|note|identifier", each, re.IGNORECASE)))
+    if "value" in layer.features and others == ["identifier"]:
+        others = ["value"]
+    chosen = feature or next(iter(usual + others), "")
+    if len(filled) > 1 and not feature:
+        source.notice(f"the labels come from the feature {chosen}, out of {', '.join(filled)}; see --level")
+    return layer._replace(column=layer.features.get(chosen, layer.column))
+
+
+def _declared_layers(source: Source) -> dict[str, Layer]:
     layers, column = {}, _FIRST_LAYER_COLUMN
     for number, line in source.lines():
         if line.startswith("#FORMAT=") and "TSV 3" not in line:
             raise source.error("only version 3 of WebAnno TSV is read", number)
         if declared := re.match(r"#T_(SP|CH|RL)=(.*)", line.strip()):
-            name, *features = declared[2].split("|")
+            name, *features = declared[2].rstrip("|").split("|")
             name = name.rpartition(".")[2]
-            if declared[1] == "RL":
+            columns = {feature: column + index for index, feature in enumerate(features)}
+            links = columns.pop("referenceRelation", None)
+            # A slot takes two columns, "ROLE_..." and its target's type, and links spans to each other.
+            labels = {f: at for f, at in columns.items() if not f.startswith("ROLE_") and "." not in f}
+            if declared[1] == "RL" or len(labels) < len(columns):
                 source.notice("relations between spans are not read")
-            else:
-                label_column = column + (features.index("value") if "value" in features else 0)
-                layers[name] = Layer(name, label_column, is_chain=declared[1] == "CH")
+            if declared[1] != "RL":
+                layers[name] = Layer(name, labels, next(iter(labels.values()), column), links)
             column += max(len(features), 1)
         elif _ROW.match(line):
             break
-    spans = [name for name in layers if name not in _TOKEN_LAYERS]
-    if source.level in layers:
-        return layers[source.level]
-    if source.level or len(spans) > 1:
-        raise source.error(f"say with --level which layer holds the spans; they are {', '.join(layers)}")
-    return layers[spans[0]] if spans else None
+    return layers
+
+
+def _filled_columns(source: Source) -> dict[int, bool]:
+    """The columns that have a span somewhere, and whether any of those has a value."""
+    used: dict[int, bool] = {}
+    for _, line in source.lines():
+        if _ROW.match(line):
+            for column, cell in enumerate(line.rstrip("\r\n").split("\t")):
+                if cell not in ("_", "") and not used.get(column):
+                    used[column] = not _NO_VALUES.fullmatch(cell)
+    return used
 
 
 def _sentences(source: Source) -> Iterator[tuple[str, list[Token]]]:
@@ -103,7 +145,7 @@ def _marks(source: Source, token: Token, base: int, layer: Layer) -> Iterator[tu
     """Yield (key, mark) for each span that covers this token. The marks of one span share a key."""
     positions = utf16_positions(token.text)
     for part, (start, end, cells, line) in enumerate(token.cells):
-        if len(cells) <= layer.column + layer.is_chain:
+        if len(cells) <= max(layer.column, layer.links or 0):
             raise source.error(f"this row has no column for the layer {layer.name}", line)
         if cells[layer.column] == "_":
             continue
@@ -111,7 +153,7 @@ def _marks(source: Source, token: Token, base: int, layer: Layer) -> Iterator[tu
         if part:
             within = (min(max(offset - token.start, 0), len(positions) - 1) for offset in (start, end))
             first, last = (positions[offset] or 0 for offset in within)
-        links = cells[layer.column + 1].split("|") if layer.is_chain else []
+        links = cells[layer.links].split("|") if layer.links else []
         for index, value in enumerate(_BAR_SEPARATED.findall(cells[layer.column])):
             found = _VALUE.fullmatch(value)
             label, number = found.groups() if found else (value, None)

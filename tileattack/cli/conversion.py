@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from spans import formats, language
-from spans.errors import Notices
 from spans.formats import Source, read_all
 from tileattack.cli import saving, terminal
 from tileattack.cli.terminal import Encoding, Files, From, Label, Language, Layer, Output, To
@@ -23,6 +22,8 @@ def convert(
     lang: Language = "en",
     encoding: Encoding = None,
     text_column: terminal.TextColumn = None,
+    fields: terminal.Fields = None,
+    tag_names: terminal.TagNames = None,
     level: terminal.Level = None,
     offsets: terminal.OffsetUnit = None,
     pretokenised: terminal.Pretokenised = None,
@@ -39,6 +40,8 @@ def convert(
             encoding,
             lang,
             text_column=text_column,
+            fields=fields or (),
+            tag_names=tag_names,
             level=level,
             offsets=offsets,
             pretokenised=pretokenised,
@@ -55,6 +58,6 @@ def convert(
 
 
 def _has_silver(source: Source) -> bool:
-    quiet = replace(source, notices=Notices())
+    quiet = source.quietly()
     can_hold_silver = formats.FORMATS[formats.format_of(quiet)].holds_all_layers
     return can_hold_silver and any(sentence.spans is not None for sentence in formats.read_file(quiet))

@@ -117,6 +117,8 @@ def import_(
         bool, typer.Option("--background", help="Leave parsing, detection and learning to the server.")
     ] = False,
     text_column: terminal.TextColumn = None,
+    fields: terminal.Fields = None,
+    tag_names: terminal.TagNames = None,
     level: terminal.Level = None,
     offsets: terminal.OffsetUnit = None,
     pretokenised: terminal.Pretokenised = None,
@@ -142,6 +144,8 @@ def import_(
             from_,
             encoding,
             text_column=text_column,
+            fields=fields or (),
+            tag_names=tag_names,
             level=level,
             offsets=offsets,
             pretokenised=pretokenised,

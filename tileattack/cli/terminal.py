@@ -19,6 +19,7 @@ from spans import formats
 from spans.errors import Notices
 from spans.formats import Source
 from spans.formats.gathering import gather
+from spans.formats.source import FIELD_ROLES, OFFSET_UNITS
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, or folders or zips of them.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")]
@@ -33,8 +34,19 @@ Layer = Annotated[
 Encoding = Annotated[str | None, typer.Option(help="The files' encoding. Detected if not given.")]
 _reader_option = partial(typer.Option, rich_help_panel="How to read the files")
 TextColumn = Annotated[str | None, _reader_option(help="The column or field with the text.")]
-Level = Annotated[str | None, _reader_option(help="The level, layer, span group or tag columns to read.")]
-OffsetUnit = Annotated[str | None, _reader_option(help="The unit of offsets: code-points or utf-16.")]
+Level = Annotated[
+    str | None, _reader_option(help="The level, layer, span group, sheet or tag columns to read.")
+]
+Fields = Annotated[
+    list[str] | None,
+    _reader_option(
+        "--field",
+        metavar="ROLE=NAME",
+        help=f"What a field or column holds: {', '.join(FIELD_ROLES)}. Repeatable.",
+    ),
+]
+TagNames = Annotated[str | None, _reader_option(help="For numbered tags, their names from 0: O,B-PER,I-PER.")]
+OffsetUnit = Annotated[str | None, _reader_option(help=f"What offsets count: {', '.join(OFFSET_UNITS)}.")]
 Pretokenised = Annotated[bool | None, _reader_option(help="Space-separated tokens, one sentence per line.")]
 TrimSpaces = Annotated[bool, _reader_option("--trim-spaces", help="Trim white space from span edges.")]
 AsJudgements = Annotated[

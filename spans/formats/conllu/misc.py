@@ -44,5 +44,5 @@ def brackets(value: str, fields: Sequence[str]) -> Iterator[Bracket]:
     for opening, single, closing in _BRACKET.findall(value):
         parts = dict(zip(fields, opening.split("-"), strict=False))
         entity = closing or parts.get("eid") or parts.get("GRP") or opening.split("-")[0]
-        label = unquote_label(parts.get("etype") or parts.get("entity") or "")
+        label = unquote_label(parts.get("etype") or parts.get("entity") or "").strip()
         yield Bracket(entity, label, opens=bool(opening), closes=bool(single or closing))

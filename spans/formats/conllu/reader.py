@@ -8,12 +8,14 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from spans.errors import InputError
-from spans.formats.conllu import misc
+from spans.formats import tags
+from spans.formats.conllu import misc, tagged
 from spans.formats.source import Source
 from spans.parse import Parse
 from spans.sentence import Offsets, Sentence, join_tokens, locate
 from spans.span import Span, in_order
 
+_BRACKETS = re.compile(r"global\.Entity|Entity=[^|\s]*[()]|Entity=(?![BIELMSUO]\b)")
 _ID = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9})|(\.[0-9]+))?")
 
 
@@ -48,7 +50,9 @@ class Block:
 
 def read(source: Source) -> Iterator[Sentence]:
     mentions = Mentions(source)
-    annotated = any("Entity=" in line or "global.Entity" in line for _, line in source.lines())
+    has_brackets = any(_BRACKETS.search(line) for _, line in source.lines() if "Entity" in line)
+    tagging = tagged.choose(source, has_brackets)
+    annotated = has_brackets or tagging is not None
     doc, number, documents = source.stem, 0, 0
     for block, following in pairwise(chain(_blocks(source), [None])):
         assert block is not None
@@ -59,7 +63,7 @@ def read(source: Source) -> Iterator[Sentence]:
         ends_paragraph = following is not None and following.opens("newpar")
         final_gap = "" if ends_document else misc.PARAGRAPH_GAP if ends_paragraph else " "
         text, offsets = _layout(block, final_gap)
-        gold = mentions.spans_in(block)
+        gold = mentions.spans_in(block) if tagging is None else _tagged_spans(block, tagging, source)
         if ends_document:
             mentions.end_document()
         yield Sentence(
@@ -122,6 +126,14 @@ class Mentions:
         if entity.endswith("]"):
             self._source.notice("a part of a discontinuous mention is kept as a span of its own", line)
         return [Span(start, end, label)]
+
+
+def _tagged_spans(block: Block, tagging: tagged.Tagging, source: Source) -> list[Span]:
+    cells = [tagged.cell(tagging.name, row.xpos, row.misc) for row in block.words]
+    for cell, row in zip(cells, block.words, strict=True):
+        if not tags.parse(cell, tagging.style):
+            raise source.error(f'"{cell:.40}" is not a tag like the others, such as B-PER or O', row.line)
+    return in_order(tags.decode(cells, tagging.style))
 
 
 def _blocks(source: Source) -> Iterator[Block]:
