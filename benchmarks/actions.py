@@ -80,7 +80,8 @@ def correct_suggestions(page: Any, address: str, answers: Answers) -> None:
                 drag(page, span)
                 page.locator("#withdraw").click()
         page.keyboard.press("s")
-    page.wait_for_function("!Object.keys(localStorage).some((key) => key.includes('workbench'))")
+    while page.evaluate("Object.keys(localStorage).some((key) => key.includes('workbench'))"):
+        page.wait_for_timeout(100)
 
 
 WAYS: dict[str, Callable[[Any, str, Answers], None]] = {

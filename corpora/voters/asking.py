@@ -51,7 +51,7 @@ def wanted(model: LanguageModel) -> list[int]:
     is_new, ids = ~Exists(model.questions.filter(item=OuterRef("pk"))), list[int]()
     for items in wanting_detection(model.detector.task, model.detector.name, AHEAD):
         ids += items.filter(is_new).order_by("pk").values_list("pk", flat=True)[: SENTENCES_A_JOB - len(ids)]
-    return ids
+    return list(dict.fromkeys(ids))
 
 
 def _ask(job: Job, progress: jobs.Progress) -> None:

@@ -29,12 +29,9 @@ class Found(NamedTuple):
 
 def upcoming(task: Task, name: str) -> list[int]:
     """The items that may be dealt soon, and that the learner has not seen. These are index look-ups."""
-    about_to_be_dealt, checks, _ = wanting_detection(task, name, AHEAD)
-    return [
-        pk
-        for items in (about_to_be_dealt, checks)
-        for pk in items.values_list("pk", flat=True)[:_SENTENCES_A_JOB]
-    ]
+    *urgent, _ = wanting_detection(task, name, AHEAD)
+    ids = (pk for items in urgent for pk in items.values_list("pk", flat=True)[:_SENTENCES_A_JOB])
+    return list(dict.fromkeys(ids))
 
 
 def predict(model: detectors.Detector, item_ids: Iterable[int]) -> dict[int, Found]:

@@ -1,7 +1,10 @@
+import json
 from zipfile import ZipFile
 
+from spans.formats.jsonl import to_record
 from tests.support.client import Client
-from tests.support.corpus import record
+from tests.support.corpus import record, toy_sentences, write_lines
+from tests.support.crowd import judged
 from tests.tileattack.keep_database import RELEASES
 
 RIGHT, WRONG = "[The fox] ran", "The fox [ran]"
@@ -29,6 +32,20 @@ def test_options_are_repeatable_and_a_wrong_name_changes_nothing(site):
     site.run("annotators", "--task=tale", "--expert=p2", "--expert=p9", status=1)
     done = site.run("annotators", "--task=tale", "--expert=p0", "--expert=p1")
     assert [row[3] for row in rows_of(done)] == ["expert", "expert", "trusted"]
+
+
+def test_a_task_learns_without_a_server_and_its_detector_is_taken_away(site, tiny_encoder):
+    lines = [to_record(each) | {"gold": None} for each in judged(toy_sentences(32), 2)]
+    site.load("tale", [*lines, record("the shy fox met a crow .")], "--learn", f"--encoder={tiny_encoder}")
+    assert "Sentences" in site.run("learn", "--task=tale").stdout
+    site.run("save-detector", "--task=tale", "-o", "saved")
+    predicted = json.loads(site.run("predictions", "--task=tale").stdout)
+    write_lines(site.folder / "new.jsonl", [record("the shy fox met a crow .")])
+    detected = json.loads(site.run("detect", "new.jsonl", "--model=saved").stdout)
+    assert [row[:2] for row in detected["spans"]] == [row[:2] for row in predicted["spans"]] != []
+    assert "leave out --off" in site.run("learn", "--task=tale", "--off", "--encoder=x", status=1).stderr
+    site.run("learn", "--task=tale", "--off")
+    assert [row[-1] for row in rows_of(site.run("detectors", "--task=tale"))] == ["off"]
 
 
 def test_a_script_is_found_and_excluded_and_that_is_undone(site):
