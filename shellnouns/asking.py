@@ -92,6 +92,8 @@ def submit(
     item = question.item
     with transaction.atomic():
         sql.lock(Player, player.pk)
+        if batch and not batches.note_activity(batch, now):
+            return
         is_training = item.status == Item.Status.TUTORIAL
         showing = Showing.objects.filter(item=item, player=player, is_open=True)
         if not showing.update(is_open=False, **{"practice": answer} if is_training else {}):

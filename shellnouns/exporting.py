@@ -11,7 +11,7 @@ from corpora.items.loading import texts_of
 from corpora.kinds import Export
 from corpora.models import Document, Task
 from shellnouns import answers, results
-from shellnouns.models import Question, Sampled, Scheme
+from shellnouns.models import Question, Rating, Scheme
 from shellnouns.passages import Passage
 from shellnouns.results import Outcome, Result, Vote
 from spans import Span
@@ -187,11 +187,11 @@ class _Writer:
         }
 
     def _ratings(self) -> list[Record]:
-        sampled = Sampled.objects.filter(anaphor=self._result.anaphor).first()
+        ratings = Rating.objects.filter(sampled__anaphor=self._result.anaphor, judge__is_removed=False)
         return [
             {"judge": each.judge.name, "rated": self._in_case(each.sampled.antecedent), "grade": each.grade}
             | {"antecedent": self._in_case(each.antecedent)}
-            for each in (sampled.ratings.select_related("judge").order_by("judge") if sampled else ())
+            for each in ratings.select_related("judge", "sampled").order_by("judge")
         ]
 
     def _in_case(self, place: list[int] | None) -> list[int] | None:

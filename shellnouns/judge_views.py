@@ -10,6 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from corpora.models import Task
+from research.console.paging import number_in
 from shellnouns import forms, rating
 from shellnouns.answers import WINDOW
 from shellnouns.models import Judge, Rating, Sampled
@@ -29,22 +30,24 @@ _MEANINGS = (
 def rate(request: HttpRequest) -> HttpResponse:
     if not (token := request.GET.get("pass", "")).isprintable():
         raise Http404
-    judge = get_object_or_404(Judge.objects.select_related("task"), token=token)
+    judge = get_object_or_404(Judge.objects.select_related("task"), token=token, is_removed=False)
     if judge.task.state == Task.State.ARCHIVED:
         return render(
             request, "shellnouns/nothing_left.html", {"is_closed": True, "is_worker": True}, status=403
         )
-    sampled, context = rating.next_for(judge), dict[str, Any]()
-    passage = sampled and Passage.around(sampled.anaphor)
+    # The answer on the judge's page need not be their next any more, as the sample may have grown.
+    sampled = Sampled.objects.of(judge.task).filter(pk=number_in(request.POST.get("sampled"))).first()
+    context = dict[str, Any]()
     if request.method == "POST":
         try:
             if "undo" in request.POST:
                 rating.undo(judge, request.POST["undo"])
-            elif sampled and passage and request.POST.get("sampled") == str(sampled.pk):
-                _store(judge, sampled, passage, request.POST.dict())
+            else:
+                _store(judge, sampled, request.POST.dict())
             return redirect(request.get_full_path())
         except InputError as error:
-            context = {"error": error, "grade": request.POST.get("grade")}
+            context = {"error": error, "grade": sampled and request.POST.get("grade")}
+    sampled = sampled or rating.next_for(judge)
     context |= {
         "task": judge.task,
         "is_worker": True,
@@ -55,7 +58,8 @@ def rate(request: HttpRequest) -> HttpResponse:
         "rated": rating.ratings_by(judge).count(),
         "total": Sampled.objects.of(judge.task).count(),
     }
-    if sampled and passage:
+    if sampled:
+        passage = Passage.around(sampled.anaphor)
         context |= {
             "sampled": sampled,
             "passage": passage,
@@ -68,8 +72,12 @@ def rate(request: HttpRequest) -> HttpResponse:
     return render(request, "shellnouns/rate.html", context, status=400 if "error" in context else 200)
 
 
-def _store(judge: Judge, sampled: Sampled, passage: Passage, given: dict[str, Any]) -> None:
+def _store(judge: Judge, sampled: Sampled | None, given: dict[str, Any]) -> None:
+    if sampled is None:
+        raise InputError(_("That passage has left the sample, so your rating of it was not stored."))
     if (grade := given.get("grade")) not in rating.GRADES:
         raise InputError(_("Choose how well the words fit."))
-    own = None if grade == Rating.Grade.PERFECTLY else forms.read_place(passage, given)
+    own = (
+        None if grade == Rating.Grade.PERFECTLY else forms.read_place(Passage.around(sampled.anaphor), given)
+    )
     rating.rate(judge, sampled, str(grade), own)

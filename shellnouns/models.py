@@ -129,6 +129,7 @@ class Judge(models.Model):
     task = models.ForeignKey(Task, models.CASCADE, related_name="judges", db_index=False)
     name = models.CharField(max_length=50)
     token = models.CharField(max_length=32, unique=True, default=new_key)
+    is_removed = models.BooleanField(default=False, help_text="Their ratings are kept, but not reported.")
 
     class Meta:
         constraints = [models.UniqueConstraint("task", "name", name="one_judge_a_name")]

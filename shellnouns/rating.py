@@ -10,8 +10,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from corpora.models import Task
+from corpora.models.tasks import new_key
 from shellnouns import answers, questions, results
 from shellnouns.models import Judge, Rating, Sampled
+from spans import InputError
 
 GRADES = Rating.Grade.values
 ACCEPTABLE = (Rating.Grade.PERFECTLY, Rating.Grade.REASONABLY)
@@ -41,7 +43,26 @@ def draw(task: Task, run_id: int | None, each_noun: int, rng: random.Random) -> 
 
 
 def add_judge(task: Task, name: str) -> None:
-    task.judges.get_or_create(name=name)
+    if task.judges.get_or_create(name=name)[0].is_removed:
+        raise InputError(f"A removed judge is called {name}. Restore them, or choose another name.")
+
+
+@transaction.atomic
+def rename_judge(task: Task, judge: Judge, name: str) -> None:
+    questions.lock(task)
+    if task.judges.filter(name=name).exclude(pk=judge.pk).exists():
+        raise InputError(f"Another judge is called {name}.")
+    task.judges.filter(pk=judge.pk).update(name=name)
+
+
+def replace_link(judge: Judge) -> None:
+    Judge.objects.filter(pk=judge.pk).update(token=new_key())
+
+
+def set_removed(judge: Judge, is_removed: bool) -> None:
+    """A removed judge's link does not work. A restored judge gets a new one."""
+    changing = Judge.objects.filter(pk=judge.pk).exclude(is_removed=is_removed)
+    changing.update(is_removed=is_removed, token=new_key())
 
 
 def ratings_by(judge: Judge) -> QuerySet[Rating]:
@@ -86,7 +107,7 @@ def comparisons(task: Task) -> list[dict[str, Any]]:
     """Compare each pair of judges, on the answers that both have rated."""
     grades = {
         judge.name: dict(ratings_by(judge).values_list("sampled", "grade"))
-        for judge in task.judges.order_by("pk")
+        for judge in task.judges.filter(is_removed=False).order_by("pk")
     }
     return [
         {"judges": [a, b]} | comparison((grades[a][pk], grades[b][pk]) for pk in shared)

@@ -33,7 +33,7 @@ def answer(request: PlayerRequest, task: Task) -> HttpResponse:
     player, batch, now = player_of(request), request.visitor.batch, timezone.now()
     turn = asking.open_turn(task, player)
     if request.method == "POST":
-        is_working = not batch or batch.state in (batch.State.WORKING, batch.State.ABANDONED)
+        is_working = not batch or batch.state == batch.State.WORKING
         if turn and is_working and request.POST.get("number") == str(turn.number):
             try:
                 given = forms.read_answer(

@@ -3,10 +3,11 @@
 from datetime import datetime
 from enum import StrEnum
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from corpora.crowd import trust
-from corpora.models import Batch, Task, Trust
+from corpora.models import Batch, Judgement, Task, Trust
+from corpora.models.batches import STATES, State
 
 
 class Detour(StrEnum):
@@ -17,27 +18,60 @@ class Detour(StrEnum):
     STUDY = "study"  # The study's page has a consent form, a notice or the completion code.
 
 
+def change_state(batches: QuerySet[Batch], state: State, now: datetime) -> int:
+    """Change those of the batches that the table of states allows, and return their number.
+
+    If that gives them money or takes it away, the caller goes on to `trust.follow_pay`.
+    """
+    times = {"ended_at": now} if state in Batch.ENDED else {}
+    return batches.filter(state__in=STATES[state].comes_from).update(state=state, **times)
+
+
+def end(batch: Batch, now: datetime) -> None:
+    """End a working batch, which is then paid. Its worker's trust and progress say why it ended."""
+    batch.refresh_from_db()
+    record = Trust.objects.filter(task=batch.task_id, player=batch.player_id).first()
+    if record is None or record.state != Trust.State.STOPPED:
+        state = State.FINISHED if batch.done >= batch.size else State.CUT_SHORT
+    elif record.is_excluded:
+        state = State.EXCLUDED
+    else:
+        state = State.STOPPED if batch.done else State.SCREENED_OUT
+    change_state(Batch.objects.filter(pk=batch.pk), state, now)
+    batch.refresh_from_db()
+
+
+def note_activity(batch: Batch, now: datetime) -> bool:
+    """Record that the worker is here, and return whether they still have their place.
+
+    In a transaction this locks the batch, so that the place is theirs until it ends.
+    """
+    return bool(Batch.objects.filter(pk=batch.pk, state=State.WORKING).update(active_at=now))
+
+
 def detour(record: Trust, batch: Batch | None, now: datetime) -> Detour | None:
-    if batch and record.state == Trust.State.STOPPED:
-        end(batch, now, stopped=True)
-    if batch and batch.size and batch.done >= batch.size:
-        end(batch, now)  # Its last answer came while it had lost its reservation.
-    if batch and batch.state != Batch.State.WORKING:
+    is_stopped = record.state == Trust.State.STOPPED
+    if batch and batch.state == State.WORKING and (is_stopped or batch.done >= batch.size):
+        end(batch, now)
+    if batch and batch.state != State.WORKING:
         return Detour.STUDY
     if record.state == Trust.State.TRUSTED:
         return None
-    return Detour.STOPPED if record.state == Trust.State.STOPPED else Detour.TUTORIAL
+    return Detour.STOPPED if is_stopped else Detour.TUTORIAL
 
 
-def add_answer(batch: Batch, now: datetime, *, is_check: bool) -> bool:
-    """Add an answer, and say whether it was part of the qualification. The caller holds a transaction."""
-    batch.refresh_from_db(from_queryset=Batch.objects.select_for_update())
+def add_answer(batch: Batch, *, is_check: bool) -> bool:
+    """Add an answer to a locked batch, and say whether it was part of the qualification."""
+    batch.refresh_from_db()
     qualifies = batch.is_qualifying and is_check
-    if batch.state not in Batch.ENDED:
-        batch.qualified, batch.done = batch.qualified + qualifies, batch.done + (not qualifies)
-        batch.active_at = now
-        batch.save(update_fields=["qualified", "done", "active_at"])
+    batch.qualified, batch.done = batch.qualified + qualifies, batch.done + (not qualifies)
+    batch.save(update_fields=["qualified", "done"])
     return qualifies
+
+
+def add_judgement(batch: Batch, judgement: Judgement) -> None:
+    batch.judgement_ids.append(judgement.pk)
+    batch.save(update_fields=["judgement_ids"])
 
 
 def cut_qualification_short(task: Task, batch: Batch, now: datetime) -> bool:
@@ -49,8 +83,8 @@ def cut_qualification_short(task: Task, batch: Batch, now: datetime) -> bool:
     batch.refresh_from_db()
     if batch.qualified and trust.is_low(task, trust.record_of(task, batch.player)):
         trust.fail(task, batch.player, is_final=True)
-        end(batch, now, stopped=True)
-    return batch.state == Batch.State.WORKING
+        end(batch, now)
+    return batch.state == State.WORKING
 
 
 def use_skip(batch: Batch) -> bool:
@@ -59,10 +93,3 @@ def use_skip(batch: Batch) -> bool:
     used = allowed.update(skips_left=F("skips_left") - 1)
     batch.refresh_from_db()
     return bool(used)
-
-
-def end(batch: Batch, now: datetime, *, stopped: bool = False) -> None:
-    """End a batch, which is then paid. Only a working batch can end, as only its pay is reserved."""
-    state = Batch.State.SCREENED_OUT if stopped and not batch.done else Batch.State.FINISHED
-    Batch.objects.filter(pk=batch.pk, state=Batch.State.WORKING).update(state=state, ended_at=now)
-    batch.refresh_from_db()

@@ -26,10 +26,11 @@ def submit(
 ) -> bool:
     """Store an answer, and return whether it was stored. After its lease has expired, that needs a free slot.
 
-    Either way the answer counts towards a paid worker's batch. The caller holds a transaction.
-    `hasty` says whether it came implausibly fast. Leave it out where quick answers are normal.
+    Either way the answer counts towards a paid worker's batch, which `batches.note_activity` has locked.
+    The caller holds a transaction. `hasty` says whether it came implausibly fast.
+    Leave it out where quick answers are normal.
     """
-    is_exam = bool(batch and batches.add_answer(batch, now, is_check=item.is_check))
+    is_exam = bool(batch and batches.add_answer(batch, is_check=item.is_check))
     judgement = Judgement(
         item_id=item.pk, player_id=player.pk, spans=in_order(spans), created_at=now, hasty=hasty
     )
@@ -46,8 +47,10 @@ def submit(
         state = _store_check(task, player, judgement, withdrawn, exam=batch if is_exam else None)
     elif judgement.left_out or assignments.claim(task, item):
         announce(JudgementStored(task, sql.create(judgement), was_claimed=not judgement.left_out))
+    if batch and judgement.pk:
+        batches.add_judgement(batch, judgement)
     if batch and (state == Trust.State.STOPPED or batch.done >= batch.size):
-        batches.end(batch, now, stopped=state == Trust.State.STOPPED)
+        batches.end(batch, now)
     return judgement.pk is not None
 
 

@@ -46,6 +46,8 @@ def player_page(view: View, kind: str | None = None) -> View:
             raise Http404
         if entry == Entry.ABROAD:
             return render(request, "players/abroad.html", status=403)
+        if visitor.batch:
+            batches.note_activity(visitor.batch, timezone.now())
         request.visitor, request.entry = visitor, entry
         request.query = f"?pass={visitor.batch.token}" if visitor.batch else ""
         protected: Any = xframe_options_exempt(view) if visitor.batch else csrf_protect(view)

@@ -4,6 +4,7 @@ A player who falls below it *lapses*: their judgements are left out, and they ar
 """
 
 from collections.abc import Collection
+from typing import Any
 
 from django.db import transaction
 from django.db.models import BigIntegerField, Max, OuterRef, QuerySet, Subquery
@@ -124,14 +125,14 @@ def exclude(task: Task, player: Player) -> None:
 def exclude_all(task: Task, players: Collection[int]) -> None:
     """An expert stops being one. The caller has locked the players' records."""
     records = task.trusts.filter(player__in=id_list(players))
-    records.update(state=Trust.State.STOPPED, lapsed_on_score=False, is_expert=False)
+    records.update(state=Trust.State.STOPPED, lapsed_on_score=False, is_excluded=True, is_expert=False)
     _leave_out(task, players)
 
 
 def readmit_all(task: Task, players: Collection[int]) -> None:
     """Undo `exclude_all` for players who were trusted. They keep their answers to the checks."""
     records = task.trusts.filter(player__in=id_list(players))
-    records.update(state=Trust.State.TRUSTED)
+    records.update(state=Trust.State.TRUSTED, is_excluded=False)
     _take_back_in(task, players)
     if records.filter(checks__gt=0).exists():
         RESCORE.enqueue(task)  # The checks or the bar may have changed meanwhile.
@@ -150,8 +151,23 @@ def pardon(task: Task, record: Trust) -> None:
     _leave_excluded_group(record)
     record.lapses -= record.lapsed_on_score
     record.state, record.lapsed_on_score, record.fresh_after = Trust.State.TRUSTED, False, 0
+    record.is_excluded = False
     record.save()
     _take_back_in(task, [record.player_id])
+
+
+def follow_pay(task: Task, batches: Collection[Batch]) -> None:
+    """Leave out the work of batches that have lost their money, and take back that of those that have got it.
+
+    The caller holds a transaction, and has locked the batches.
+    """
+    players = sorted({batch.player for batch in batches if batch.judgement_ids}, key=lambda each: each.pk)
+    if trusted := [each.pk for each in players if locked_record(task, each).state == Trust.State.TRUSTED]:
+        items = _judged_items(task, trusted)
+        _set_left_out(_judgements(task, trusted).filter(first__in=_unpaid(trusted)), items, left_out=True)
+        announce(
+            VotesChanged(task, _set_left_out(_countable(task, trusted), items, left_out=False), lost=True)
+        )
 
 
 def _leave_excluded_group(record: Trust) -> None:
@@ -209,6 +225,7 @@ def _start_afresh(record: Trust, after: int) -> None:
     record.answers.all().delete()
     record.state, record.lapsed_on_score, record.fresh_after = Trust.State.TRUSTED, False, after
     record.checks = record.right = record.possible = 0
+    record.is_excluded = False
     record.save()
 
 
@@ -221,9 +238,19 @@ def _leave_out(task: Task, players: Collection[int]) -> None:
 
 
 def _take_back_in(task: Task, players: Collection[int]) -> None:
+    countable, items = _countable(task, players), _judged_items(task, players)
+    announce(VotesChanged(task, _set_left_out(countable, items, left_out=False)))
+
+
+def _countable(task: Task, players: Collection[int]) -> QuerySet[Any]:
+    """The judgements that count while their players are trusted."""
     fresh_after = Subquery(task.trusts.filter(player=OuterRef("player")).values("fresh_after"))
-    recent = _judgements(task, players).alias(first=FIRST_VERSION).filter(first__gt=fresh_after)
-    announce(VotesChanged(task, _set_left_out(recent, _judged_items(task, players), left_out=False)))
+    return _judgements(task, players).filter(first__gt=fresh_after).exclude(first__in=_unpaid(players))
+
+
+def _unpaid(players: Collection[int]) -> list[int]:
+    batches = Batch.objects.filter(player__in=id_list(players)).exclude(state__in=Batch.FUNDED)
+    return [pk for ids in batches.values_list("judgement_ids", flat=True) for pk in ids]
 
 
 def _set_left_out(judgements: QuerySet[Judgement], items: Items, *, left_out: bool) -> Items:
@@ -234,9 +261,9 @@ def _set_left_out(judgements: QuerySet[Judgement], items: Items, *, left_out: bo
     return items.locked()
 
 
-def _judgements(task: Task, players: Collection[int]) -> QuerySet[Judgement]:
+def _judgements(task: Task, players: Collection[int]) -> QuerySet[Any]:
     """Including those on replaced items, as they settle the rounds that were played there."""
-    return Judgement.objects.filter(player__in=id_list(players), item__task=task)
+    return Judgement.objects.filter(player__in=id_list(players), item__task=task).alias(first=FIRST_VERSION)
 
 
 def _judged_items(task: Task, players: Collection[int]) -> Items:

@@ -1,11 +1,11 @@
 """The stored data. A span is the JSON row `[start, end, label]`, followed by its score if it has one."""
 
 from corpora.models.appeals import Appeal
+from corpora.models.batches import Batch
 from corpora.models.items import Item
 from corpora.models.jobs import Job
 from corpora.models.people import (
     Assignment,
-    Batch,
     CheckAnswer,
     EarlierJudgement,
     Enrolment,

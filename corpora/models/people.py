@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from corpora.models.items import Item
-from corpora.models.tasks import Task, new_key
+from corpora.models.tasks import Task
 from corpora.models.texts import imported_by
 from spans.sentence import Suggestion
 from spans.span import spans_from_rows
@@ -181,6 +181,7 @@ class Trust(models.Model):
     possible = models.PositiveIntegerField(default=0, help_text="Points that they could have earned.")
     lapses = models.PositiveSmallIntegerField(default=0, help_text="How often they fell below the bar.")
     lapsed_on_score = models.BooleanField(default=False, help_text="So a corrected score can reinstate them.")
+    is_excluded = models.BooleanField(default=False, help_text="An owner stopped them, and not the checks.")
     fresh_after = models.PositiveBigIntegerField(
         default=0, help_text="The id of their last judgement before they were retrained."
     )
@@ -201,33 +202,3 @@ class CheckAnswer(models.Model):
     judgement = models.OneToOneField(Judgement, models.CASCADE, primary_key=True)
     trust = models.ForeignKey(Trust, models.CASCADE, related_name="answers")
     withdrawn = models.PositiveSmallIntegerField(default=0, help_text="Marks that were made and taken back.")
-
-
-class Batch(models.Model):
-    """A fixed amount of paid work. Its token replaces the cookie, which a cross-site frame does not get."""
-
-    class State(models.TextChoices):
-        OFFERED = "offered"
-        WORKING = "working"
-        ABANDONED = "abandoned"
-        FINISHED = "finished"
-        SCREENED_OUT = "screened-out"
-
-    ENDED = (State.FINISHED, State.SCREENED_OUT)
-
-    task = models.ForeignKey(Task, models.CASCADE, related_name="batches")
-    player = models.ForeignKey(Player, models.PROTECT, related_name="batches")
-    token = models.CharField(max_length=32, unique=True, default=new_key)
-    state = models.CharField(max_length=16, choices=State, default=State.OFFERED)
-    qualifying = models.PositiveSmallIntegerField(default=0, help_text="How many checks come first.")
-    qualified = models.PositiveSmallIntegerField(default=0, help_text="How many of them are answered.")
-    size = models.PositiveSmallIntegerField(default=0)
-    done = models.PositiveSmallIntegerField(default=0)
-    skips_left = models.PositiveSmallIntegerField(default=2)
-    started_at = models.DateTimeField(null=True)
-    active_at = models.DateTimeField(default=timezone.now)
-    ended_at = models.DateTimeField(null=True)
-
-    @property
-    def is_qualifying(self) -> bool:
-        return self.qualified < self.qualifying

@@ -70,6 +70,7 @@ def deal_paid(task: Task, batch: Batch, now: datetime, rng: random.Random) -> De
     alone = {batch.player: sets.SetProgress([], 0)}
     with transaction.atomic():
         presence.hold(task, batch.player)
+        batches.note_activity(batch, now)
         batch.refresh_from_db()
         record = trust.record_of(task, batch.player)
         if detour := batches.detour(record, batch, now):

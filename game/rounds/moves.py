@@ -40,6 +40,8 @@ def make_move(
             if _meaning(earlier) != _meaning(request):
                 raise Refusal("repeated", "That move id was used for another move.")
             return table
+        if batch and not batches.note_activity(batch, now):
+            raise Refusal("no-place", "This batch is no longer open. The study's page says why.")
 
         span = request.span
         if span and request.action == Action.WITHDRAW:

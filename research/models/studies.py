@@ -4,6 +4,7 @@ from decimal import ROUND_UP, Decimal
 from typing import Any
 
 from django.db import models
+from django.db.models import Case, Q, When
 from django.utils import timezone
 
 from corpora.models import Batch, Player, Task
@@ -19,8 +20,10 @@ def _money(**options: Any) -> "models.DecimalField[Decimal, Decimal]":
 class Study(models.Model):
     class Platform(models.TextChoices):
         PROLIFIC = "prolific", "Prolific"
-        MTURK = "mturk", "Mechanical Turk"
+        MTURK = "mturk", "Mechanical Turk"  # It closed on 30 September 2026, so its studies are only records.
         OTHER = "other", "Another platform"
+
+    LIVE_PLATFORMS = (Platform.PROLIFIC, Platform.OTHER)
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="studies")
     name = models.CharField(max_length=100)
@@ -33,6 +36,7 @@ class Study(models.Model):
     currency = models.CharField(max_length=3, default="USD")
     pay = _money(default=Decimal("0.60"))
     bonus = _money(default=Decimal("0.60"))
+    screened_out_pay = _money(default=Decimal(0), blank=True)
     fee_percent = models.PositiveSmallIntegerField(default=0)
     budget = _money()
 
@@ -47,6 +51,10 @@ class Study(models.Model):
     needs_signature = models.BooleanField(default=False)
     id_parameter = models.CharField(max_length=64, default="id")
     return_url = models.CharField(max_length=500, blank=True)
+
+    @property
+    def takes_workers(self) -> bool:
+        return self.is_open and self.platform in self.LIVE_PLATFORMS
 
     def with_fee(self, amount: Decimal) -> Decimal:
         return (amount * (100 + self.fee_percent) / 100).quantize(CENT, ROUND_UP)
@@ -67,6 +75,10 @@ class Worker(models.Model):
 class Submission(models.Model):
     """The platform's side of a batch. Its terms are fixed when the worker consents."""
 
+    # The platform itself pays a worker who leaves with a screened-out code, at its own rate.
+    PAID_BY_CODE = Q(batch__state=Batch.State.SCREENED_OUT) & ~Q(screened_out_code="")
+    COST = Case(When(PAID_BY_CODE, then="screened_out_cost"), default="cost")
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="submissions", db_index=False)
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="submissions")
     batch = models.OneToOneField(Batch, models.CASCADE, related_name="submission")
@@ -77,15 +89,28 @@ class Submission(models.Model):
     bonus = _money(default=0)
     cost = _money(default=0, help_text="Both, with the platform's fee.")
     screened_out_code = models.CharField(max_length=64, blank=True)
+    screened_out_pay = _money(default=0)
+    screened_out_cost = _money(default=0, help_text="That and the bonus, with the platform's fee.")
     payout = models.PositiveIntegerField(null=True, help_text="The number of its payment lists.")
 
     class Meta:
         constraints = [models.UniqueConstraint("study", "platform_id", name="one_submission_an_id")]
 
     @property
+    def is_paid_by_code(self) -> bool:
+        return self.batch.state == Batch.State.SCREENED_OUT and bool(self.screened_out_code)
+
+    @property
+    def earned(self) -> Decimal:
+        """The pay, without the bonus, if the batch ends as it is."""
+        return self.screened_out_pay if self.is_paid_by_code else self.pay
+
+    @property
     def minutes(self) -> float | None:
         """The minutes from consent to the last answer."""
         batch = self.batch
+        if batch.state == Batch.State.PAID_UNFINISHED:
+            return None  # It ended when the researcher chose, long after the worker had left.
         return (
             (batch.ended_at - batch.started_at).total_seconds() / 60
             if batch.ended_at and batch.started_at
@@ -94,4 +119,4 @@ class Submission(models.Model):
 
     @property
     def hourly_pay(self) -> float | None:
-        return 60 * float(self.pay + self.bonus) / self.minutes if self.minutes else None
+        return 60 * float(self.earned + self.bonus) / self.minutes if self.minutes else None

@@ -20,10 +20,11 @@ _CONSENT = (
     "ends early.\n\n"
     "Taking part is voluntary. You can stop at any time by closing the page and returning the task."
 )
+_SCREEN_OUT = ("screened_out_code", "screened_out_pay")
 _OWN_FIELDS: dict[str, tuple[str, ...]] = {
-    Study.Platform.PROLIFIC: ("completion_code", "screened_out_code", "declined_code", "needs_signature"),
+    Study.Platform.PROLIFIC: ("completion_code", *_SCREEN_OUT, "declined_code", "needs_signature"),
     Study.Platform.MTURK: (),
-    Study.Platform.OTHER: ("id_parameter", "completion_code", "screened_out_code", "return_url"),
+    Study.Platform.OTHER: ("id_parameter", "completion_code", *_SCREEN_OUT, "return_url"),
 }
 _MONEY = ("currency", "pay", "bonus", "fee_percent", "budget")
 _WORK = ("qualifying", "first_size", "later_size", "batches_each")
@@ -35,7 +36,7 @@ class StudyForm(forms.ModelForm):  # type: ignore[type-arg]
         model = Study
         fields = (
             *("name", "consent", *_MONEY, *_WORK),
-            *("id_parameter", "completion_code", "screened_out_code", "declined_code"),
+            *("id_parameter", "completion_code", *_SCREEN_OUT, "declined_code"),
             *("return_url", "needs_signature"),
         )
         labels = {
@@ -50,6 +51,7 @@ class StudyForm(forms.ModelForm):  # type: ignore[type-arg]
             "id_parameter": "Parameter with the person’s id",
             "declined_code": "No-consent code",
             "screened_out_code": "Screened-out code",
+            "screened_out_pay": "Pay with that code",
             "return_url": "Return address",
             "needs_signature": "Admit only links that Prolific has signed",
         }
@@ -61,6 +63,7 @@ class StudyForm(forms.ModelForm):  # type: ignore[type-arg]
             "budget": "With bonuses and fees.",
             "completion_code": "The same as on the platform.",
             "screened_out_code": "Optional. Without it, those who fail to qualify get the completion code.",
+            "screened_out_pay": "What the platform pays for it, so that the cost is right.",
             "declined_code": "Optional.",
             "return_url": "Optional. {id} and {code} are filled in.",
             "needs_signature": "Turn on “Secure external URL” there first.",
@@ -91,6 +94,12 @@ class StudyForm(forms.ModelForm):  # type: ignore[type-arg]
             self.instance.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
         return self.is_valid() and bool(self.save())
 
+    def clean_screened_out_pay(self) -> Decimal:
+        amount: Decimal = self.cleaned_data["screened_out_pay"] or Decimal(0)
+        if not 0 <= amount <= self.cleaned_data.get("pay", amount):
+            raise forms.ValidationError("This must lie between 0 and the pay for a batch.")
+        return amount
+
     def clean_return_url(self) -> str:
         address: str = self.cleaned_data["return_url"]
         if address:
@@ -108,3 +117,7 @@ class StudyForm(forms.ModelForm):  # type: ignore[type-arg]
             and given["budget"] < (spent := reservations.committed(self.instance))
         ):
             self.add_error("budget", f"{spent} is already spent or reserved.")
+        elif given.keys() >= set(_MONEY):
+            first = Study(fee_percent=given["fee_percent"]).with_fee(given["pay"] + given["bonus"])
+            if given["budget"] < first:
+                self.add_error("budget", f"One first batch costs {first}, so nobody could take part.")

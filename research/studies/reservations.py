@@ -5,18 +5,17 @@ from decimal import Decimal
 from enum import StrEnum
 
 from django.db import transaction
-from django.db.models import F, QuerySet, Sum
+from django.db.models import F, Q, QuerySet, Sum
 
-from corpora.crowd import trust
+from corpora.crowd import batches, trust
 from corpora.crowd.assignments import LEASE
 from corpora.crowd.choosing import Unseen
 from corpora.crowd.players import new_pseudonym
+from corpora.db import sql
 from corpora.models import Batch, Player, Task, Trust
 from research.models import Study, Submission, Worker
 from research.studies.platforms import Arrival
 from spans import InputError
-
-HOLDING = (Batch.State.WORKING, *Batch.ENDED)
 
 
 class Obstacle(StrEnum):
@@ -51,8 +50,6 @@ def offer(study: Study, arrival: Arrival) -> Submission:
             worker=worker,
             batch=Batch.objects.create(task=study.task, player=worker.player),
             platform_id=arrival.submission,
-            hit_id=arrival.hit_id,
-            submit_to=arrival.submit_to,
         )
 
 
@@ -68,9 +65,10 @@ def set_terms(submission: Submission) -> None:
         batch.size = study.first_size if is_first else study.later_size
         submission.pay, submission.bonus = study.pay, study.bonus
         submission.screened_out_code = study.screened_out_code
+        submission.screened_out_pay = study.screened_out_pay
     if not is_first:
         submission.bonus = Decimal(0)
-    submission.cost = study.with_fee(submission.pay + submission.bonus)
+    _set_costs(submission)
 
 
 def obstacle(submission: Submission, now: datetime) -> Obstacle | None:
@@ -84,7 +82,7 @@ def obstacle(submission: Submission, now: datetime) -> Obstacle | None:
         return Obstacle.FULL
     if submission.batch.done:
         return None  # Work that has been done is paid for, even if no more can be given.
-    if not study.is_open or task.state != Task.State.OPEN:
+    if not study.takes_workers or task.state != Task.State.OPEN:
         return Obstacle.CLOSED
     if trust.record_of(task, player).state == Trust.State.STOPPED:
         return Obstacle.ENOUGH
@@ -100,28 +98,58 @@ def start(token: str, now: datetime) -> Obstacle | None:
         study = Study.objects.select_for_update(no_key=True, of=["self"]).get(submissions__batch__token=token)
         submission = study.submissions.select_related("batch__player").get(batch__token=token)
         batch = submission.batch
-        if batch.state in HOLDING:
+        if batch.state in Batch.FUNDED:
             return None
         # One at a time for each person. These updates wait for any answer that is ending its batch.
-        working = Batch.objects.filter(state=Batch.State.WORKING)
-        working.filter(player=batch.player).update(state=Batch.State.ABANDONED)
+        displaced = _abandon(Batch.objects.filter(player=batch.player), now)
         set_terms(submission)
         found = obstacle(submission, now)
-        idle = working.filter(submission__study=study, active_at__lte=now - LEASE).order_by(
-            "done", "active_at"
-        )
         while not found and not _fits(study, submission):
-            if (longest_idle := idle.first()) is None:
+            if (longest_idle := idle(study, now).order_by("done", "active_at").first()) is None:
                 found = Obstacle.FULL
             else:
-                working.filter(pk=longest_idle.pk).update(state=Batch.State.ABANDONED)
+                displaced += _abandon(idle(study, now).filter(pk=longest_idle.pk), now)
         if found:
             transaction.set_rollback(True)  # Nobody loses a reservation to a batch that does not begin.
             return found
-        batch.state, batch.started_at, batch.active_at = Batch.State.WORKING, batch.started_at or now, now
-        batch.save(update_fields=["state", "started_at", "active_at", "qualifying", "size"])
+        batches.change_state(Batch.objects.filter(pk=batch.pk), Batch.State.WORKING, now)
+        batch.started_at, batch.active_at = batch.started_at or now, now
+        batch.save(update_fields=["started_at", "active_at", "qualifying", "size"])
         submission.save()
+        trust.follow_pay(study.task, [batch, *displaced])
         return None
+
+
+def idle(study: Study, now: datetime) -> QuerySet[Batch]:
+    working = Batch.objects.filter(state=Batch.State.WORKING, active_at__lte=now - LEASE)
+    return working.filter(pk__in=study.submissions.values("batch"))
+
+
+@transaction.atomic
+def release_idle(study: Study, now: datetime) -> int:
+    """Free the money that idle batches hold, and return their number."""
+    sql.lock(Study, study.pk)
+    trust.follow_pay(study.task, released := _abandon(idle(study, now), now))
+    return len(released)
+
+
+@transaction.atomic
+def pay_unfinished(study: Study, submission_id: int, now: datetime) -> None:
+    """Accept an idle or abandoned batch as it is: it is paid in full, and its answers are used."""
+    study = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    chosen = Batch.objects.filter(pk__in=study.submissions.filter(pk=submission_id).values("batch"))
+    left = chosen.filter(Q(state=Batch.State.ABANDONED) | Q(active_at__lte=now - LEASE))
+    if not batches.change_state(left, Batch.State.PAID_UNFINISHED, now):
+        raise InputError("That batch has ended, or its worker is back. Nothing was changed.")
+    submission = study.submissions.select_related("batch").get(pk=submission_id)
+    others = submission.worker.submissions.exclude(pk=submission_id).filter(batch__state__in=Batch.FUNDED)
+    if others.filter(bonus__gt=0).exists():
+        submission.bonus = Decimal(0)
+        _set_costs(submission)
+        submission.save()
+    if (lacking := committed(study) - study.budget) > 0:
+        raise InputError(f"That needs {lacking} {study.currency} more than the budget has. Raise it first.")
+    trust.follow_pay(study.task, [submission.batch])
 
 
 def set_open(study: Study, is_open: bool) -> None:
@@ -130,13 +158,25 @@ def set_open(study: Study, is_open: bool) -> None:
 
 
 def cost_of(submissions: QuerySet[Submission]) -> Decimal:
-    total: Decimal = submissions.aggregate(total=Sum("cost", default=Decimal(0)))["total"]
+    total: Decimal = submissions.aggregate(total=Sum(Submission.COST, default=Decimal(0)))["total"]
     return round(total, 2)  # SQLite sums in floating point.
 
 
 def committed(study: Study) -> Decimal:
-    return cost_of(study.submissions.filter(batch__state__in=HOLDING))
+    return cost_of(study.submissions.filter(batch__state__in=Batch.FUNDED))
 
 
 def _fits(study: Study, submission: Submission) -> bool:
     return committed(study) + submission.cost <= study.budget
+
+
+def _set_costs(submission: Submission) -> None:
+    submission.cost = submission.study.with_fee(submission.pay + submission.bonus)
+    submission.screened_out_cost = submission.study.with_fee(submission.screened_out_pay + submission.bonus)
+
+
+def _abandon(chosen: QuerySet[Batch], now: datetime) -> list[Batch]:
+    """Returns the batches that lost their place. The caller goes on to `trust.follow_pay`."""
+    found = list(chosen.filter(state=Batch.State.WORKING).select_for_update(no_key=True).order_by("pk"))
+    batches.change_state(Batch.objects.filter(pk__in=[each.pk for each in found]), Batch.State.ABANDONED, now)
+    return found

@@ -6,6 +6,7 @@ from research.studies import views, worker_views
 urlpatterns = [
     path("study/<slug:key>/", worker_views.arrive, name="arrive"),
     path("work/<slug:token>/", worker_views.work, name="work"),
+    path("work/<slug:token>/active/", worker_views.active, name="worker-active"),
     task_path("studies/", views.studies, "studies"),
     task_path("studies/new/", views.terms, "study-terms"),
     task_path("studies/<int:study_id>/", views.study_page, "study"),

@@ -10,10 +10,10 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from corpora import kinds
-from corpora.crowd import access
+from corpora.crowd import access, batches
 from corpora.crowd.throttle import admit_newcomer
 from corpora.models import Batch
 from research.models import Study, Submission
@@ -31,6 +31,8 @@ def arrive(request: HttpRequest, key: str) -> HttpResponse:
     study = get_object_or_404(Study.objects.select_related("task__corpus"), key=key)
     query = request.GET.dict()
     try:
+        if study.platform not in Study.LIVE_PLATFORMS:
+            return _at_closed_platform(request, study)
         arrival = platforms.arrival(study, query)
         if arrival is None:
             return _page(request, "preview", study)
@@ -58,16 +60,15 @@ def work(request: HttpRequest, token: str) -> HttpResponse:
         raise Http404
     submission, now = get_object_or_404(Submission, batch=batch), timezone.now()
     study = submission.study
+    if study.platform not in Study.LIVE_PLATFORMS:
+        return _at_closed_platform(request, study)
     if batch.state == Batch.State.WORKING:
         return redirect(reverse("play", args=[study.task.slug], query={"pass": token}))
     if batch.state in Batch.ENDED:
-        back = platforms.hand_back(submission)
-        response = _page(request, "hand_back", study, submission=submission, back=back)
-        vars(response)["form_targets"] = [submission.submit_to] if back.fields else []
-        return response
+        return _page(request, "hand_back", study, submission=submission, back=platforms.hand_back(submission))
     if "decline" in request.POST:
         back = platforms.with_code(submission, study.declined_code)
-        return _page(request, "no_place", study, obstacle="declined", back=back)
+        return _page(request, "no_place", study, submission=submission, obstacle="declined", back=back)
     if "agree" in request.POST:
         if (obstacle := reservations.start(token, now)) is None:
             return redirect("work", token)
@@ -75,7 +76,20 @@ def work(request: HttpRequest, token: str) -> HttpResponse:
         reservations.set_terms(submission)
         if (obstacle := reservations.obstacle(submission, now)) is None:
             return _page(request, "consent", study, submission=submission)
-    return _page(request, "no_place", study, obstacle=obstacle)
+    return _page(request, "no_place", study, submission=submission, obstacle=obstacle)
+
+
+@_framed
+@require_POST
+def active(request: HttpRequest, token: str) -> HttpResponse:
+    """The worker's page reports taps and keys, as a tutorial sends nothing else. 409 means: no place."""
+    if (batch := access.batch_with(token)) is None:
+        raise Http404
+    return HttpResponse(status=204 if batches.note_activity(batch, timezone.now()) else 409)
+
+
+def _at_closed_platform(request: HttpRequest, study: Study) -> HttpResponse:
+    return _page(request, "no_place", study, obstacle="no-platform")
 
 
 def _page(request: HttpRequest, name: str, study: Study, status: int = 200, **context: Any) -> HttpResponse:

@@ -4,8 +4,9 @@ import random
 import uuid
 from collections import Counter
 
+from django.contrib import messages
 from django.db.models import Count, Q
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
@@ -19,7 +20,7 @@ from shellnouns import KIND, answers, finding, forms, gold, questions, rating, r
 from shellnouns.console.forms import CasesForm, JudgeForm, SampleForm, SchemeForm
 from shellnouns.models import Anaphor, Sampled, Scheme
 from shellnouns.passages import Passage
-from spans import InputError, Span, formats
+from spans import InputError, Notices, Span, formats
 
 _REASONS = finding.REASONS | {
     Anaphor.UNLISTED: "no longer on the list",
@@ -120,8 +121,11 @@ def ratings(request: HttpRequest, task: Task) -> HttpResponse:
         sample.add_error(
             "each_noun", "Nothing was added. No more answers have settled, or each noun has that many."
         )
-    if judge.is_valid():
-        rating.add_judge(task, judge.cleaned_data["name"])
+    if "judge" in request.POST or judge.is_valid():
+        try:
+            _change_judges(task, request.POST, judge)
+        except InputError as error:
+            messages.error(request, str(error))
         return redirect(request.path)
     drawn = Sampled.objects.of(task).values_list("anaphor__noun").annotate(Count("pk"))
     context = {
@@ -137,6 +141,19 @@ def ratings(request: HttpRequest, task: Task) -> HttpResponse:
         "ratings": rating.comparisons(task),
     }
     return render(request, "shellnouns/console/ratings.html", context)
+
+
+def _change_judges(task: Task, given: QueryDict, form: JudgeForm) -> None:
+    if "judge" not in given:
+        return rating.add_judge(task, form.cleaned_data["name"])
+    judge = get_object_or_404(task.judges, pk=number_in(given.get("judge")))
+    if "remove" in given or "restore" in given:
+        return rating.set_removed(judge, "remove" in given)
+    if "revoke" in given:
+        return rating.replace_link(judge)
+    if not form.is_valid():
+        raise InputError("A judge's name has 1 to 50 characters.")
+    return rating.rename_judge(task, judge, form.cleaned_data["name"])
 
 
 def _tally(passage: Passage, outcome: results.Outcome) -> list[tuple[str, int]]:
@@ -164,13 +181,15 @@ def _gold_counts(task: Task) -> dict[str, object]:
 
 
 def _import_cases(request: HttpRequest, task: Task, form: CasesForm) -> Job | None:
-    given, upload = form.cleaned_data["cases"], uuid.uuid4().hex
+    given, upload, notices = form.cleaned_data["cases"], uuid.uuid4().hex, Notices()
     try:
         uploads.store_piece(upload, "cases.jsonl", 0, given.chunks())
-        source = formats.Source(uploads.folder_of(upload) / "cases.jsonl", given.name)
+        source = formats.Source(uploads.folder_of(upload) / "cases.jsonl", given.name, notices=notices)
         native = list(formats.write(gold.from_cases(source, form.cleaned_data["role"]), "jsonl"))
         uploads.store_piece(upload, "cases.jsonl", 0, native)
     except InputError as error:
         form.add_error("cases", str(error))
         return None
+    for notice in notices:
+        messages.info(request, notice)
     return uploads.queue(uploads.IMPORT, upload, TaskOptions(task.slug, owner_id=request.user.pk), {})

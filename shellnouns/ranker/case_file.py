@@ -13,16 +13,23 @@ Record = dict[str, Any]
 
 
 def read_cases(source: Source, *, answered: bool = False) -> Iterator[tuple[Record, Case]]:
-    """Yield each JSON record with its case. "antecedent" is required if `answered`, and otherwise ignored."""
-    case = None
+    """Yield each JSON record with its case. "antecedent" is required if `answered`, and otherwise ignored.
+
+    An export has null there for an anaphor that is not settled. Such a line is no answered case.
+    """
+    case, has_unsettled = None, False
     for line, record in json_records(source):
+        if answered and "antecedent" in record and record["antecedent"] is None:
+            source.notice("an anaphor has no antecedent yet, so it is left out", line)
+            has_unsettled = True
+            continue
         try:
             case = _case(record, answered)
         except InputError as error:
             raise source.error(error, line) from None
         yield record, case
     if case is None:
-        raise source.error("the file holds no cases")
+        raise source.error("no anaphor has an antecedent yet" if has_unsettled else "the file holds no cases")
 
 
 def _case(record: Record, answered: bool) -> Case:

@@ -4,7 +4,6 @@ import threading
 from html import escape
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qs, urlencode
-from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
@@ -84,7 +83,7 @@ def test_prolific_on_a_phone_with_a_closed_tab(site, visitor):
 def framing_site():
     """Shows any address in a frame. To the browser, localhost is another site than 127.0.0.1."""
 
-    class Hit(BaseHTTPRequestHandler):
+    class Frame(BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200)
             self.send_header("Content-Type", "text/html")
@@ -92,37 +91,52 @@ def framing_site():
             address = parse_qs(self.path[2:]).get("frame", [""])[0]
             self.wfile.write(f'<iframe src="{escape(address)}" width="900" height="720"></iframe>'.encode())
 
-    with HTTPServer(("127.0.0.1", 0), Hit) as server:
+    with HTTPServer(("127.0.0.1", 0), Frame) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield lambda address: f"http://localhost:{server.server_port}/?{urlencode({'frame': address})}"
         server.shutdown()
 
 
-def test_mechanical_turk_in_a_frame_without_cookies(site, visitor, framing_site):
-    admin, question = new_study(site, visitor, "Mechanical Turk")
-    address = ElementTree.fromstring(question).findtext("{*}ExternalURL")
-    page = visitor(framing_site(f"{address}?assignmentId=ASSIGNMENT_ID_NOT_AVAILABLE&hitId=H1"))
+def test_another_platform_in_a_frame_without_cookies(site, visitor, framing_site):
+    admin, address = new_study(site, visitor, "Another platform")
+    page = visitor(framing_site(f"{address}?preview"))
     frame = page.frame_locator("iframe")
     expect(frame.get_by_text("Accept the task to begin")).to_be_visible()
     admin.reload()
     expect(admin.get_by_text("Nobody has begun yet")).to_be_visible()
 
-    sandbox, submitted = "https://workersandbox.mturk.com", []
-
-    def take_submission(route):
-        submitted.append((route.request.url, parse_qs(route.request.post_data)["assignmentId"]))
-        route.fulfill(body="Submitted", content_type="text/html")
-
-    page.context.route(f"{sandbox}/**", take_submission)
-    query = urlencode({"assignmentId": "3AS", "hitId": "H1", "workerId": "A1W", "turkSubmitTo": sandbox})
-    page.goto(framing_site(f"{address}?{query}"))
+    page.goto(framing_site(f"{address}?id=A1W"))
     consent_and_learn(frame)
     play(frame, "Qualification 1 of 2", "Qualification 2 of 2")
     button(frame, "Context").click()
     expect(frame.locator("#passage")).to_contain_text("a fox ran")
     page.reload()
     play(frame, "Sentence 1 of 3", "Sentence 2 of 3", "Sentence 3 of 3")
-    button(frame, "Submit the HIT").click()
-    expect(frame.get_by_text("Submitted")).to_be_visible()
-    assert (submitted, page.context.cookies()) == ([(f"{sandbox}/mturk/externalSubmit", ["3AS"])], [])
+    expect(frame.locator("#code")).to_be_visible()
+    assert page.context.cookies() == []
     assert sum(len(line.get("annotations", ())) for line in site.export("tale")) == 5
+
+
+def test_a_worker_who_lost_their_place_is_told_at_their_next_tap(site, visitor):
+    _, address = new_study(site, visitor, "Another platform")
+    first = visitor(f"{address}?id=ann&session=1", phone=True)
+    consent_and_learn(first)
+    expect(first.locator("#progress")).to_have_text("Qualification 1 of 2")
+    second = visitor(f"{address}?id=ann&session=2")
+    button(second, "I agree").click()
+    expect(second.locator("#progress")).to_have_text("Qualification 1 of 2")
+    mark(first, RIGHT)
+    expect(first.get_by_text("your place was given up")).to_be_visible()
+    audit(first)
+
+
+def test_taps_in_the_tutorial_count_as_activity(site, visitor):
+    _, address = new_study(site, visitor, "Another platform")
+    page = visitor(f"{address}?id=ann")
+    page.clock.install()
+    button(page, "I agree").click()
+    expect(button(page, "Done")).to_be_visible()
+    page.clock.fast_forward("02:00")
+    with page.expect_response("**/active/") as report:
+        mark(page, "[the] cat sat")
+    assert report.value.status == 204

@@ -107,7 +107,10 @@ def test_gold_is_given_on_a_page_or_in_a_file(admin_client, answered):
         return admin_client.post(f"{CONSOLE}/method/", form)
 
     assert "mine.jsonl, line 1" in add(b'{"sentences": [["a"]]}').text
-    add(written(answered, "jsonl"))
+    exported = written(answered, "jsonl")
+    unsettled = json.dumps(json.loads(exported) | {"antecedent": None}).encode() + b"\n"
+    assert "no anaphor has an antecedent yet" in add(unsettled).text
+    assert "no antecedent yet, so it is left out" in admin_client.get(add(unsettled + exported).url).text
     work()
     assert answered.anaphors.filter(dropped="", role="tutorial").get().gold == [-2, 0, 4]
 

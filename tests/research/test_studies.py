@@ -1,17 +1,14 @@
 import json
 import threading
 import time
-from datetime import timedelta
 from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from io import BytesIO
-from xml.etree import ElementTree
 from zipfile import ZipFile, is_zipfile
 
 import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
-from django.db.models import F
 
 from corpora.models import Assignment, Batch, Judgement, Player, Task
 from corpora.results import runs, snapshots
@@ -21,16 +18,10 @@ from research.models import Submission
 from research.studies import payouts, platforms, reservations, signatures
 from spans import formats
 from tests.support.corpus import work, written
-from tests.support.studies import RIGHT, WRONG, PaidWorker, study
+from tests.support.studies import RIGHT, WRONG, PaidWorker, go_idle, study
 from tests.support.table import Clock, Guest
 
 pytestmark = pytest.mark.django_db(transaction=True)
-
-MTURK = {"workerId": "A1", "assignmentId": "3X", "hitId": "H1", "turkSubmitTo": "https://www.mturk.com"}
-
-
-def go_idle():
-    Batch.objects.update(active_at=F("active_at") - timedelta(hours=1))
 
 
 def test_a_first_batch_has_a_qualification_and_three_and_a_later_one_five():
@@ -124,13 +115,14 @@ def test_an_idle_place_goes_to_a_newcomer_and_the_budget_holds():
     assert "are taken" in newcomer.agree().text
     go_idle()
     newcomer.work()
-    guest.finish(RIGHT)
-    assert (guest.play()["reason"], "are taken" in idle.open().text) == ("study", True)
-    assert reservations.committed(pilot) == pilot.budget
+    with pytest.raises(Refusal, match="no longer open"):
+        guest.mark(RIGHT)
+    assert all(words in idle.open().text for words in ("your place was given up", "are taken"))
+    assert (reservations.committed(pilot), Judgement.objects.count()) == (pilot.budget, 1)
 
     type(pilot).objects.update(budget=2)
     assert "Welcome back" in idle.open().text
-    idle.agree()
+    idle.work()
     assert "DONE" in idle.open().text
 
 
@@ -170,7 +162,7 @@ def test_a_list_does_not_change_with_the_terms():
     pilot.save()
     PaidWorker(pilot, "bo").work(WRONG)
     payouts.make(pilot)
-    assert [payouts.approvals(pilot, number) for number in (1, 2)] == ["ann\n", ""]
+    assert [payouts.approvals(pilot, number) for number in (1, 2)] == ["ann-1\n", ""]
 
 
 def test_the_bonus_is_paid_once_however_many_batches_were_opened():
@@ -183,11 +175,11 @@ def test_the_bonus_is_paid_once_however_many_batches_were_opened():
 
 
 def test_a_preview_and_a_refusal_reserve_nothing():
-    pilot = study("mturk")
-    preview = PaidWorker(pilot, assignmentId="ASSIGNMENT_ID_NOT_AVAILABLE", hitId="H1").page
+    pilot = study()
+    preview = PaidWorker(pilot, preview="").page
     assert ("A preview" in preview.text, "X-Frame-Options" in preview) == (True, False)
     assert (Player.objects.count(), Batch.objects.count()) == (0, 0)
-    worker = PaidWorker(pilot, **MTURK)
+    worker = PaidWorker(pilot)
     assert "not taken part" in worker.client.post(worker.address, {"decline": ""}).text
     assert (worker.sit().play()["type"], reservations.committed(pilot)) == ("detour", 0)
 
@@ -199,7 +191,6 @@ def test_a_preview_and_a_refusal_reserve_nothing():
         ("prolific", {"PROLIFIC_PID": "ann"}, "no SESSION_ID"),
         ("prolific", {"PROLIFIC_PID": "=1+1", "SESSION_ID": "s"}, "not an id"),
         ("other", {"id": "a\0b"}, "not an id"),
-        ("mturk", MTURK | {"turkSubmitTo": "https://www.mturk.com.example"}, "not one of Mechanical Turk"),
     ],
 )
 def test_a_bad_link_says_why(platform, query, cause):
@@ -231,15 +222,9 @@ def test_a_platform_can_name_the_country():
     assert "https://lab.example/?who=a%40b&amp;c=DONE" in worker.open().text
 
 
-def test_the_links_follow_the_platforms_contracts():
+def test_the_link_has_prolifics_placeholders():
     pilot = study()
     assert platforms.link(pilot, "https://a/s/").startswith("https://a/s/?PROLIFIC_PID={{%PROLIFIC_PID%}}&")
-    pilot.platform = "mturk"
-    question = ElementTree.fromstring(platforms.link(pilot, "https://a/s/?a&b"))
-    assert (question.findtext("{*}ExternalURL"), question.findtext("{*}FrameHeight")) == (
-        "https://a/s/?a&b",
-        "720",
-    )
 
 
 def test_each_batch_is_on_one_pair_of_lists_whatever_its_score(admin_client):
@@ -255,8 +240,8 @@ def test_each_batch_is_on_one_pair_of_lists_whatever_its_score(admin_client):
     assert shown["hourly_pay"] > 0
     names = ("approvals-1", "bonuses-1", "approvals-2", "bonuses-2")
     assert [admin_client.get(f"{page}{name}.csv").text for name in names] == [
-        *("ann\nbo\n", "ann,0.20\nbo,0.20\n"),
-        *("ann\n", ""),
+        *("ann-1\nbo-1\n", "ann,0.20\nbo,0.20\n"),
+        *("ann-2\n", ""),
     ]
     form = admin_client.get(f"{page}terms/").context["form"]
     terms = {field.name: field.value() for field in form}
@@ -264,10 +249,8 @@ def test_each_batch_is_on_one_pair_of_lists_whatever_its_score(admin_client):
 
 
 def test_no_export_holds_a_platforms_id(admin_client):
-    pilot = study("mturk")
-    PaidWorker(
-        pilot, **{name: f"Zq9{name}" for name in MTURK} | {"turkSubmitTo": MTURK["turkSubmitTo"]}
-    ).work()
+    pilot = study()
+    PaidWorker(pilot, "Zq9ann").work()
     runs.aggregate(pilot.task)
     admin_client.post("/console/tasks/tale/publish/", {"format": "jsonl", "snapshot": "", "licence": "CC0"})
     work()

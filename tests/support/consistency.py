@@ -159,6 +159,7 @@ def withdrawn_from(task, item_id, player):
 
 
 def check_trust(task):
+    unpaid = {pk for batch in task.batches.filter(state="abandoned") for pk in batch.judgement_ids}
     for record in task.trusts.all():
         right, possible, answers = 0, 0, set()
         for judgement in Judgement.objects.filter(checkanswer__trust=record, item__status="check"):
@@ -175,8 +176,9 @@ def check_trust(task):
             record.state == "stopped" and not record.lapsed_on_score
         )
         for judgement in Judgement.objects.filter(item__task=task, player=record.player):
+            first = first_version(judgement)
             assert judgement.left_out == (
-                record.state != "trusted" or first_version(judgement) <= record.fresh_after
+                record.state != "trusted" or first <= record.fresh_after or first in unpaid
             )
 
 

@@ -1,8 +1,10 @@
 """Workers at a study, without a browser."""
 
+from datetime import timedelta
 from decimal import Decimal
 
 from django.contrib.auth.models import AnonymousUser
+from django.db.models import F
 from django.test import Client
 
 from corpora.crowd.access import Visitor
@@ -26,6 +28,10 @@ def study(platform="prolific", others=20, checks=4, wanted=3, **terms):
     task.save()
     usual = {"pay": Decimal("0.40"), "bonus": Decimal("0.20"), "budget": 100, "completion_code": "DONE"}
     return task.studies.create(name="Pilot", platform=platform, consent="Agreed?", **usual | terms)
+
+
+def go_idle():
+    Batch.objects.update(active_at=F("active_at") - timedelta(hours=1))
 
 
 class PaidWorker:

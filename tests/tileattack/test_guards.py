@@ -176,9 +176,9 @@ def test_the_policy_allows_nothing_inline_and_frames_only_where_asked(server):
         assert "unsafe" not in headers["Content-Security-Policy"]
         assert headers["Referrer-Policy"] == "same-origin"
     framed = HttpResponse()
-    framed.xframe_options_exempt, framed.form_targets = True, ["https://recruiter.example"]
+    framed.xframe_options_exempt = True
     rules = policy.content_security_policy(lambda request: framed)(None)["Content-Security-Policy"]
-    assert rules.endswith("form-action 'self' https://recruiter.example")
+    assert rules.endswith("form-action 'self'")
 
 
 @pytest.mark.parametrize("formatter", [logs.Plain, logs.Json])

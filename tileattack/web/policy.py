@@ -13,15 +13,16 @@ _ALWAYS = (
     "img-src 'self'",
     "connect-src 'self'",
     "base-uri 'none'",
+    "form-action 'self'",
 )
 
 
 def content_security_policy(get_response: View) -> View:
-    """A response can allow more form origins with `form_targets`, and framing by `xframe_options_exempt`."""
+    """A response can allow framing, by `xframe_options_exempt`."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
-        rules = [*_ALWAYS, " ".join(["form-action 'self'", *getattr(response, "form_targets", ())])]
+        rules = list(_ALWAYS)
         if not getattr(response, "xframe_options_exempt", False):
             rules.append("frame-ancestors 'none'")
         response.setdefault("Content-Security-Policy", "; ".join(rules))

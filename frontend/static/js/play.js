@@ -80,6 +80,7 @@ function receiveView(view) {
 
 /** @param {{code: string, message: string, id?: string}} error */
 function receiveError({ code, message, id }) {
+  if (code === "no-place") return location.reload(); // The move is kept, in case the worker gets a place again.
   seat.answered(id);
   if (code === "unknown-round") {
     if (screen === "round") toast(gettext("That sentence has been removed."));
