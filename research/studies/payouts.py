@@ -39,7 +39,7 @@ def make(study: Study) -> None:
 def totals(study: Study) -> list[dict[str, Any]]:
     """The counts and amounts of each pair of lists, newest first. What is on none yet comes before them."""
     ended = study.submissions.filter(batch__state__in=Batch.ENDED)
-    rows: list[dict[str, Any]] = list(ended.values("payout").annotate(**_TOTALS))
+    rows: list[dict[str, Any]] = [dict(row) for row in ended.values("payout").annotate(**_TOTALS)]
     for row in rows:
         row["fees"] = round(row["total"] - row["approved"] - row["in_bonuses"] - row["for_screen_outs"], 2)
     return sorted(rows, key=lambda row: (row["payout"] is None, row["payout"]), reverse=True)

@@ -19,6 +19,7 @@ _BY_SUFFIX = {
     ".conll12": "conll2012",
 }
 _RECORDS_SEEN = 200
+_NATIVE_FIELDS = ("gold", "detectors", "parse", "role", "anaphors", "earlier_gold", "excluded_annotations")
 _A_TAG = re.compile(
     r"\t(O|[A-Z]{3,})\s*$|^O\t|\tO\t|[ ,;|/]\x22?O\x22?[\s,;]*$|[|/]O "
     r"|(^|[\s,;|/])\x22?[BIUS][-_:][^\W\d]|\w[-_][BI]\x22?(\s|$)|\t[bi][-_]\w"
@@ -116,9 +117,7 @@ def _has_native_layers(record: Record) -> bool:
     spans = record.get("spans")
     has_silver = isinstance(spans, list) and any(isinstance(span, list) for span in spans)
     has_judgements = isinstance(record.get("annotations"), dict)
-    return (
-        has_silver or has_judgements or not record.keys().isdisjoint({"gold", "detectors", "parse", "role"})
-    )
+    return has_silver or has_judgements or not record.keys().isdisjoint(_NATIVE_FIELDS)
 
 
 def _has_tags(source: Source, lines: list[str]) -> bool:

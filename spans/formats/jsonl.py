@@ -21,6 +21,7 @@ _FIELDS = frozenset(
 )
 # Our commands add these. They may look like spans, and are meant to be passed on unread.
 _OUR_EXTRAS = (
+    "anaphors",
     "earlier_gold",
     "excluded_annotations",
     "empty_nodes",

@@ -53,7 +53,8 @@ study = task.studies.create(name="Pilot", platform="prolific", consent="?", budg
 for person in ("one", "two"):
     batch = reservations.offer(study, platforms.Arrival(person, person)).batch
     reservations.start(batch.token, now)
-    while turn := asking.next_turn(task, batch.player, batch, now, random.Random(0)):
+    batch.refresh_from_db()
+    while not batch.ended_at and (turn := asking.next_turn(task, batch.player, batch, now, random.Random(0))):
         question, gold = turn.question, turn.question.item.gold
         guess = [*question.options[0], ""] if question.options else [*question.anaphor.span[:2], "-1"]
         asking.submit(task, batch.player, batch, question, Span(*(gold[0] if gold else guess)), now)
