@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import detectors
 from aggregation.folds import folds
-from aggregation.gate import f1_against_held_out
+from aggregation.gate import held_out_gain, share_of_exact_edges
 from aggregation.result import within_rule
 from aggregation.span_model import SpanModel
 from aggregation.span_model.earning import has_enough_tests
@@ -19,7 +19,12 @@ from spans.span import ScoredSpans
 NAME = "learner"
 TAUGHT_ROLES = ("check", "training", "adjudicated")  # The roles whose gold the learner may read.
 TOO_FEW_TESTS = "testing it takes 20 sentences with two judgements, or 10 checks"
-_LEAST_F1, _LEAST_GAIN = 35, 0.5
+_LEAST_F1 = 35
+# Where edges are vague, the learner prefers short stock phrases. These predict careless judgements well
+# enough to pass the test below, and would then replace the longer spans that careful people marked.
+_LEAST_EXACT_EDGES = 0.65
+# Its gain on held-out judgements must exceed both. Chance gives that many standard errors one time in twenty.
+_LEAST_GAIN, _STANDARD_ERRORS = 0.5, 1.645
 # With these thresholds, a detector gives its probabilities unchanged.
 _UNSHIFTED = Thresholds(high_f1=0.5, high_recall=FLOOR)
 _SENTENCES_PER_REPORT, _WORK_PER_HEAD = 64, 400
@@ -93,16 +98,19 @@ def teach(
         index: {span: thresholds.centred(p) for span, p in spans.items() if p >= thresholds.high_recall}
         for index, spans in zip(targets, found, strict=True)
     }
-    f1 = scoring.score(([span for span, p in votes[i].items() if p >= 0.5], targets[i]) for i in targets).f1
+    pairs = [([span for span, p in votes[i].items() if p >= 0.5], targets[i]) for i in targets]
+    f1 = scoring.score(pairs).f1
 
     helped, objection = _with_votes(given, votes), None
     if not has_enough_tests(given):
         objection = TOO_FEW_TESTS
     elif f1 < _LEAST_F1:
         objection = "it could not learn these spans well enough"
+    elif share_of_exact_edges(pairs) < _LEAST_EXACT_EDGES:
+        objection = "it could not learn where these spans start and end"
     else:
-        model = SpanModel.fit(helped, overlap=overlap, experts=experts)
-        if f1_against_held_out(model, helped) <= f1_against_held_out(plain, helped) + _LEAST_GAIN:
+        gain = held_out_gain(plain, SpanModel.fit(helped, overlap=overlap, experts=experts), helped)
+        if gain.points <= max(_LEAST_GAIN, _STANDARD_ERRORS * gain.standard_error):
             objection = "its votes did not help to predict what people marked"
     return Lesson(targets, votes, f1, objection, examples, thresholds, language, encoder)
 

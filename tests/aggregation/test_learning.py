@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import detectors
-from aggregation import aggregate, with_learner
+from aggregation import aggregate, learning, with_learner
 from aggregation.folds import folds
 from aggregation.learning import teach
 from aggregation.span_model.sampling import sample
@@ -38,6 +38,16 @@ def test_it_does_not_vote_where_the_text_says_nothing_about_the_marks(tiny_encod
         crowd.append(replace(each, annotations={name: [Span(start, start + 1)] for name in "ab"}))
     silver = aggregate(crowd, learn=True, encoder=tiny_encoder)
     assert (silver.spans, silver.learner.voted) == (aggregate(crowd).spans, False)
+
+
+def test_it_does_not_vote_where_it_finds_the_spans_but_often_not_their_edges(monkeypatch):
+    def cut_every_other_short(examples, *_):
+        return [{Span(0, 1 if number % 2 else 3): 0.9} for number in range(len(examples))]
+
+    monkeypatch.setattr(learning, "_out_of_fold", cut_every_other_short)
+    crowd = [replace(each, annotations={name: [Span(0, 3)] for name in "ab"}) for each in toy_sentences(40)]
+    lesson = teach(crowd, overlap="flat")
+    assert (lesson.f1, lesson.objection) == (50, "it could not learn where these spans start and end")
 
 
 def test_with_one_judgement_each_no_encoder_is_even_loaded():
