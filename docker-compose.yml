@@ -8,7 +8,10 @@ x-service: &service
 
 x-app: &app
   <<: *service
-  build: .
+  build:
+    context: .
+    args:
+      SPACY_MODELS: ${SPACY_MODELS:-en_core_web_sm}
   init: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]

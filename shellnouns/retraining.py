@@ -40,6 +40,7 @@ def _retrain(job: Job, progress: jobs.Progress) -> None:
             case = Passage.around(result.anaphor, -WINDOW.start).as_case(place)
             (gold if known else settled).append(case)
     uses_reader = Scheme.of(task).uses_reader
+    reading.PRETRAINED.try_again()
     shipped = ranker.load(reader=reading.always if uses_reader else reading.never)
     trained = ranker.train(texts(), settled, start=shipped)
     record: dict[str, Any] = {**trained.learned_from, "gold": len(gold)}

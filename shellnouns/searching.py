@@ -54,6 +54,7 @@ def _search(job: Job, progress: jobs.Progress) -> dict[str, Any]:
     task = job.its_task
     scheme, notices, done = Scheme.of(task), Notices(), 0
     model = ranker_of(scheme)
+    reading.PRETRAINED.try_again()
     documents = Document.objects.filter(corpus=task.corpus_id, is_removed=False).exclude(
         source__finished_at=None
     )
@@ -73,6 +74,10 @@ def _search(job: Job, progress: jobs.Progress) -> dict[str, Any]:
             _store(task, document, found, parses)
             progress(done := done + 1, total)
     kept, dropped = task.anaphors.filter(dropped="").count(), task.anaphors.exclude(dropped="").count()
+    if problem := reading.PRETRAINED.problem:
+        notices.add(
+            f"the candidates are less accurate, as {problem}; to try again, search again under Method"
+        )
     if not kept:
         notices.add("no anaphor was found; add texts, or more nouns and determiners")
     return {

@@ -15,6 +15,9 @@ _UNSPACED_STOPS = frozenset("。！？｡")
 _STOPS = frozenset(".!?…‼⁇⁈⁉؟۔।॥։።។။") | _UNSPACED_STOPS
 _WRAP_WIDTHS = range(45, 133)
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n\s*")
+LONG_SENTENCE = 100  # Tokens. A longer one may be split at its pauses.
+_FEWEST_IN_A_PART, _USUAL_IN_A_PART, _MOST_IN_A_PART = 6, 25, 40
+_PAUSES = ",;:–—…、，；：،؛"
 _WORD = re.compile(r"\S+")
 
 
@@ -30,6 +33,29 @@ def segment(text: str, language: str, *, pretokenised: bool = False) -> list[Off
         for tokens in split_paragraph(paragraph, tokenise(paragraph, language)):
             sentences.append([(start + a, start + b) for a, b in tokens] if start else tokens)
     return sentences
+
+
+def split_at_pauses(text: str, tokens: Offsets) -> Iterator[Offsets]:
+    """Cut a long sentence into parts: at line ends, or else at pauses, or else evenly."""
+
+    def merit(cut: int) -> tuple[int, int]:
+        (_, end), (next_start, _) = tokens[cut - 1 : cut + 1]
+        gap = text[end:next_start]
+        if "\n" in gap:
+            return 2, -cut
+        if text[end - 1] in _PAUSES or text[end - 1] in _STOPS or len(gap) > 1:
+            return 1, -cut
+        return 0 if gap else -1, -abs(cut - first - _USUAL_IN_A_PART)
+
+    first = 0
+    while len(tokens) > LONG_SENTENCE and len(tokens) - first >= 2 * _FEWEST_IN_A_PART:
+        latest = min(first + _MOST_IN_A_PART, len(tokens) - _FEWEST_IN_A_PART)
+        cut = max(range(first + _FEWEST_IN_A_PART, latest + 1), key=merit)
+        if merit(cut)[0] < 1 and len(tokens) - first <= _MOST_IN_A_PART:
+            break
+        yield tokens[first:cut]
+        first = cut
+    yield tokens[first:]
 
 
 def looks_tokenised(text: str) -> bool:

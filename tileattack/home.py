@@ -2,10 +2,14 @@
 
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from platformdirs import user_data_path
+
+from spans import InputError
 
 SECRET_KEY_FILE = "secret-key"
 
@@ -25,3 +29,16 @@ def own_secret_key(home: Path) -> str:
         if not file.read_text():
             file.write_text(secrets.token_urlsafe(50))
         return file.read_text()
+
+
+@contextmanager
+def only_server() -> Iterator[None]:
+    """Keep other servers off this home. The system releases the lock if this process dies."""
+    home = home_folder()
+    try:
+        held = FileLock(home / "serve.lock").acquire(blocking=False)
+    except Timeout:
+        remedy = "stop that one first, or set TILEATTACK_HOME to another folder"
+        raise InputError(f"another tileattack serve is already running on {home}; {remedy}") from None
+    with held:
+        yield

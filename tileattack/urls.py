@@ -4,7 +4,9 @@ from django.views.i18n import JavaScriptCatalog
 from corpora import kinds
 from corpora.crowd import views
 from research.api import api
-from tileattack.web import metrics
+from tileattack.web import errors, metrics
+
+handler500 = errors.server_error
 
 urlpatterns = [
     path("", views.home, name="home"),

@@ -20,11 +20,10 @@ _M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 def run_worker(queues: str, threads: int = THREADS) -> None:
     if "celery" in queues.split(","):
-        import aggregation  # noqa: F401 - so that the first judgement does not wait for SciPy to load
-
         _share_one_heap()
     elif hasattr(os, "nice"):
         os.nice(10)  # File, detection and training jobs must not slow down players.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every view, which takes 35 MB.
     # Messages are JSON, so the warning about root and pickles does not apply.
     os.environ["C_FORCE_ROOT"] = "1"
     warnings.filterwarnings("ignore", "You're running the worker")

@@ -13,6 +13,7 @@ from corpora.models import Task
 from spans import InputError, Sentence, formats
 from spans.formats import Source, mmax2
 from spans.formats.gathering import gather
+from spans.formats.source import SPLIT_LONG_HINT
 from spans.language import UNKNOWN, cannot_be_english
 from spans.matching import chunks, has_spans
 from spans.sentence import MAX_TOKENS
@@ -155,7 +156,7 @@ def _checked_labels(
     labels = {span.label for marks in sentence.annotations.values() for span in marks} - {""}
     if len(sentence.tokens) > MAX_TOKENS:
         cause = f"this sentence has {len(sentence.tokens):,} tokens, and the limit is {MAX_TOKENS:,}"
-        raise source.error(cause, sentence.line)
+        raise source.error(cause if source.split_long else f"{cause}; {SPLIT_LONG_HINT}", sentence.line)
     if max(map(len, [sentence.doc, *sentence.annotations, *sentence.detectors])) > MAX_NAME:
         cause = f"the name of a document, annotator or detector is at most {MAX_NAME} characters long"
         raise source.error(cause, sentence.line)

@@ -24,7 +24,9 @@ class Int8Linear(nn.Module):
         self.shift = torch.zeros(layer.out_features) if layer.bias is None else layer.bias.detach()
         product = nn.Linear(layer.in_features, layer.out_features, bias=False)
         product.weight = nn.Parameter(weights * shared)
-        with warnings.catch_warnings(action="ignore"):
+        # torch.ao is deprecated, but torch itself has no other public int8 product. So its version is pinned.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*deprecated")
             quantization: Any = torch.ao.quantization
             recipe = {nn.Linear: quantization.per_channel_dynamic_qconfig}
             self.product = quantization.quantize_dynamic(nn.Sequential(product), recipe, inplace=True)

@@ -38,6 +38,7 @@ FIELDS = {
     "--no-pretokenised": "Already tokenised: No",
     "--offsets utf-16": "Offsets count: UTF-16 units",
     "--replace": "Replace what conflicts",
+    "--split-long": "Split very long sentences",
     "--text-column": "Text column",
     "--trim-spaces": "Trim white space from spans",
 }

@@ -14,6 +14,7 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from django.utils import timezone
 from prometheus_client import Histogram
 
+from corpora.db import storage
 from game.rounds.moves import MoveRequest
 from game.rules import Refusal
 from game.sockets import admission, protocol
@@ -62,7 +63,7 @@ class PlayConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                 await getattr(self, get_handler_name(message))(message)
             except DatabaseAway as error:
                 logger.warning("A socket was closed, as the database is away: %s", error)
-                await self._shut(protocol.TRY_AGAIN)
+                await self._shut(protocol.NO_STORAGE if storage.note_if_full(error) else protocol.TRY_AGAIN)
             except admission.SessionEnded:
                 await self._shut(protocol.NOT_ADMITTED)
             finally:

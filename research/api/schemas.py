@@ -100,6 +100,7 @@ class ImportIn(Schema):
     level: str | None = None
     offsets: str | None = None
     pretokenised: bool | None = None
+    split_long: bool = False
     trim_spaces: bool = False
     as_judgements: bool = False
 

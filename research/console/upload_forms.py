@@ -50,6 +50,7 @@ READING_FIELDS = (
     "level",
     "offsets",
     "pretokenised",
+    "split_long",
     "trim_spaces",
     "as_judgements",
 )
@@ -104,6 +105,11 @@ class UploadForm(forms.Form):
         widget=forms.Select(choices=[("", "Work it out"), (True, "Yes"), (False, "No")]),
         required=False,
         help_text="One sentence a line, with spaces between tokens.",
+    )
+    split_long = forms.BooleanField(
+        label="Split very long sentences",
+        required=False,
+        help_text="At line ends and pauses. For text without full stops, such as a transcript.",
     )
     trim_spaces = forms.BooleanField(label="Trim white space from spans", required=False)
     as_judgements = forms.BooleanField(

@@ -2,14 +2,15 @@
 
 import logging
 import os
+import time
 from collections.abc import Callable
-from functools import cache
 
 from shellnouns.ranker.cases import Case
 from shellnouns.ranker.reader_output import Reading
 from spans import InputError
 
 SWITCH = "TILEATTACK_READER"
+_RETRY_SECONDS = 600
 
 _log = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ def never(case: Case) -> None:
 
 
 def always(case: Case) -> Reading | None:
-    return _pretrained()(case)
+    return PRETRAINED.read(case)
 
 
 def unless_parsed(case: Case) -> Reading | None:
@@ -50,13 +51,35 @@ def choose_reader(default: Reader) -> Reader:
     return readers[setting]
 
 
-@cache
-def _pretrained() -> Reader:
-    from shellnouns.ranker import roberta
+class Pretrained:
+    """Loads the model when a case first needs it. After a failure, it reads nothing for a while."""
 
-    try:
-        return roberta.Roberta(roberta.fetch()).read
-    except Exception as error:  # noqa: BLE001 - Hub, network and file errors have no common base class.
-        message = "Ranking less accurately, because %s could not be loaded (%s). Set %s=never to stop trying."
-        _log.warning(message, roberta.NAME, str(error).partition("\n")[0], SWITCH)
-        return never
+    def __init__(self) -> None:
+        self._model: Reader | None = None
+        self._next_try = -float("inf")
+        self.problem = ""  # Why the last attempt to load it failed.
+
+    def read(self, case: Case) -> Reading | None:
+        if self._model is None and time.monotonic() >= self._next_try:
+            self._load()
+        return self._model(case) if self._model else None
+
+    def try_again(self) -> None:
+        """Forget any failure, so that the next case loads the model."""
+        self._next_try, self.problem = -float("inf"), ""
+
+    def _load(self) -> None:
+        from shellnouns.ranker import roberta
+
+        try:
+            self._model = roberta.Roberta(roberta.fetch()).read
+        except Exception as error:  # noqa: BLE001 - Hub, network and file errors have no common base class.
+            self._next_try = time.monotonic() + _RETRY_SECONDS
+            cause = str(error).partition("\n")[0]
+            self.problem = f"{roberta.NAME} could not be loaded ({cause})"
+            _log.warning(
+                "Ranking less accurately, because %s. Set %s=never to stop trying.", self.problem, SWITCH
+            )
+
+
+PRETRAINED = Pretrained()

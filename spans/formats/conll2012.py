@@ -14,14 +14,14 @@ from spans.formats.writing import Request, quote_label, unquote_label
 from spans.sentence import Sentence
 
 _BEGIN = re.compile(r"# ?begin document *\(?(.*?)\)?(?:; *(?:part +0*(\d+))?)?")
-_BRACKET = re.compile(r"\(([^()|]+)(\))?|([^()|]+)\)")
+_BRACKET = re.compile(r"\(([^()|]+)(\))?|(?<![^()|])([^()|]+)\)")
 _WORD, _NAMES = 3, 10  # Column indices of the word and the named entities.
 
 
 def recognises(lines: list[str]) -> bool:
     rows = [_split(line) for line in lines[:50] if line[0] != "#"]
     numbered = bool(rows) and all(len(row) > 4 and row[1].isdigit() and row[2].isdigit() for row in rows)
-    bracketed = all(row[-1] in "-_*" or _BRACKET.search(row[-1]) for row in rows)
+    bracketed = all(row[-1] in "-_*" or "(" in row[-1] or ")" in row[-1] for row in rows)
     return any(_BEGIN.match(line) for line in lines[:20]) or (numbered and bracketed)
 
 

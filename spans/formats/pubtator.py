@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from spans.formats import offsets
 from spans.formats.source import Source
 from spans.formats.standoff import DocumentNames, Mark, Marked, to_sentences
-from spans.segmentation import segment
 from spans.sentence import Sentence
 
 SIGNATURE = r"[^\s|]+\|t\|"
@@ -48,7 +47,7 @@ def _texts(source: Source) -> Iterator[Marked]:
 
 def _add_passage(source: Source, marked: Marked, passage: str) -> None:
     """A title is a sentence of its own, even without a full stop."""
-    base, found = len(marked.text), segment(passage, source.language, pretokenised=bool(source.pretokenised))
+    base, found = len(marked.text), source.segment(passage)
     marked.sentences = [
         *(marked.sentences or ()),
         *([(base + a, base + b) for a, b in each] for each in found),

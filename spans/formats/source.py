@@ -10,10 +10,12 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import IO
 
+from spans import segmentation
 from spans.errors import InputError, Notices
 from spans.formats import limits
 from spans.formats.archive import READ_ERRORS, Archive
 from spans.formats.encoding import WINDOWS, check_encoding, detect_encoding
+from spans.sentence import Offsets
 
 OFFSET_UNITS = ("code-points", "utf-16", "inclusive", "tokens", "tokens-inclusive")
 # What a field of a record, or a column of a table, can be read as.
@@ -21,6 +23,8 @@ FIELD_ROLES = (
     *("text", "tokens", "tags", "spans", "start", "end", "label", "quote"),
     *("annotator", "status", "document", "sentence"),
 )
+
+SPLIT_LONG_HINT = "to cut text without full stops at its line ends and pauses, use --split-long"
 
 _UNREADABLE = re.compile("[\0\ud800-\udfff]")
 _PIECE_CHARACTERS = 1 << 16
@@ -63,6 +67,7 @@ class Source:
     level: str | None = None
     offsets: str | None = None
     pretokenised: bool | None = None
+    split_long: bool = False
     trim_spaces: bool = False
     as_judgements: bool = False
     fields: Sequence[str] = ()  # Each is "ROLE=NAME".
@@ -153,6 +158,18 @@ class Source:
                     raise self.error(self._explain(found[0]), line + piece.count("\n", 0, found.start()))
                 yield piece
                 line, piece = line + piece.count("\n"), file.read(_PIECE_CHARACTERS)
+
+    def segment(self, text: str) -> list[Offsets]:
+        """Each sentence's token offsets, by this source's options."""
+        try:
+            found = segmentation.segment(text, self.language, pretokenised=bool(self.pretokenised))
+        except InputError as error:
+            raise self.error(error) from None
+        if self.split_long:
+            return [part for tokens in found for part in segmentation.split_at_pauses(text, tokens)]
+        if any(len(tokens) > 2 * segmentation.LONG_SENTENCE for tokens in found):
+            self.notice(f"a sentence is very long; {SPLIT_LONG_HINT}")
+        return found
 
     def too_long(self, what: str, line: int = 0) -> InputError:
         return self.error(f"this {what} passes the limit of {limits.RECORD_CHARACTERS:,} characters", line)

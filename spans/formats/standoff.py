@@ -10,9 +10,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from spans.errors import InputError
 from spans.formats.source import Source
-from spans.segmentation import segment
 from spans.sentence import Offsets, Sentence
 from spans.span import ScoredSpans, Span, in_order
 
@@ -123,10 +121,7 @@ def _sentences(source: Source, marked: Marked) -> Iterator[Sentence]:
     for layer in marked.layers:
         layer[:] = filter(None, (_check_edges(source, text, mark) for mark in layer))
     marks = [mark for layer in marked.layers for mark in layer]
-    try:
-        guessed = marked.sentences or segment(text, source.language, pretokenised=bool(source.pretokenised))
-    except InputError as error:
-        raise source.error(error) from None
+    guessed = marked.sentences or source.segment(text)
     tokens = _align_tokens(source, [token for sentence in guessed for token in sentence], marks)
     if not tokens:
         source.notice("a text without words is left out", marked.line)

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from itertools import count
 
-from spans.errors import InputError
 from spans.formats.source import Source
-from spans.segmentation import segment
 from spans.sentence import Sentence
 
 # Bounds memory on a file without blank lines.
@@ -15,10 +13,7 @@ _PARAGRAPH_LIMIT = 100_000
 def read(source: Source) -> Iterator[Sentence]:
     numbers = count()
     for line, paragraph in _paragraphs(source):
-        try:
-            groups = segment(paragraph, source.language, pretokenised=bool(source.pretokenised))
-        except InputError as error:
-            raise source.error(error) from None
+        groups = source.segment(paragraph)
         cuts = [0, *(group[0][0] for group in groups[1:]), len(paragraph)]
         for group, begin, finish in zip(groups, cuts, cuts[1:], strict=False):
             text = paragraph[begin:finish]

@@ -147,7 +147,9 @@ def test_a_killed_server_loses_no_acknowledged_move_and_leaves_no_worker(site):
         workers = site.workers
         site.kill()
         gone, alive = psutil.wait_procs(workers, timeout=15)
-        assert len(gone) + sum(worker.status() == psutil.STATUS_ZOMBIE for worker in alive) == 3
+        assert (
+            len(gone) + sum(worker.status() == psutil.STATUS_ZOMBIE for worker in alive) == len(workers) > 0
+        )
         site.start()
         client.connect()
         assert (client.play()["id"], client.view["marks"]) == (before["id"], before["marks"])

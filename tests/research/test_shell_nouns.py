@@ -16,8 +16,9 @@ from corpora.crowd import trust
 from corpora.importing import TaskOptions, import_files
 from corpora.models import Item, Job, Judgement, Player, Silver, Task
 from corpora.results import reports, runs, snapshots
-from shellnouns import answers, questions, rating
+from shellnouns import answers, questions, rating, searching
 from shellnouns.models import Rating, Sampled, Scheme
+from shellnouns.ranker import reading
 from spans import InputError, formats
 from tests.support.consistency import check_counts, let_workers_finish
 from tests.support.corpus import work, write_lines, written
@@ -305,3 +306,24 @@ def test_a_players_own_data_has_their_practice_answers():
     person.answer(choice="combination")
     (question,) = person.client.get("/accounts/me/data.json").json()["questions"]
     assert (question["task"], question["practice_answer"][2]) == ("nouns", "combination")
+
+
+def test_a_failed_download_is_shown_and_each_search_tries_again(admin_client, monkeypatch, english_model):
+    attempts = []
+
+    def fetch():
+        attempts.append(1)
+        raise OSError("no network")
+
+    monkeypatch.setattr("shellnouns.ranker.roberta.fetch", fetch)
+    monkeypatch.setattr(reading, "PRETRAINED", reading.Pretrained())
+    monkeypatch.delenv(reading.SWITCH)
+    task = demo_task()
+    attempts.clear()
+    for _ in range(2):
+        searching.change_scheme(task, uses_reader=True)
+        work()
+    assert (
+        len(attempts),
+        "could not be loaded (no network)" in admin_client.get(f"{CONSOLE}/method/").text,
+    ) == (2, True)

@@ -46,9 +46,8 @@ def test_what_the_reader_did_not_see_has_no_features(english_model):
 def hub(monkeypatch, tmp_path):
     """A folder that stands in for the downloaded model."""
     monkeypatch.setattr("shellnouns.ranker.roberta.fetch", lambda: tmp_path)
-    reading._pretrained.cache_clear()
-    yield tmp_path
-    reading._pretrained.cache_clear()
+    monkeypatch.setattr(reading, "PRETRAINED", reading.Pretrained())
+    return tmp_path
 
 
 def test_a_missing_model_is_logged_once_and_ranking_continues(english_model, hub, caplog):
@@ -56,10 +55,12 @@ def test_a_missing_model_is_logged_once_and_ranking_continues(english_model, hub
     assert caplog.text.count("Ranking less accurately") == 1
 
 
-def test_the_model_reads_as_far_back_as_fits(hub):
+def test_the_model_is_tried_again_and_reads_as_far_back_as_fits(hub):
     import transformers
     from tokenizers.pre_tokenizers import ByteLevel
 
+    assert (reading.always(WELLS), "could not be loaded" in reading.PRETRAINED.problem) == (None, True)
+    reading.PRETRAINED.try_again()
     letters = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *ByteLevel.alphabet()]
     vocabulary = {letter: index for index, letter in enumerate(letters)}
     transformers.RobertaTokenizer(vocab=vocabulary, merges=[]).save_pretrained(hub)

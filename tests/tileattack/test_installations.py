@@ -1,15 +1,17 @@
+import sqlite3
 import subprocess
 import sys
 import sysconfig
 import urllib.request
 import venv
+from contextlib import closing
 from pathlib import Path
 
 from tests.support.client import Client
 from tests.support.corpus import record, write_lines
 from tests.support.site import Site, eventually
 
-LINES = [record("a fox met the goat")]
+SET_UP = "import django, tileattack.celery; django.setup()"
 
 
 def test_the_wheel_serves_from_anywhere(tmp_path, pytestconfig):
@@ -56,12 +58,50 @@ def test_the_wheel_serves_from_anywhere(tmp_path, pytestconfig):
         )
 
 
-def test_a_killed_worker_is_replaced_and_sigterm_stops_them_all(site):
+def test_a_killed_worker_is_replaced_and_sigterm_stops_it(site):
     site.start()
-    for worker in eventually(lambda: len(site.workers) == 3 and site.workers):
-        worker.kill()
+    (worker,) = eventually(lambda: site.workers)
+    worker.kill()
     site.load("tale", [record("a fox", players=["[a fox]"])])
     eventually(lambda: "spans" in site.export("tale")[0])
     workers = site.workers
     site.stop()
-    assert [worker.is_running() for worker in workers] == [False] * 3
+    assert {worker.is_running() for worker in workers} == {False}
+
+
+def test_a_second_server_on_the_same_home_is_refused_until_the_first_has_gone(site):
+    site.start()
+    assert "already running" in site.run("serve", "--port", 0, status=1).stderr
+    site.kill()
+    site.start()
+
+
+def test_a_new_database_has_the_schema_that_the_migrations_make(tmp_path):
+    def schema_after(name, *command):
+        (folder := tmp_path / name).mkdir()
+        subprocess.run(
+            [sys.executable, *command], env=Site(folder).environment, check=True, capture_output=True
+        )
+        with closing(sqlite3.connect(folder / "home/tileattack.sqlite3")) as database:
+            return described(database)
+
+    replayed = schema_after("replayed", "manage.py", "migrate")
+    assert (
+        schema_after("created", "-c", f"{SET_UP}; from tileattack import schema; schema.migrate()")
+        == replayed
+    )
+
+
+def described(database):
+    """Without the order of columns, which depends on history."""
+    tables = [name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+    return {
+        "columns": {
+            name: {row[1:] for row in database.execute(f"PRAGMA table_info({name})")} for name in tables
+        },
+        "keys": {
+            name: {row[2:] for row in database.execute(f"PRAGMA foreign_key_list({name})")} for name in tables
+        },
+        "indexes": {sql for (sql,) in database.execute("SELECT sql FROM sqlite_master WHERE type = 'index'")},
+        "migrations": set(database.execute("SELECT app, name FROM django_migrations")),
+    }

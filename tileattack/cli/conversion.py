@@ -27,6 +27,7 @@ def convert(
     level: terminal.Level = None,
     offsets: terminal.OffsetUnit = None,
     pretokenised: terminal.Pretokenised = None,
+    split_long: terminal.SplitLong = False,
     trim_spaces: terminal.TrimSpaces = False,
     as_judgements: terminal.AsJudgements = False,
 ) -> None:
@@ -45,6 +46,7 @@ def convert(
             level=level,
             offsets=offsets,
             pretokenised=pretokenised,
+            split_long=split_long,
             trim_spaces=trim_spaces,
             as_judgements=as_judgements,
         )

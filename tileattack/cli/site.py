@@ -3,8 +3,9 @@
 import gc
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from socket import socket
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -30,10 +31,15 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
 ) -> None:
     """Run the site, its workers and their scheduler. A first start creates the task "demo"."""
-    from tileattack.embedded.supervisor import supervised_workers
+    from tileattack.home import only_server
     from tileattack.web import server
 
-    listener = server.listen(host, port)
+    # With Redis, several servers can share a home. Without it, their players would never see each other.
+    with nullcontext() if os.environ.get("REDIS_URL") else only_server():
+        _serve(server.listen(host, port), host)
+
+
+def _serve(listener: socket, host: str) -> None:
     name = "localhost" if host in _EVERY_INTERFACE else f"[{host}]" if ":" in host else host
     os.environ.setdefault(
         "TILEATTACK_HOSTS", "*" if host in _EVERY_INTERFACE else f"{name},localhost,127.0.0.1"
@@ -46,7 +52,8 @@ def serve(
         from accounts import first_admin
         from game import demo
         from tileattack.asgi import application
-        from tileattack.web import metrics
+        from tileattack.embedded.supervisor import supervised_workers
+        from tileattack.web import metrics, server
 
         prepare_data()
         admin_link = first_admin.link()
@@ -122,6 +129,7 @@ def import_(
     level: terminal.Level = None,
     offsets: terminal.OffsetUnit = None,
     pretokenised: terminal.Pretokenised = None,
+    split_long: terminal.SplitLong = False,
     trim_spaces: terminal.TrimSpaces = False,
     as_judgements: terminal.AsJudgements = False,
 ) -> None:
@@ -149,6 +157,7 @@ def import_(
             level=level,
             offsets=offsets,
             pretokenised=pretokenised,
+            split_long=split_long,
             trim_spaces=trim_spaces,
             as_judgements=as_judgements,
         )

@@ -48,6 +48,12 @@ Fields = Annotated[
 TagNames = Annotated[str | None, _reader_option(help="For numbered tags, their names from 0: O,B-PER,I-PER.")]
 OffsetUnit = Annotated[str | None, _reader_option(help=f"What offsets count: {', '.join(OFFSET_UNITS)}.")]
 Pretokenised = Annotated[bool | None, _reader_option(help="Space-separated tokens, one sentence per line.")]
+SplitLong = Annotated[
+    bool,
+    _reader_option(
+        "--split-long", help="Cut very long sentences at line ends and pauses, as in a transcript."
+    ),
+]
 TrimSpaces = Annotated[bool, _reader_option("--trim-spaces", help="Trim white space from span edges.")]
 AsJudgements = Annotated[
     bool, _reader_option("--as-judgements", help="Read a single named annotator as judgements, not gold.")

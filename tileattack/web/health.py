@@ -10,6 +10,8 @@ from django.core.cache import cache
 from django.db import Error, connection
 from redis import RedisError
 
+from corpora.db import storage
+from tileattack.embedded import supervisor
 from tileattack.web import Application, Scope, answer
 
 
@@ -25,8 +27,9 @@ def with_health_routes(application: Application) -> Application:
             if probe is None or probe.done():  # Concurrent requests share one probe.
                 probe = asyncio.get_running_loop().run_in_executor(thread, _probe)
             found = await asyncio.shield(probe)
-            # Games work without Redis, so losing it must not make a load balancer drop this process.
-            await answer(send, 200 if found["database"] else 503, json.dumps(found), kind="application/json")
+            # Games work without Redis or workers, so a load balancer must not drop this process for those.
+            is_ready = found["database"] and found.get("storage", True)
+            await answer(send, 200 if is_ready else 503, json.dumps(found), kind="application/json")
         else:
             await application(scope, receive, send)
 
@@ -34,7 +37,9 @@ def with_health_routes(application: Application) -> Application:
 
 
 def _probe() -> dict[str, bool]:
-    return {"database": _database_answers()} | ({"redis": _redis_answers()} if settings.REDIS_URL else {})
+    found = {"database": _database_answers()} | ({"redis": _redis_answers()} if settings.REDIS_URL else {})
+    others = {"storage": storage.is_working(), "workers": not supervisor.failing}
+    return found | {name: False for name, is_working in others.items() if not is_working}
 
 
 def _database_answers() -> bool:

@@ -4,6 +4,7 @@ A scrape reaches one web process at random, so each leaves its figures in Redis 
 """
 
 import os
+import shutil
 import socket
 import threading
 import time
@@ -23,9 +24,11 @@ from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.registry import Collector
 from redis import Redis, RedisError
 
+from corpora.db import storage
 from corpora.models import Job, Task
 from corpora.results import changes
 from research.models import Token
+from tileattack.embedded import supervisor
 
 SHARE_SECONDS = 5
 _KEYS = "tileattack:metrics:"
@@ -35,6 +38,13 @@ PAGES = Counter("tileattack_requests", "HTTP requests answered.", ["method", "ro
 PAGE_SECONDS = Histogram("tileattack_request_seconds", "From a request's arrival to its response.")
 SOCKETS = Gauge("tileattack_sockets", "Open websockets.")
 REFUSALS = Counter("tileattack_refusals", "Sockets and requests turned away.", ["reason"])
+Gauge("tileattack_storage_working", "0 while nothing can be stored.").set_function(storage.is_working)
+Gauge("tileattack_disk_free_bytes", "Where the home is.").set_function(
+    lambda: shutil.disk_usage(settings.HOME).free
+)
+Gauge("tileattack_failing_workers", "Workers of serve that keep dying.").set_function(
+    supervisor.failing.__len__
+)
 
 
 @require_safe

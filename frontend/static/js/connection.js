@@ -4,12 +4,14 @@ const PING_MS = 10_000;
 const ANSWER_MS = 8_000;
 const LONGEST_RETRY_MS = 4_000;
 const NOT_ADMITTED = 4403;
+const NO_STORAGE = 4507;
 
 /**
  * @typedef {object} Listener
  * @property {() => void} opened
  * @property {(message: any) => void} received
  * @property {() => void} lost
+ * @property {() => void} outOfSpace The site could not store the last request. The connection is lost too.
  * @property {() => void} refused
  */
 
@@ -68,6 +70,7 @@ export class Connection {
     };
     socket.onclose = (event) => {
       if (event.code === NOT_ADMITTED) this.#refusals += 1;
+      if (event.code === NO_STORAGE) this.#listener.outOfSpace();
       this.#drop();
     };
   }

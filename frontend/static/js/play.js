@@ -47,8 +47,10 @@ const connection = new Connection(path, {
       waitForFriend(message.friend);
       show("invitation");
     } else if (message.type === "searching") byId("searching-text").textContent = gettext("Looking for a partner…");
+    if (message.type !== "busy" && !seat.hasUnacknowledged) byId("no-storage").hidden = true;
   },
-  lost: () => (byId("offline").hidden = false),
+  lost: () => (byId("offline").hidden = !byId("no-storage").hidden),
+  outOfSpace: () => (byId("no-storage").hidden = false),
   refused: () => show("refused"),
 });
 

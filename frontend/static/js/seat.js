@@ -94,6 +94,10 @@ export class Seat {
     if (id) this.#store();
   }
 
+  get hasUnacknowledged() {
+    return this.#unanswered.length > 0;
+  }
+
   /** @returns {View | null} */
   get view() {
     if (this.#confirmed?.phase !== "playing") return this.#confirmed;

@@ -12,7 +12,7 @@ PARAGRAPH_GAP = "\n\n"
 
 _ESCAPES = {" ": "s", "\t": "t", "\r": "r", "\n": "n", "|": "p", "\\": "\\"}
 _UNESCAPES = {letter: char for char, letter in _ESCAPES.items()}
-_BRACKET = re.compile(r"\(([^()]+)(\))?|([^()]+)\)")
+_BRACKET = re.compile(r"\(([^()]+)(\))?|(?<![^()])([^()]+)\)")
 
 
 class Bracket(NamedTuple):
