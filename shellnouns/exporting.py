@@ -51,7 +51,7 @@ Class Arg:Anaphor, Value:factual|linguistic|mental|modal|eventive|circumstantial
 class Article:
     doc: str
     text: str
-    records: list[Record]
+    records: list[Record]  # One for each anaphor.
 
 
 def articles(task: Task, export: Export) -> Iterator[Article]:
@@ -69,7 +69,14 @@ def articles(task: Task, export: Export) -> Iterator[Article]:
                 _Writer(result, Passage.within(result.anaphor, text), starts).record(classes, threshold)
                 for result in sorted(found, key=lambda r: (r.anaphor.sentence_id, r.anaphor.start))
             ]
-            yield Article(document.name, "".join(sentence.text for sentence in text.values()), records)
+            if export.request.only_judged:
+                records = list(filter(_is_judged, records))
+            if records or not export.request.only_judged:
+                yield Article(document.name, "".join(sentence.text for sentence in text.values()), records)
+
+
+def _is_judged(record: Record) -> bool:
+    return bool(record["gold"] or any(stage["votes"] for stage in record["stages"].values()))
 
 
 def as_jsonl(found: Iterable[Any], request: Request) -> Iterator[str]:
@@ -84,14 +91,28 @@ def as_csv(found: Iterable[Any], request: Request) -> Iterator[str]:
             [record["text"][name], *(record["offsets"][name] or (None, None))]
             for name in ("anaphor", "antecedent")
         )
+        judgements = (first.get("votes", []), _votes_on_words(second), record["ratings"])
         yield csv_line(
             [
                 *(record[name] for name in ("doc", "noun", "class", "role")),
                 *(cell for span in spans for cell in span),
                 *(record["source"], first.get("answer"), first.get("confidence"), second.get("confidence")),
-                *map(_json, (first.get("votes", []), _votes_on_words(second), record["ratings"])),
+                *(_json([_in_words(each, record) for each in listed]) for listed in judgements),
             ]
         )
+
+
+def _in_words(judgement: Record, record: Record) -> Record:
+    """A vote or a rating with the words of its places, as a row lacks the sentences that those count in."""
+
+    def words(sentence: int, start: int = 0, end: int | None = None) -> str:
+        tokens = list(zip(record["sentences"][sentence], record["spaces"][sentence], strict=True))
+        return "".join(token + " " * space for token, space in tokens[start:end]).strip()
+
+    spelled = {name: words(*value) if isinstance(value, list) else value for name, value in judgement.items()}
+    if isinstance(offset := judgement.get("answer"), int):  # Stage one counts from the anaphor's sentence.
+        spelled["sentence"] = words(record["anaphor"][0] + offset)
+    return spelled
 
 
 def _votes_on_words(stage: Record) -> list[Record]:

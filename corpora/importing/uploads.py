@@ -14,6 +14,7 @@ from typing import Any
 from django.conf import settings
 
 from corpora import jobs, kinds
+from corpora.importing import fields
 from corpora.importing.options import TaskOptions, existing_task
 from corpora.importing.store import Imported, import_files, rehearse
 from corpora.importing.survey import survey
@@ -100,13 +101,16 @@ def _preview(job: Job, progress: jobs.Progress) -> dict[str, Any]:
         _copy_texts(Task.objects.get(pk=job.arguments["copy_of"]), folder_of(job.arguments["upload"]))
     source, options = _source(job), TaskOptions(**job.arguments["options"])
     task, effect = existing_task(options), None
+    # Stored at once, as a preview that fails needs it most.
+    mapping = {"mapping": fields.described(source)}
+    Job.objects.filter(pk=job.pk).update(result=mapping)
     found = survey([source], task, options)
     if task or (len(found.files) > 1 and found.has_spans):  # Otherwise everything is new.
         rehearsed = rehearse(found, options, progress)
         effect = {"new": rehearsed.sentences, "known": rehearsed.known, "layers": rehearsed.attached_layers()}
         effect["corrected"] = rehearsed.corrected
         effect |= {name: rehearsed.attached[name] for name in ("sentences", "conflicts")}
-    return {
+    return mapping | {
         "effect": effect,
         "formats": list(Counter(formats.FORMATS[file.format].title for file in found.files).items()),
         "counts": {name: getattr(found, name) for name in ("documents", "sentences", "gold", "judgements")},

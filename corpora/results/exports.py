@@ -16,6 +16,7 @@ from corpora.crowd import suspects
 from corpora.models import Job, Judgement, Task
 from corpora.results import freshness, runs
 from spans import InputError, Notices, formats
+from spans.formats.writing import USUAL_LABEL, Request
 from spans.wording import amounts
 
 KEPT_FOR = timedelta(days=1)
@@ -29,13 +30,20 @@ class Choices:
     layer: str | None = None
     label: str = ""
     threshold: float = 0.0
+    only_judged: bool = False
+    split: str | None = None  # The shares of train, dev and test, such as "80,10,10".
+    seed: int = 0
+
+    def request(self, layer: str, notices: Notices) -> Request:
+        selection = (self.only_judged, self.split, self.seed)
+        return formats.request_for(self.format, self.layer or layer, self.label, notices, *selection)
 
 
 def checked(task: Task, choices: Choices) -> Choices:
     """The choices with the format's canonical name. Raises `InputError` if the task cannot be written so."""
     if not 0 <= choices.threshold <= 1:
         raise InputError(f"the threshold is a probability from 0 to 1, not {choices.threshold}")
-    format = formats.request_for(choices.format, choices.layer or "spans", "", Notices()).format
+    format = choices.request("spans", Notices()).format
     if format not in (offered := kinds.of(task).formats):
         raise InputError(f"this kind of task is written as {', '.join(offered)}, not as {format}")
     return replace(choices, format=format)
@@ -53,7 +61,7 @@ def prepare(task: Task, choices: Choices, notices: Notices, *, was_refreshed: bo
         notices.add("the task has no silver yet, as no judgement has been aggregated")
     elif run_id and holds_silver:
         freshness.warn_if_stale(task, notices, was_refreshed=was_refreshed)
-    request = formats.request_for(choices.format, layer, choices.label, notices)
+    request = choices.request(layer, notices)
     read = runs.judgements_read(run_id) if run_id and was_refreshed else None
     suspect = sum(read is None or pk in read for pk in suspects.of(task).values_list("pk", flat=True))
     if suspect and holds_silver:
@@ -79,7 +87,7 @@ def write(task: Task, export: kinds.Export, rows: Iterable[Any], progress: jobs.
 
     request, offered = export.request, kinds.of(task).formats
     if offered[request.format].needs_labels:
-        request = replace(request, label=request.label or "mention")
+        request = replace(request, label=request.label or USUAL_LABEL)
     return formats.write_as(counted(), request, offered)
 
 
@@ -93,7 +101,7 @@ def _write_for_download(job: Job, progress: jobs.Progress) -> dict[str, Any]:
         freshness.refresh_in_job(task, progress)
     export = prepare(task, Choices(**job.arguments["choices"]), notices, was_refreshed=refresh)
     size = store_file(job, write(task, export, kinds.of(task).export_rows(task, export), progress))
-    return {"name": file_name(task, export.request.format), "size": size, "notices": list(notices)}
+    return {"name": file_name(task, export.request), "size": size, "notices": list(notices)}
 
 
 def store_file(job: Job, pieces: Iterable[bytes]) -> int:
@@ -105,9 +113,10 @@ def store_file(job: Job, pieces: Iterable[bytes]) -> int:
     return draft.replace(file_of(job)).stat().st_size
 
 
-def file_name(task: Task, format: str) -> str:
-    chosen = kinds.of(task).formats[format]
-    return f"{task.slug}-{format}.zip" if chosen.write_files else task.slug + chosen.suffix
+def file_name(task: Task, request: Request) -> str:
+    chosen = kinds.of(task).formats[request.format]
+    is_zip = chosen.write_files or request.split
+    return f"{task.slug}-{request.format}.zip" if is_zip else task.slug + chosen.suffix
 
 
 def file_of(job: Job) -> Path:

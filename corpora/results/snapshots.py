@@ -66,7 +66,7 @@ def _write_export(
 ) -> dict[str, Any]:
     """Returns what the datasheet says about the file."""
     kind, request = kinds.of(task), export.request
-    name, census = exports.file_name(task, request.format), kind.census(task, export)
+    name, census = exports.file_name(task, request), kind.census(task, export)
 
     def counted() -> Iterator[Any]:
         for row in kind.export_rows(task, export):
@@ -75,7 +75,13 @@ def _write_export(
 
     with archive.open(name, "w", force_zip64=True) as file:
         file.writelines(exports.write(task, export, counted(), progress))
-    facts = {"file": name, "format": request.format, "layer": request.layer, "threshold": export.threshold}
+    facts: dict[str, Any] = {
+        "file": name,
+        "format": request.format,
+        "layer": request.layer,
+        "threshold": export.threshold,
+    }
+    facts |= {"only_judged": request.only_judged, "split": request.split and asdict(request.split)}
     return facts | {"notices": list(request.notices)} | census.summary()
 
 

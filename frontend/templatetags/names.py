@@ -29,6 +29,7 @@ FIELDS = {
     "--as-detector": "Store the spans as a detector’s",
     "--as-judgements": "Read a lone annotator as judgements",
     "--encoding": "Encoding",
+    "--field": "What each field holds",
     "--from text": "Format: Plain text",
     "--label": "Label for spans without one",
     "--lang": "Language",
@@ -36,13 +37,23 @@ FIELDS = {
     "--level names": "Level: names",
     "--level": "Level",
     "--no-pretokenised": "Already tokenised: No",
+    "--offsets inclusive": "Offsets count: Code points, end included",
+    "--offsets tokens-inclusive": "Offsets count: Tokens, end included",
     "--offsets utf-16": "Offsets count: UTF-16 units",
+    "--offsets": "Offsets count",
+    "--only-judged": "Only what has been judged",
     "--replace": "Replace what conflicts",
     "--split-long": "Split very long sentences",
+    "--tag-names": "Tag names",
     "--text-column": "Text column",
     "--trim-spaces": "Trim white space from spans",
 }
-_API_FIELDS = {"--from": "format", "--lang": "language", "--no-pretokenised": "pretokenised=false"}
+_API_FIELDS = {
+    "--field": "fields",
+    "--from": "format",
+    "--lang": "language",
+    "--no-pretokenised": "pretokenised=false",
+}
 _FLAG = re.compile(rf"(?<=[ (])({'|'.join(FIELDS)})(?![\w-])")
 
 

@@ -17,7 +17,11 @@ from spans.span import Span, spans_from_rows
 
 
 def sentences(task: Task, export: Export) -> Iterator[Sentence]:
-    """Every sentence with its judgements. Silver is cut at the threshold, or replaced by a decision."""
+    return formats.selected(_every_sentence(task, export), export.request)
+
+
+def _every_sentence(task: Task, export: Export) -> Iterator[Sentence]:
+    """Each has its judgements. Silver is cut at the threshold, or replaced by a decision."""
     parameters = Run.objects.filter(pk=export.run_id or 0).values_list("parameters", flat=True).first()
     experts = set((parameters or {}).get("experts", ()))
     for chunk in batched(load_consistent(task, export.run_id, export.judgement_ids)):

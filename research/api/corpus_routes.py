@@ -83,7 +83,9 @@ def start_import(
     if not uploads.names_in(upload):
         raise InputError('send "files", or name an "upload" that was sent in pieces')
     job_type = uploads.PREVIEW if given.preview else uploads.IMPORT
-    return Status(202, uploads.queue(job_type, upload, options, given.dict(include=set(READING_FIELDS))))
+    return Status(
+        202, uploads.queue(job_type, upload, options, given.dict(include={*READING_FIELDS, "fields"}))
+    )
 
 
 @router.put("/uploads/{upload}", response={204: None})

@@ -97,6 +97,8 @@ class ImportIn(Schema):
     format: str | None = None
     encoding: str | None = None
     text_column: str | None = None
+    fields: list[str] = Field([], description="Each is ROLE=NAME.")
+    tag_names: str | None = None
     level: str | None = None
     offsets: str | None = None
     pretokenised: bool | None = None
@@ -110,4 +112,7 @@ class ExportIn(Schema):
     layer: Literal["spans", "gold"] | None = None
     label: str = ""
     threshold: float = Field(0, ge=0, le=1)
+    only_judged: bool = Field(False, description="Leave out the sentences whose spans are unknown.")
+    split: str | None = Field(None, description="The shares of train, dev and test, such as 80,10,10.")
+    seed: int = 0
     refresh: bool = Field(False, description="Wait for imports and detection, and aggregate any new votes.")

@@ -19,6 +19,8 @@ from corpora.models import Detector, Job, Task
 from corpora.results import exports, snapshots
 from corpora.voters import sharing
 from research.console.access import console_page, jobs_of, task_page
+from spans import InputError
+from spans.formats.splitting import Split
 
 
 class PublishForm(forms.Form):
@@ -42,6 +44,26 @@ class PublishForm(forms.Form):
         widget=forms.NumberInput(attrs={"step": "any", "placeholder": "0"}),
         help_text="Silver spans below it are left out. Higher gives fewer spans, and surer ones.",
     )
+    only_judged = forms.BooleanField(
+        label="Only what has been judged",
+        required=False,
+        help_text="Choose this for training, or a model learns that unjudged text has nothing in it.",
+    )
+    split = forms.CharField(
+        label="Split into train, dev and test",
+        required=False,
+        max_length=40,
+        widget=forms.TextInput(attrs={"placeholder": "No split"}),
+        help_text="Their shares of the documents, such as 80,10,10. The parts come in one zip.",
+    )
+    seed = forms.IntegerField(
+        label="Seed of the split",
+        required=False,
+        min_value=0,
+        max_value=2**31,
+        widget=forms.NumberInput(attrs={"placeholder": "0"}),
+        help_text="The same seed and documents give the same split.",
+    )
     licence = forms.CharField(
         required=False,
         max_length=500,
@@ -53,6 +75,19 @@ class PublishForm(forms.Form):
         titles = [(name, format.title) for name, format in kinds.of(task).formats.items()]
         self.fields["format"] = forms.ChoiceField(choices=titles)
         kinds.of(task).adapt_form("publish", self)
+
+    def clean_split(self) -> str | None:
+        if not (shares := self.cleaned_data["split"]):
+            return None
+        try:
+            Split.parse(shares)
+        except InputError as error:
+            raise forms.ValidationError("%(cause)s.", params={"cause": error}) from None
+        return str(shares)
+
+    def choices(self) -> exports.Choices:
+        given = {name: value for name, value in self.cleaned_data.items() if value and name != "licence"}
+        return exports.Choices(**given)
 
     def clean_licence(self) -> str:
         if "snapshot" in self.data and not self.cleaned_data["licence"]:
@@ -67,12 +102,9 @@ def publish(request: HttpRequest, task: Task) -> HttpResponse:
     published = list(task.snapshots.order_by("-pk")[:20])
     form = PublishForm(request.POST or None, task, published[0].datasheet["licence"] if published else "")
     if form.is_valid():
-        given = form.cleaned_data
-        choices = exports.Choices(
-            given["format"], given.get("layer") or None, given.get("label", ""), given["threshold"] or 0
-        )
+        choices = form.choices()
         if "snapshot" in request.POST:
-            job = snapshots.queue(task, choices, given["licence"], request.user.pk)
+            job = snapshots.queue(task, choices, form.cleaned_data["licence"], request.user.pk)
         else:
             job = exports.queue(task, choices, request.user.pk, refresh=True)
         return redirect("export", task.slug, job.pk)

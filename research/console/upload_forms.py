@@ -47,6 +47,7 @@ READING_FIELDS = (
     "format",
     "encoding",
     "text_column",
+    "tag_names",
     "level",
     "offsets",
     "pretokenised",
@@ -96,9 +97,19 @@ class UploadForm(forms.Form):
     )
     encoding = forms.CharField(required=False, help_text="Such as cp1251.")
     text_column = forms.CharField(required=False, help_text="In a table or a JSON record.")
-    level = forms.CharField(required=False, help_text="The layer, span group or tag columns to read.")
+    tag_names = forms.CharField(required=False, help_text="For tags that are numbers, from 0: O,B-PER,I-PER.")
+    level = forms.CharField(required=False, help_text="The layer, span group, sheet or tag columns to read.")
     offsets = forms.ChoiceField(
-        label="Offsets count", choices=[("", "Code points"), ("utf-16", "UTF-16 units")], required=False
+        label="Offsets count",
+        choices=[
+            ("", "Work it out"),
+            ("code-points", "Code points"),
+            ("utf-16", "UTF-16 units"),
+            ("inclusive", "Code points, end included"),
+            ("tokens", "Tokens"),
+            ("tokens-inclusive", "Tokens, end included"),
+        ],
+        required=False,
     )
     pretokenised = forms.NullBooleanField(
         label="Already tokenised",

@@ -12,6 +12,7 @@ from corpora.importing import TaskOptions, uploads
 from corpora.jobs.progress import progress_of
 from corpora.models import Job, Task
 from research.console.access import console_page, jobs_of, only_for, task_page
+from research.console.mapping_form import MappingForm
 from research.console.upload_forms import ROLE_NAMES, SetUpForm, UploadForm
 from spans import InputError
 from spans.formats import limits
@@ -87,16 +88,18 @@ def _preview(request: HttpRequest, job: Job, task: Task | None) -> HttpResponse:
     form = UploadForm.after_preview(request.POST, job, task, request.user)
     options = form.options() if form.is_valid() else previewed
     set_up = SetUpForm(request.POST or None, job, options)
+    mapping = MappingForm(request.POST, job)
+    chosen = {"fields": mapping.chosen()}
     if form.is_valid() and "again" in request.POST:
         typed = set_up.typed()
         options = replace(options, role=typed.get("role") if typed.get("role") in ROLE_NAMES else None)
-        uploads.resubmit(job, uploads.PREVIEW, options, form.reading(), typed)
+        uploads.resubmit(job, uploads.PREVIEW, options, form.reading() | chosen, typed)
     elif form.is_valid() and "confirm" in request.POST and set_up.is_valid():
-        uploads.resubmit(job, uploads.IMPORT, set_up.options(), form.reading(), {})
+        uploads.resubmit(job, uploads.IMPORT, set_up.options(), form.reading() | chosen, {})
     else:
         effect = job.result.get("effect")
         has_effect = not effect or effect["new"] or effect["sentences"] or effect["conflicts"]
         context = {"job": job, "task": task, "form": form, "set_up": set_up, "effect": effect}
-        context["may_import"] = not job.error and has_effect
+        context |= {"mapping": mapping, "may_import": not job.error and has_effect}
         return render(request, "research/preview.html", context)
     return redirect("import", job.pk)

@@ -1,6 +1,7 @@
 """Read and write corpora. Readers and writers stream one sentence or document at a time."""
 
 import os
+import posixpath
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from spans.formats import (
     conllu,
     docbin,
     doccano,
+    hf,
     jsonl,
     labelstudio,
     mapped,
@@ -32,6 +34,7 @@ from spans.formats.detection import detect
 from spans.formats.gathering import gather
 from spans.formats.records import json_rows
 from spans.formats.source import Source
+from spans.formats.splitting import Split
 from spans.formats.writing import Request
 from spans.sentence import Sentence
 
@@ -66,6 +69,7 @@ FORMATS = {
     "csv": _mapped("CSV or TSV", ".csv", table.rows, write=table.write, aliases=("tsv",)),
     "xlsx": _mapped("Excel", ".xlsx", office.sheet_rows),
     "records": _mapped("JSON records", ".json", json_rows, aliases=("prodigy", "argilla")),
+    "hf": _mapped("Hugging Face", ".jsonl", json_rows, write=hf.write, aliases=("huggingface",)),
     "conllu": Format("CoNLL-U", ".conllu", conllu.read, conllu.write),
     "conll2012": Format("CoNLL-2012", ".conll", conll2012.read, conll2012.write),
     "bio": Format("BIO columns", ".bio", bio.read, bio.write, aliases=("iob", "conll2003")),
@@ -128,29 +132,65 @@ def write(
     layer: str = "spans",
     label: str = "",
     notices: Notices | None = None,
+    only_judged: bool = False,
+    split: str | None = None,
+    seed: int = 0,
 ) -> Iterator[bytes]:
-    """Yield the file's bytes in chunks. A multi-file format is written as a zip.
+    """Yield the file's bytes in chunks. A multi-file format, or a `split` such as "80,10,10", gives a zip.
 
     A single-layer format gets `layer`: "spans" or "gold". Spans without a label get `label`.
     Anything that the format cannot represent is reported in `notices`.
     """
-    return write_as(sentences, request_for(format, layer, label, notices or Notices()))
+    request = request_for(format, layer, label, notices or Notices(), only_judged, split, seed)
+    return write_as(selected(sentences, request), request)
+
+
+def selected(sentences: Iterable[Sentence], request: Request) -> Iterator[Sentence]:
+    return request.selected(sentences, holds_all_layers=WRITABLE[request.format].holds_all_layers)
 
 
 def write_as(
     sentences: Iterable[Sentence], request: Request, among: Mapping[str, Format] = WRITABLE
 ) -> Iterator[bytes]:
     chosen = among[request.format]
-    if chosen.write_files:
-        return zipped(chosen.write_files(sentences, request))
-    assert chosen.write is not None
-    return (piece.encode() if isinstance(piece, str) else piece for piece in chosen.write(sentences, request))
+    if chosen.write_files or request.split:
+        return zipped(write_files(sentences, request, chosen))
+    return _write_file(sentences, request, chosen)
 
 
-def request_for(format: str, layer: str, label: str, notices: Notices) -> Request:
+def write_files(
+    sentences: Iterable[Sentence], request: Request, format: Format
+) -> Iterator[tuple[str, str | Iterable[bytes]]]:
+    """The names and contents for a multi-file format or a split. Read each content before taking the next."""
+    for part, rows in request.split.divide(sentences) if request.split else [("", sentences)]:
+        if format.write_files:
+            yield from (
+                (posixpath.join(part, name), text) for name, text in format.write_files(rows, request)
+            )
+        else:
+            yield part + format.suffix, _write_file(rows, request, format)
+
+
+def _write_file(sentences: Iterable[Sentence], request: Request, format: Format) -> Iterator[bytes]:
+    assert format.write is not None
+    return (piece.encode() if isinstance(piece, str) else piece for piece in format.write(sentences, request))
+
+
+def request_for(
+    format: str,
+    layer: str,
+    label: str,
+    notices: Notices,
+    only_judged: bool = False,
+    split: str | None = None,
+    seed: int = 0,
+) -> Request:
     if layer not in LAYERS:
         raise InputError(f'"{layer}" is not a layer; choose from {", ".join(LAYERS)}')
-    return Request(_format_name(format, WRITABLE, "written"), layer, label, notices)
+    name = _format_name(format, WRITABLE, "written")
+    return Request(
+        name, layer, label.strip(), notices, only_judged, Split.parse(split, seed) if split else None
+    )
 
 
 def _format_name(given: str, choices: Iterable[str], verb: str) -> str:

@@ -46,14 +46,21 @@ def safe_parts(name: str) -> list[str]:
     return [part for part in parts if part.strip(". ")] or ["unnamed"]
 
 
-def zipped(files: Iterable[tuple[str, str]]) -> Iterator[bytes]:
-    """Stream a zip of these (name, text) pairs. The same files always give the same bytes."""
+def zipped(files: Iterable[tuple[str, str | Iterable[bytes]]]) -> Iterator[bytes]:
+    """Stream a zip of these (name, content) pairs. The same files always give the same bytes."""
     written = _OutputBuffer()
     with zipfile.ZipFile(written, "w") as archive:
-        for name, text in files:
+        for name, content in files:
             info = zipfile.ZipInfo(name)
             info.external_attr = 0o644 << 16
-            archive.writestr(info, text, zipfile.ZIP_DEFLATED)
+            info.compress_type = zipfile.ZIP_DEFLATED
+            if isinstance(content, str):
+                archive.writestr(info, content)
+            else:
+                with archive.open(info, "w", force_zip64=True) as member:
+                    for piece in content:
+                        member.write(piece)
+                        yield written.take()
             yield written.take()
     yield written.take()
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from spans.formats import limits, offsets
 from spans.formats.source import Source
 from spans.formats.standoff import Mark, Marked, to_sentences
-from spans.formats.writing import FileStems, Request, quote_label, unquote_label
+from spans.formats.writing import FileStems, Request, unquote_label
 from spans.segmentation import looks_tokenised
 from spans.sentence import Document, Sentence
 
@@ -15,6 +15,11 @@ SPAN_LINE = re.compile(r"T\w*\s+(\S+) ([0-9]{1,12} [0-9]{1,12}(?:;[0-9]{1,12} [0
 
 # brat requires a type on every span, so this stands for an empty label.
 _NO_LABEL = "_"
+# A type may hold only [a-zA-Z0-9_-], and a row of hyphens is a divider. We spell a space as _x0020_.
+_NOT_IN_A_TYPE = re.compile(r"[^a-zA-Z0-9_-]|_(?=x[0-9A-F]{4})|\A_\Z|\A-(?=-*\Z)")
+_ESCAPED = re.compile(r"_x((?!0000|D[89A-F])[0-9A-F]{4}|(?:[1-9A-F]|10)[0-9A-F]{4})_")
+# These have a meaning in visual.conf, so characters that look like them are shown.
+_LOOK_ALIKES = str.maketrans("<>|!", "\u2039\u203a\u00a6\u01c3")
 
 
 def read(source: Source) -> Iterator[Sentence]:
@@ -41,19 +46,40 @@ def text_of(source: Source) -> str:
 
 
 def write(sentences: Iterable[Sentence], request: Request) -> Iterator[tuple[str, str]]:
-    stems, types = FileStems(), set()
+    stems, types = FileStems(), dict[str, str]()
     for document in Document.group(sentences):
         lines = []
         marks = request.marks(document.sentences, map(request.spans_of, document.sentences))
         for number, mark in enumerate(marks, start=1):
-            types.add(label := quote_label(mark.label).replace("_", "%5F", mark.label == "_") or _NO_LABEL)
-            lines.append(span_line(number, label, mark.start, mark.quote or ""))
+            types[name := _type_for(mark.label)] = mark.label
+            lines.append(span_line(number, name, mark.start, mark.quote or ""))
         stem = stems.of(document.name)
         yield f"{stem}.ann", "".join(lines)
         yield f"{stem}.txt", document.text
     allow_overlap = "<OVERLAP> Arg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"
     lines = ["[entities]", *sorted(types), "[relations]", allow_overlap, "[events]", "[attributes]", ""]
     yield "annotation.conf", "\n".join(lines)
+    if renamed := {name: label for name, label in sorted(types.items()) if label and label != name}:
+        name, label = next(iter(renamed.items()))
+        request.notices.add(
+            f'brat allows few characters in a label, so "{label}" is stored as {name}; '
+            "visual.conf shows such labels in their own spelling"
+        )
+        shown = (
+            f"{name} | {' '.join(label.translate(_LOOK_ALIKES).split())}" for name, label in renamed.items()
+        )
+        yield "visual.conf", "\n".join(["[labels]", *shown, "[drawing]", ""])
+
+
+def _type_for(label: str) -> str:
+    return _NOT_IN_A_TYPE.sub(lambda found: f"_x{ord(found[0]):04X}_", label) or _NO_LABEL
+
+
+def _label_of(name: str) -> str:
+    """Earlier releases percent-encoded their labels."""
+    return (
+        "" if name == _NO_LABEL else _ESCAPED.sub(lambda found: chr(int(found[1], 16)), unquote_label(name))
+    )
 
 
 def span_line(number: int, label: str, start: int, quote: str) -> str:
@@ -70,7 +96,7 @@ def _marks(source: Source, text: str) -> list[Mark]:
     firsts, fragments = [], []
     for number, line in source.lines():
         if found := SPAN_LINE.fullmatch(line.rstrip("\r\n").lstrip()):
-            label = "" if found[1] == _NO_LABEL else unquote_label(found[1])
+            label = _label_of(found[1])
             bounds = [int(bound) for bound in re.split("[ ;]", found[2])]
             parts = sorted(zip(bounds[::2], bounds[1::2], strict=True))
             # The quote joins the fragments with spaces, so only an unfragmented span is checked.

@@ -6,6 +6,7 @@ The format has no labels. We write them one column earlier, as `7=PER`, where sc
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, count, groupby
 
 from spans.formats.source import Source
@@ -15,6 +16,9 @@ from spans.sentence import Sentence
 
 _BEGIN = re.compile(r"# ?begin document *\(?(.*?)\)?(?:; *(?:part +0*(\d+))?)?")
 _BRACKET = re.compile(r"\(([^()|]+)(\))?|(?<![^()|])([^()|]+)\)")
+_PART = re.compile(r"(.*), part ([1-9][0-9]*)", re.DOTALL)
+# Scorers pair documents by the whole of their first line. A sentence keeps it here if we would write another.
+_HEADER = "conll_header"
 _WORD, _NAMES = 3, 10  # Column indices of the word and the named entities.
 
 
@@ -33,9 +37,12 @@ def read(source: Source) -> Iterator[Sentence]:
 
 def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
     for doc, group in groupby(sentences, key=lambda sentence: sentence.doc):
-        name, numbers = re.sub(r"[\s();#]", "_", doc) or "document", count()
-        yield f"#begin document ({name}); part 000\n"
-        for sentence in group:
+        (name, part), numbers = _name_and_part(doc), count()
+        for position, sentence in enumerate(group):
+            if position == 0:
+                kept = sentence.extra.get(_HEADER)
+                is_valid = isinstance(kept, str) and kept.isprintable() and _BEGIN.fullmatch(kept)
+                yield f"{kept if is_valid else _header(doc)}\n"
             opening, single, closing, labels = (defaultdict[int, list[str]](list) for _ in range(4))
             for span, number in zip(request.spans_of(sentence), numbers, strict=False):
                 if span.width == 1:
@@ -47,11 +54,22 @@ def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
                     labels[span.start].append(f"{number}={quote_label(span.label, '|()')}")
             for index, token in enumerate(request.bare_tokens(sentence)):
                 brackets = opening[index] + single[index] + closing[index]
-                row = [name, "0", str(index), token, "-", "*", "-", "-", "-", "-", "*"]
+                row = [name, part, str(index), token, "-", "*", "-", "-", "-", "-", "*"]
                 row += ["|".join(cell) or "-" for cell in (labels[index], brackets)]
                 yield "\t".join(row) + "\n"
             yield "\n"
         yield "#end document\n"
+
+
+def _name_and_part(doc: str) -> tuple[str, str]:
+    """The reverse of `_name`, with a name that fits in a column."""
+    name, part = found.groups() if (found := _PART.fullmatch(doc)) else (doc, "0")
+    return re.sub(r"[\s();#]", "_", name) or "document", part
+
+
+def _header(doc: str) -> str:
+    name, part = _name_and_part(doc)
+    return f"#begin document ({name}); part {part:0>3}"
 
 
 def _split(line: str) -> list[str]:
@@ -63,8 +81,10 @@ def _split(line: str) -> list[str]:
 class _Passage:
     """Collects the rows of one sentence, or of several if a mention crosses a sentence boundary."""
 
-    def __init__(self, source: Source, doc: str, line: int) -> None:
+    def __init__(self, source: Source, doc: str, line: int, header: str) -> None:
+        """`header` is the line that begins the document, if this passage is its first."""
         self._source, self.doc, self._line = source, doc, line
+        self._extra = {_HEADER: header} if header and header != _header(doc) else {}
         self.words, self._gold = Words(), list[Mark]()
         self._open: dict[str, list[tuple[int, str, int]]] = defaultdict(list)
 
@@ -102,19 +122,21 @@ class _Passage:
         for entity, opened in self._open.items():
             if opened:
                 raise self._source.error(f"the mention of {entity} is never closed", opened[0][2])
-        return self.words.marked(self.doc, self._gold if is_marked else None, self._line, ending)
+        marked = self.words.marked(self.doc, self._gold if is_marked else None, self._line, ending)
+        return replace(marked, extra=self._extra)
 
 
 def _texts(source: Source) -> Iterator[Marked]:
     last_cells = (_split(line)[-1] for _, line in source.lines() if line[:1] != "#")
     is_marked = bool(source.level) or any("(" in cell for cell in last_cells)
-    passage, declared, after_gap, width = None, "", False, 0
+    passage, declared, header, after_gap, width = None, "", "", False, 0
     for number, line in chain(source.lines(), [(0, "#end document")]):
         begin = _BEGIN.fullmatch(line.strip())
         if begin or re.match("# ?end document", line):
             if passage:
                 yield passage.finish(is_marked, "")
             passage, declared = None, _name(begin[1] or source.stem, begin[2]) if begin else ""
+            header = begin[0] if begin else ""
         elif not line.strip():
             after_gap = True
         elif not line.startswith("#"):
@@ -127,7 +149,8 @@ def _texts(source: Source) -> Iterator[Marked]:
                 if passage.is_closed or doc != passage.doc:
                     yield passage.finish(is_marked, " " if doc == passage.doc else "")
                     passage = None
-            passage, after_gap, width = passage or _Passage(source, doc, number), False, len(row)
+            passage = passage or _Passage(source, doc, number, header)
+            header, after_gap, width = "", False, len(row)
             passage.add(row, number)
 
 

@@ -1,4 +1,4 @@
-"""spaCy's DocBin, with spans in the span group "sc", which its span categorizer trains on."""
+"""spaCy's DocBin. Its span categorizer trains on the span group "sc", and its entity recognizer on `ents`."""
 
 import zlib
 from collections.abc import Iterable, Iterator
@@ -8,14 +8,17 @@ from typing import Any
 from spans.formats import limits
 from spans.formats.source import Source
 from spans.formats.standoff import DocumentNames, Mark, Marked, to_sentences
-from spans.formats.writing import Request
+from spans.formats.writing import USUAL_LABEL, Request
 from spans.parse import ROOT, Parse
 from spans.segmentation import split_paragraph
 from spans.sentence import Document, Sentence
+from spans.span import ScoredSpans
 
 ZLIB_HEADERS = (b"x\x01", b"x\x9c", b"x\xda")
 
 _GROUP, _ENTITIES, _NAME = "sc", "ents", "doc"
+# spaCy cannot train on an empty label. This key of `user_data` lists the spans of "sc" that we had to label.
+_UNLABELLED = "unlabelled"
 
 
 def read(source: Source) -> Iterator[Sentence]:
@@ -49,11 +52,37 @@ def write(sentences: Iterable[Sentence], request: Request) -> Iterator[bytes]:
         syntax = _syntax(document, [index for index, word in enumerate(words) if word[3]], len(words))
         structure = syntax or {"sent_starts": starts}
         doc: Any = Doc(vocabulary, texts, spaces, **structure, user_data={_NAME: document.name})
-        marks = request.marks(document.sentences, map(request.spans_of, document.sentences))
-        if any(getattr(sentence, request.layer) is not None for sentence in document.sentences):
-            doc.spans[_GROUP] = [doc.char_span(mark.start, mark.end, mark.label) for mark in marks]
+        layers = [request.spans_of(sentence) for sentence in document.sentences]
+        if any(request.layer_of(sentence) is not None for sentence in document.sentences):
+            _add_spans(doc, document, layers, request)
         stored.add(doc)
     yield stored.to_bytes()
+
+
+def _add_spans(doc: Any, document: Document, layers: list[ScoredSpans], request: Request) -> None:
+    from spacy.util import filter_spans
+
+    marks = request.marks(document.sentences, layers)
+    doc.spans[_GROUP] = [doc.char_span(mark.start, mark.end, mark.label or USUAL_LABEL) for mark in marks]
+    if unlabelled := [index for index, mark in enumerate(marks) if not mark.label]:
+        doc.user_data[_UNLABELLED] = unlabelled
+    in_group, entities, unknown, base = iter(doc.spans[_GROUP]), [], [], 0
+    for sentence, spans in zip(document.sentences, layers, strict=True):
+        placed = dict(zip(spans, in_group, strict=False))
+        entities += [_trimmed(placed[span]) for span in request.outermost(spans, sentence, _ENTITIES, _GROUP)]
+        if request.layer_of(sentence) is None:
+            unknown.append(doc.char_span(base, base + len(sentence.text), alignment_mode="contract"))
+        base += len(sentence.text)
+    # Two spans still overlap if each has a part of one contraction.
+    doc.set_ents(filter_spans(filter(None, entities)), missing=unknown, default="outside")
+
+
+def _trimmed(span: Any) -> Any:
+    """spaCy refuses to train on an entity that starts or ends with white space."""
+    from spacy.tokens import Span
+
+    words = [token.i for token in span if token.text.strip()]
+    return Span(span.doc, words[0], words[-1] + 1, span.label_) if words else None
 
 
 def _words(sentence: Sentence) -> list[tuple[str, bool, bool, bool]]:
@@ -117,10 +146,17 @@ def _marks(source: Source, doc: Any) -> list[Mark] | None:
         groups[_ENTITIES] = list(doc.ents)
     # Without --level or an "sc" group, read every group: coreference data has one per entity.
     chosen = [source.level] if source.level else [_GROUP] if _GROUP in groups else list(groups)
-    for name in groups.keys() - set(chosen):
-        source.notice(f'the span group "{name}" is not read; see --level')
     spans = [span for name in chosen for span in groups.get(name, ())]
-    return [Mark(s.start_char, s.end_char, s.label_) for s in spans] if groups.keys() & set(chosen) else None
+    marks = [Mark(span.start_char, span.end_char, span.label_) for span in spans]
+    read = set(marks)
+    for name in groups.keys() - set(chosen):
+        if not read.issuperset(Mark(span.start_char, span.end_char, span.label_) for span in groups[name]):
+            source.notice(f'the span group "{name}" is not read; see --level')
+    if chosen == [_GROUP] and isinstance(listed := doc.user_data.get(_UNLABELLED), list | tuple):
+        for index in (each for each in listed if type(each) is int and 0 <= each < len(marks)):
+            if marks[index].label == USUAL_LABEL:
+                marks[index] = marks[index]._replace(label="")
+    return marks if groups.keys() & set(chosen) else None
 
 
 def _parse(tokens: list[Any]) -> Parse:

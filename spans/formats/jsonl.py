@@ -24,7 +24,7 @@ _OUR_EXTRAS = (
     "anaphors",
     "earlier_gold",
     "excluded_annotations",
-    "empty_nodes",
+    "superseded_annotations",
     "chains",
     "mentions",
     "suggested",

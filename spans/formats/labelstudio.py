@@ -2,17 +2,23 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby, pairwise
 
-from spans.formats import offsets, unread
+from spans.formats import markup, offsets, unread
 from spans.formats.records import Record, json_records
 from spans.formats.source import Source
 from spans.formats.standoff import DocumentNames, Mark, Marked, to_sentences
-from spans.formats.writing import Request
+from spans.formats.writing import USUAL_LABEL, Request
 from spans.sentence import Sentence
 from spans.span import Span
 
 _SILVER = "TileAttack silver"
+_NO_SILVER = 0  # The score of a silver prediction that is there only to be the last.
+_REJECTED = "rejected"  # A detector's spans below 0.5, which Label Studio would show if they were results.
+_DOC = "tileattack_doc"
+# Label Studio gives every imported annotation to the user who imports it. It keeps a task's data, and each
+# annotation's id as "import_id". So this field of the data lists the annotators, and the ids count them.
+_ANNOTATORS = "tileattack_annotators"
 
 
 def read(source: Source) -> Iterator[Sentence]:
@@ -26,34 +32,66 @@ def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
         known = (sentence.gold is None, sentence.spans is None)
         return sentence.doc, known, set(sentence.annotations), set(sentence.detectors)
 
+    labels, has_silver = set[str](), False
+    passages = (list(passage) for _, passage in groupby(sentences, key=layers))
     yield "["
-    for number, (_, passage) in enumerate(groupby(sentences, key=layers), start=1):
-        record = {"id": number} | _to_record(list(passage), request)
+    for number, (passage, following) in enumerate(pairwise(chain(passages, [None])), start=1):
+        assert passage is not None
+        record = {"id": number} | _to_record(passage, request, labels)
+        # Label Studio shows the predictions of one model: that of the file's very last prediction.
+        if has_silver and following is None and passage[0].spans is None:
+            record["predictions"].append({"model_version": _SILVER, "result": [], "score": _NO_SILVER})
+        has_silver = has_silver or passage[0].spans is not None
         yield ("\n" if number == 1 else ",\n") + json.dumps(record, ensure_ascii=False)
     yield "\n]\n"
+    request.notices.add(f"give the Label Studio project this labelling config: {_config(labels)}")
 
 
-def _to_record(sentences: Sequence[Sentence], request: Request) -> Record:
-    def result(layer: Iterable[Iterable[Span] | None], scored: bool = False) -> Record:
+def _config(labels: set[str]) -> str:
+    named = sorted(labels - {""}) or [USUAL_LABEL]
+    choices = "".join(f"<Label{markup.attribute('value', label)}/>" for label in named)
+    empty = ' allowEmpty="true"' if "" in labels else ""
+    return (
+        f'<View><Labels name="label" toName="text"{empty}>{choices}</Labels>'
+        '<Text name="text" value="$text"/></View>'
+    )
+
+
+def _to_record(sentences: Sequence[Sentence], request: Request, labels: set[str]) -> Record:
+    """Also adds the labels that it writes to `labels`."""
+
+    def regions(
+        layer: Iterable[Iterable[Span] | None], *, scored: bool = False, **more: object
+    ) -> list[Record]:
         marks = request.marks(sentences, (request.labelled(spans or ()) for spans in layer))
         request.warn_if_unlabelled(marks)
-        return {"result": [_region(mark) | ({"score": mark.score} if scored else {}) for mark in marks]}
+        labels.update(mark.label for mark in marks)
+        return [_region(mark) | more | ({"score": mark.score} if scored else {}) for mark in marks]
 
-    first = sentences[0]
-    annotations = [{"annotator": n} | result(s.annotations[n] for s in sentences) for n in first.annotations]
-    predictions = [
-        {"model_version": n} | result((s.detectors[n] for s in sentences), True) for n in first.detectors
-    ]
+    first, annotations, predictions = sentences[0], list[Record](), list[Record]()
+    data: Record = {"text": "".join(sentence.text for sentence in sentences), _DOC: first.doc}
     if first.gold is not None:
-        annotations.insert(0, {"ground_truth": True} | result(s.gold for s in sentences))
+        annotations.append({"ground_truth": True, "result": regions(s.gold for s in sentences)})
+    for number, name in enumerate(first.annotations, start=1):
+        result = regions((s.annotations[name] for s in sentences), meta={"text": [name]})
+        annotations.append({"id": number, "annotator": name, "ground_truth": False, "result": result})
+        data.setdefault(_ANNOTATORS, []).append(name)
+    for name in first.detectors:
+        found = regions((s.detectors[name] for s in sentences), scored=True)
+        predictions.append(
+            {"model_version": name, "result": [each for each in found if each["score"] >= 0.5]}
+        )
+        if rejected := [each for each in found if each["score"] < 0.5]:
+            predictions[-1][_REJECTED] = rejected
     if first.spans is not None:
-        predictions.insert(0, {"model_version": _SILVER} | result((s.spans for s in sentences), True))
-    data = {"text": "".join(sentence.text for sentence in sentences), "tileattack_doc": first.doc}
+        silver = regions((s.spans for s in sentences), scored=True)
+        predictions.append({"model_version": _SILVER, "result": silver})
     return {"data": data, "annotations": annotations, "predictions": predictions}
 
 
 def _region(mark: Mark) -> Record:
-    value = {"start": mark.start, "end": mark.end, "text": mark.quote, "labels": [mark.label]}
+    labels = [mark.label] if mark.label else []
+    value = {"start": mark.start, "end": mark.end, "text": mark.quote, "labels": labels}
     return {"from_name": "label", "to_name": "text", "type": "labels", "value": value}
 
 
@@ -64,16 +102,17 @@ def _texts(source: Source) -> Iterator[Marked]:
         if not isinstance(data, dict):
             raise source.error('this Label Studio task has no "data"', line)
         field = _text_field(source, data, line)
-        doc = str(data.get("tileattack_doc") or names.next(record.get("id"), line))
-        meta = {name: value for name, value in data.items() if name not in (field, "tileattack_doc")}
+        doc = str(data.get(_DOC) or names.next(record.get("id"), line))
+        meta = {name: value for name, value in data.items() if name not in (field, _DOC, _ANNOTATORS)}
         marked = Marked(doc, data[field], line, extra={"meta": meta} if meta else {})
-        if _add_annotations(source, marked, record.get("annotations") or record.get("completions")):
+        annotations = _objects(source, record.get("annotations") or record.get("completions"), line)
+        if _add_annotations(source, marked, _with_our_names(annotations, data.get(_ANNOTATORS))):
             kinds.add(bool(marked.annotations))
         for number, prediction in enumerate(_objects(source, record.get("predictions"), line), start=1):
             name = prediction.get("model_version") or f"model-{number}"
             marks = _marks(source, prediction, line)
             if name == _SILVER:
-                marked.silver = marks
+                marked.silver = marks if marks or prediction.get("score") != _NO_SILVER else None
             else:
                 marked.detectors[str(name)] = marks
         unread.check_text(source, marked, field)
@@ -99,10 +138,21 @@ def _text_field(source: Source, data: Record, line: int) -> str:
     raise source.error(f'"data" has no "{wanted}"{choices}', line)
 
 
-def _add_annotations(source: Source, marked: Marked, given: object) -> bool:
+def _with_our_names(annotations: list[Record], listed: object) -> list[Record]:
+    """Name the annotators again, in a file of ours that has been through Label Studio."""
+    names = dict(enumerate(listed, start=1)) if isinstance(listed, list) else {}
+    return [
+        {"annotator": names[number]} | each
+        if type(number := each.get("import_id")) is int and number in names
+        else each
+        for each in annotations
+    ]
+
+
+def _add_annotations(source: Source, marked: Marked, annotations: list[Record]) -> bool:
     """Store annotations as gold or judgements. Returns whether their number decided which of the two."""
     named = source.as_judgements
-    for number, annotation in enumerate(_objects(source, given, marked.line), start=1):
+    for number, annotation in enumerate(annotations, start=1):
         if annotation.get("was_cancelled") or annotation.get("skipped"):
             continue
         marks = _marks(source, annotation, marked.line)
@@ -126,7 +176,7 @@ def _add_annotations(source: Source, marked: Marked, given: object) -> bool:
 
 def _marks(source: Source, annotation: Record, line: int) -> list[Mark]:
     marks = []
-    for region in _objects(source, annotation.get("result"), line):
+    for region in chain(*(_objects(source, annotation.get(name), line) for name in ("result", _REJECTED))):
         value, score = region.get("value"), region.get("score", annotation.get("score"))
         if isinstance(value, dict) and (cause := unread.unusable_position(value)):
             raise source.error(cause, line)

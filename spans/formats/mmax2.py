@@ -16,6 +16,23 @@ from spans.sentence import Document, Sentence
 _MENTION_LEVELS = ("coref", "coreference", "markable", "phrase", "primmark")
 _SENTENCE_LEVELS = ("sentence", "sentences")
 
+_STYLE = (
+    markup.DECLARATION
+    + """<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
+  xmlns:mmax="org.eml.MMAX2.discourse.MMAX2DiscourseLoader">
+<xsl:output method="text"/>
+<xsl:strip-space elements="*"/>
+<xsl:template match="word">
+<xsl:value-of select="mmax:registerDiscourseElement(@id)"/>
+{}</xsl:template>
+</xsl:stylesheet>
+"""
+)
+_SHOW_THE_WORD = """<xsl:value-of select="mmax:setDiscourseElementStart()"/>
+<xsl:apply-templates/>
+<xsl:value-of select="mmax:setDiscourseElementEnd()"/>
+<xsl:text> </xsl:text>
+"""
 _COMMON_FILES = {
     "common_paths.xml": markup.DECLARATION
     + """<common_paths>
@@ -26,8 +43,8 @@ _COMMON_FILES = {
 <customization_path>Schemes/</customization_path>
 <views><stylesheet>default.xsl</stylesheet></views>
 <annotations>
-<level name="markable" schemefile="scheme.xml">$_markable_level.xml</level>
-<level name="sentence" schemefile="scheme.xml">$_sentence_level.xml</level>
+<level name="markable" schemefile="scheme.xml" customization_file="look.xml">$_markable_level.xml</level>
+<level name="sentence" schemefile="scheme.xml" customization_file="look.xml">$_sentence_level.xml</level>
 </annotations>
 </common_paths>
 """,
@@ -39,20 +56,10 @@ _COMMON_FILES = {
 <attribute id="label" name="label" type="freetext"><value id="label_value" name="label"/></attribute>
 </annotationscheme>
 """,
-    "Styles/default.xsl": markup.DECLARATION
-    + """<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
-  xmlns:mmax="org.eml.MMAX2.discourse.MMAX2DiscourseLoader">
-<xsl:output method="text"/>
-<xsl:strip-space elements="*"/>
-<xsl:template match="word">
-<xsl:value-of select="mmax:registerDiscourseElement(@id)"/>
-<xsl:value-of select="mmax:setDiscourseElementStart()"/>
-<xsl:apply-templates/>
-<xsl:value-of select="mmax:setDiscourseElementEnd()"/>
-<xsl:text> </xsl:text>
-</xsl:template>
-</xsl:stylesheet>
-""",
+    "Schemes/look.xml": markup.DECLARATION + "<customization/>\n",
+    "Styles/default.xsl": _STYLE.format(_SHOW_THE_WORD),
+    # MMAX2's API loads the style of this name, to number the words when there is no display.
+    "Styles/generic_nongui_style.xsl": _STYLE.format(""),
 }
 
 

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from io import BytesIO
-from itertools import chain, islice
+from itertools import islice
 from typing import IO, Any
 
 from spans.errors import InputError
@@ -71,12 +71,7 @@ def sheet_rows(source: Source) -> Iterator[tuple[int, Record]]:
                     yield from table.records(source, header, islice(_cells(sheets[name]), header.line, None))
                     return
             if filled:
-                first = next(
-                    filter(
-                        any, (cells for _, cells in chain(tops.get(source.level or "", ()), tops[filled[0]]))
-                    )
-                )
-                raise table.no_header(source, ", ".join(first))
+                raise table.no_header(source, (cells for _, cells in tops[source.level or filled[0]]))
 
 
 def _cells(sheet: Any) -> Iterator[tuple[int, list[str]]]:

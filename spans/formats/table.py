@@ -32,17 +32,23 @@ class Header:
     text: str
 
 
+class NoHeader(InputError):
+    """No row names a column of text. `names` are the cells of the row that most resembles a header."""
+
+    names: list[str]
+
+
 def find_header(source: Source) -> Header | None:
     """Find the row that names the columns, using the delimiter that gives it the most of them."""
+    return best_header(source, _top_rows(source))
 
-    def readings() -> Iterator[tuple[int, str, list[str]]]:
-        for number, line in islice(source.lines(), ROWS_ABOVE_HEADER + 1):
-            line = line[:10_000].rstrip("\r\n")
-            splits = {each: next(csv.reader([line], delimiter=each), []) for each in DELIMITERS}
-            for delimiter, cells in sorted(splits.items(), key=lambda split: -len(split[1])):
-                yield number, delimiter if len(cells) > 1 else "\0", cells
 
-    return best_header(source, readings())
+def _top_rows(source: Source) -> Iterator[tuple[int, str, list[str]]]:
+    for number, line in islice(source.lines(), ROWS_ABOVE_HEADER + 1):
+        line = line[:10_000].rstrip("\r\n")
+        splits = {each: next(csv.reader([line], delimiter=each), []) for each in DELIMITERS}
+        for delimiter, cells in sorted(splits.items(), key=lambda split: -len(split[1])):
+            yield number, delimiter if len(cells) > 1 else "\0", cells
 
 
 def best_header(source: Source, rows: Iterable[tuple[int, str, list[str]]]) -> Header | None:
@@ -64,17 +70,20 @@ def best_header(source: Source, rows: Iterable[tuple[int, str, list[str]]]) -> H
     return lone
 
 
-def no_header(source: Source, first_row: str) -> InputError:
+def no_header(source: Source, top_rows: Iterable[list[str]]) -> NoHeader:
+    filled = [[cell.strip() for cell in cells if cell.strip()] for cells in top_rows]
+    titles = next((cells for cells in filled if len(cells) > 1), next(filter(None, filled), []))
     wanted = f'a column "{source.text_column}"' if source.text_column else 'a column such as "text"'
-    return source.error(
-        f"no header names {wanted}; give its name with --text-column. The first row is: {first_row:.100}"
-    )
+    cause = f"no header names {wanted}; give its name with --text-column"
+    error = NoHeader(str(source.error(f"{cause}. The first row is: {', '.join(titles):.100}")))
+    error.names = titles
+    return error
 
 
 def rows(source: Source) -> Iterator[tuple[int, Cells]]:
     header = find_header(source)
     if header is None:
-        raise no_header(source, next((line.strip() for _, line in source.lines() if line.strip()), ""))
+        raise no_header(source, (cells for *_, cells in _top_rows(source)))
     return records(source, header, cells_below(source, header))
 
 

@@ -1,17 +1,21 @@
 """Shared code for the writers, including the notices about what a format cannot represent."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from urllib.parse import unquote
 
-from spans.errors import Notices
+from spans.errors import InputError, Notices
+from spans.formats.splitting import Split
 from spans.formats.standoff import Mark
 from spans.sentence import Sentence
 from spans.span import ScoredSpans, Span, in_order
 
+USUAL_LABEL = "mention"  # For a span without a label, where a tool cannot do without one.
+
 _NOT_IN_A_TOKEN = re.compile("[\\s\0-\x1f\ufeff\ufffe\uffff]")
+_LAYER_NAMES = {"spans": "silver", "gold": "gold"}
 _RESERVED_NAMES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)$", re.IGNORECASE)
 
 
@@ -23,14 +27,36 @@ class Request:
     layer: str
     label: str
     notices: Notices
+    only_judged: bool = False
+    split: Split | None = None
+
+    def layer_of(self, sentence: Sentence) -> Iterable[Span] | None:
+        return sentence.spans if self.layer == "spans" else sentence.gold
+
+    def selected(self, sentences: Iterable[Sentence], *, holds_all_layers: bool) -> Iterator[Sentence]:
+        """With `only_judged`, leave out the sentences for which the file would hold no answer at all."""
+        if not self.only_judged:
+            yield from sentences
+            return
+        wanted = "judgements, silver or gold" if holds_all_layers else _LAYER_NAMES[self.layer]
+        is_empty = True
+        for sentence in sentences:
+            has_any = sentence.annotations or sentence.gold is not None or sentence.spans is not None
+            if has_any if holds_all_layers else self.layer_of(sentence) is not None:
+                is_empty = False
+                yield sentence
+            else:
+                self.notices.add(f"a sentence without {wanted} is left out", _location(sentence))
+        if is_empty:
+            raise InputError(f"no sentence has {wanted}, so there is nothing to write with --only-judged")
 
     def note_loss(self, what: str, sentence: Sentence, detail: str = "") -> None:
-        location = f"{sentence.doc}, sentence {sentence.number}"
+        location = _location(sentence)
         self.notices.add(f"{self.format} {what}", f"{location}, {detail}" if detail else location)
 
     def spans_of(self, sentence: Sentence) -> ScoredSpans:
         """The requested layer's spans, in order. Each other layer that the sentence has gets a notice."""
-        chosen = sentence.spans if self.layer == "spans" else sentence.gold
+        chosen = self.layer_of(sentence)
         other, others = ("gold", sentence.gold) if self.layer == "spans" else ("spans", sentence.spans)
         if sentence.annotations or sentence.detectors:
             self.note_loss(
@@ -40,8 +66,17 @@ class Request:
             self.note_loss(f'holds one layer, so a sentence\'s "{other}" is left out; see --layer', sentence)
         if chosen is None and self.format != "conllu":
             missing = "no silver yet" if self.layer == "spans" else "no gold"
-            self.note_loss(f"cannot tell a sentence with {missing} from one with nothing in it", sentence)
+            what = f"cannot tell a sentence with {missing} from one with nothing in it; see --only-judged"
+            self.note_loss(what, sentence)
         return self.labelled(chosen or ())
+
+    def outermost(self, spans: ScoredSpans, sentence: Sentence, flat: str, nested: str) -> list[Span]:
+        """The spans for the field `flat`, in which none may overlap. The field `nested` holds them all."""
+        kept = without_overlaps(spans)
+        for span in (span for span in spans if span not in kept):
+            what = f'leaves a span inside or across another out of "{flat}", and keeps it in "{nested}"'
+            self.note_loss(what, sentence, f'"{sentence.text_of(span)}"')
+        return kept
 
     def labelled(self, spans: Iterable[Span]) -> ScoredSpans:
         return {
@@ -91,6 +126,20 @@ class FileStems:
             stem = f"{wanted}-{(number := number + 1)}"
         self._taken.add(stem.casefold())
         return stem
+
+
+def without_overlaps(spans: ScoredSpans) -> list[Span]:
+    """Where spans overlap, keep the longest, then the most probable, then the first."""
+    kept, taken = [], set[int]()
+    for span in sorted(spans, key=lambda span: (-span.width, -spans[span])):
+        if taken.isdisjoint(tokens := range(span.start, span.end)):
+            kept.append(span)
+            taken.update(tokens)
+    return in_order(kept)
+
+
+def _location(sentence: Sentence) -> str:
+    return f"{sentence.doc}, sentence {sentence.number}"
 
 
 def quote_label(label: str, special: str = "") -> str:

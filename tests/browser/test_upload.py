@@ -19,7 +19,7 @@ def test_dropped_files_are_previewed_mended_and_only_then_stored(site, visitor):
     page.evaluate(DROP, files)
     expect(page.get_by_label("Name of the task")).to_have_value("fox")
     button(page, "Upload").click()
-    expect(page.get_by_role("alert")).to_contain_text("more.csv: no header names a column", timeout=60_000)
+    expect(page.get_by_role("alert")).to_contain_text("more.csv: no field has a name such as", timeout=60_000)
 
     page.get_by_label("Text column").fill("Words")
     button(page, "Preview again").click()

@@ -1,6 +1,7 @@
 import json
 from datetime import timedelta
 from urllib.parse import urlencode
+from zipfile import ZipFile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -135,3 +136,44 @@ def test_a_search_goes_on_from_window_to_window(monkeypatch):
         numbers += [item.sentence.number for item in items]
     assert numbers == list(range(0, 100, 3))
     assert browsing.search(task, {"show": "unjudged"}).after == task.items.order_by("pk")[24].pk
+
+
+def test_the_preview_shows_each_fields_role_and_lets_the_user_change_it(admin_client):
+    table = "Satz,von,bis,Art,wer,<b>\nAnn left.,0,3,PER,a,x\nAnn left.,4,8,ACT,b,y\n"
+    upload = SimpleUploadedFile("work.csv", table.encode())
+    address = admin_client.post("/console/upload/", {"title": "Tale", "uploads": upload}).url
+
+    def preview(**roles):
+        fields = list(admin_client.get(address).context["mapping"])
+        chosen = {each.name: roles.get(each.label, each.value()) for each in fields}
+        admin_client.post(address, chosen | {"again": ""})
+        work()
+        return admin_client.get(address)
+
+    work()
+    failed = admin_client.get(address).text
+    assert ("cannot be read" in failed, "&lt;b&gt;</label>" in failed) == (True, True)
+    assert (
+        preview(Satz="text", von="start", bis="end", Art="label").context["job"].result["counts"]["gold"] == 2
+    )
+    counts = preview(wer="annotator").context["job"].result["counts"]
+    assert (counts["gold"], counts["judgements"]) == (0, 2)
+    assert preview(wer="").context["job"].result["counts"]["judgements"] == 0
+    preview(wer="annotator")
+    admin_client.post(address, {"confirm": "", "kind": "own", "labels": "PER,ACT", "audience": "anyone"})
+    work()
+    assert json.loads(exported(Task.objects.get()))["annotations"] == {"a": [[0, 1, "PER"]], "b": [[1, 2, "ACT"]]}
+
+
+def test_the_console_splits_what_has_been_judged(admin_client):
+    store([record(f"[a fox] ran{n}", gold=n < 4) | {"doc": f"d{n}"} for n in range(6)])
+    choices = {"format": "hf", "only_judged": "on", "split": "2,1,1", "seed": 3}
+    assert (
+        "is not the shares"
+        in admin_client.post("/console/tasks/tale/publish/", choices | {"split": "8"}).text
+    )
+    admin_client.post("/console/tasks/tale/publish/", choices)
+    work()
+    archive = ZipFile(exports.file_of(Job.objects.get(kind="export")))
+    sizes = {name: len(archive.read(name).splitlines()) for name in archive.namelist()}
+    assert sizes == {"train.jsonl": 2, "dev.jsonl": 1, "test.jsonl": 1}

@@ -41,6 +41,7 @@ jobs.drain(Job.objects.filter(pk=job.pk))
 PAID_WORK = """
 import random
 from django.utils import timezone
+from corpora.crowd import batches
 from corpora.results import runs
 from corpora.models import Task
 from research.studies import reservations, platforms
@@ -52,12 +53,14 @@ task.refresh_from_db()
 study = task.studies.create(name="Pilot", platform="prolific", consent="?", budget=5, first_size=30)
 for person in ("one", "two"):
     batch = reservations.offer(study, platforms.Arrival(person, person)).batch
-    reservations.start(batch.token, now)
+    assert reservations.start(batch.token, now) is None
     batch.refresh_from_db()
-    while not batch.ended_at and (turn := asking.next_turn(task, batch.player, batch, now, random.Random(0))):
+    player = batch.player
+    while batch.state == "working" and (turn := asking.next_turn(task, player, batch, now, random.Random(0))):
         question, gold = turn.question, turn.question.item.gold
         guess = [*question.options[0], ""] if question.options else [*question.anaphor.span[:2], "-1"]
         asking.submit(task, batch.player, batch, question, Span(*(gold[0] if gold else guess)), now)
+    batches.end(batch, now)
     runs.aggregate(task)
 rating.draw(task, runs.aggregate(task).pk, 1, random.Random(0))
 sampled = task.anaphors.exclude(sampled=None)[0].sampled

@@ -18,6 +18,9 @@ def convert(
     output: Output = None,
     layer: Layer = None,
     label: Label = "",
+    only_judged: terminal.OnlyJudged = False,
+    split: terminal.Split = None,
+    seed: terminal.SplitSeed = 0,
     parse: Annotated[bool, typer.Option("--parse", help="Parse the sentences that have no parse.")] = False,
     lang: Language = "en",
     encoding: Encoding = None,
@@ -33,7 +36,7 @@ def convert(
 ) -> None:
     """Convert files to another format."""
     with terminal.noticed() as notices:
-        request = formats.request_for(to, layer or "gold", label, notices)
+        request = formats.request_for(to, layer or "gold", label, notices, only_judged, split, seed)
         sources = terminal.sources(
             files,
             notices,
@@ -53,7 +56,7 @@ def convert(
         holds_one_layer = not formats.FORMATS[request.format].holds_all_layers
         if layer is None and holds_one_layer and any(map(_has_silver, sources)):
             request = replace(request, layer="spans")
-        sentences = read_all(sources)
+        sentences = formats.selected(read_all(sources), request)
         if parse:
             sentences = language.require_parses(sentences, lang, "--parse")
         saving.save(sentences, request, output)

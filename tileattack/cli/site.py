@@ -216,6 +216,9 @@ def export(
     layer: Layer = None,
     label: Label = "",
     threshold: Annotated[float, typer.Option(help="Leave out silver spans that are less probable.")] = 0,
+    only_judged: terminal.OnlyJudged = False,
+    split: terminal.Split = None,
+    seed: terminal.SplitSeed = 0,
     output: Output = None,
 ) -> None:
     """Write every sentence of a task, with its judgements and its silver spans."""
@@ -224,7 +227,8 @@ def export(
         from corpora.results import exports, freshness
 
         task = task_named(slug)
-        kind, choices = kinds.of(task), exports.checked(task, exports.Choices(to, layer, label, threshold))
+        choices = exports.Choices(to, layer, label, threshold, only_judged, split, seed)
+        kind, choices = kinds.of(task), exports.checked(task, choices)
         if refresh:
             with terminal.progress_bar("Refreshing") as progress:
                 freshness.refresh_here(task, progress)

@@ -31,6 +31,16 @@ Label = Annotated[str, typer.Option(help="A label for spans that have none, as d
 Layer = Annotated[
     str | None, typer.Option(help="For a one-layer format: spans (the default, if there are any) or gold.")
 ]
+OnlyJudged = Annotated[
+    bool, typer.Option("--only-judged", help="Leave out sentences whose spans are unknown, as for training.")
+]
+Split = Annotated[
+    str | None,
+    typer.Option(
+        metavar="80,10,10", help="Divide the documents into train, dev and test, in a folder or zip."
+    ),
+]
+SplitSeed = Annotated[int, typer.Option(help="Decides which documents go to which part of a split.")]
 Encoding = Annotated[str | None, typer.Option(help="The files' encoding. Detected if not given.")]
 _reader_option = partial(typer.Option, rich_help_panel="How to read the files")
 TextColumn = Annotated[str | None, _reader_option(help="The column or field with the text.")]

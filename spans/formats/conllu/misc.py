@@ -1,4 +1,4 @@
-"""The MISC column: escaped white space, and the brackets of `Entity=`."""
+"""What the reader and the writer share: sentence ids, escaped white space and the brackets of `Entity=`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,6 +20,11 @@ class Bracket(NamedTuple):
     label: str
     opens: bool
     closes: bool
+
+
+def usual_id(doc: str, number: int) -> str:
+    """The `sent_id` of a sentence that has not brought its own."""
+    return f"{'_'.join(doc.replace('/', '_').split())}-{number + 1}"
 
 
 def attributes(column: str) -> dict[str, str]:

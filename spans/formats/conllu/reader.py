@@ -66,6 +66,7 @@ def read(source: Source) -> Iterator[Sentence]:
         gold = mentions.spans_in(block) if tagging is None else _tagged_spans(block, tagging, source)
         if ends_document:
             mentions.end_document()
+        own_id = block.comments.get("sent_id")
         yield Sentence(
             tokens=[row.form for row in block.words],
             text=text,
@@ -74,6 +75,7 @@ def read(source: Source) -> Iterator[Sentence]:
             number=number,
             parse=_parse(block, source),
             gold=gold if annotated and block.comments.get("annotated") != "no" else None,
+            extra={"sent_id": own_id} if own_id and own_id != misc.usual_id(doc, number) else {},
             line=block.line,
         )
         number += 1

@@ -12,20 +12,26 @@ from spans.sentence import Sentence
 
 def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
     entity_numbers = count(1)
-    doc, new_paragraph = None, False
+    doc, new_paragraph, id_before = None, False, None
     for sentence, following in pairwise(chain(sentences, [None])):
         assert sentence is not None
         lines = []
         if sentence.doc != doc:
-            doc = sentence.doc
+            doc, id_before = sentence.doc, None
             lines += [f"# newdoc id = {_one_line(doc)}", f"# global.Entity = {'-'.join(misc.ENTITY_FIELDS)}"]
         if new_paragraph:
             lines.append("# newpar")
-        lines.append(f"# sent_id = {'_'.join(doc.replace('/', '_').split())}-{sentence.number + 1}")
+        # The halves of a sentence that was split have the same id, which only the first can keep.
+        own_id = sentence.extra.get("sent_id")
+        is_own = isinstance(own_id, str) and own_id.strip() and own_id != id_before
+        lines.append(
+            f"# sent_id = {_one_line(str(own_id)) if is_own else misc.usual_id(doc, sentence.number)}"
+        )
+        id_before = own_id
         lines.append(f"# text = {_one_line(sentence.text)}")
         if sentence.parse and sentence.parse.parser:
             lines.append(f"# parser = {_one_line(sentence.parse.parser)}")
-        if getattr(sentence, request.layer) is None:
+        if request.layer_of(sentence) is None:
             lines.append("# annotated = no")
 
         ends_document = following is None or following.doc != doc
