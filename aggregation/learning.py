@@ -74,13 +74,19 @@ def teach(
     language: str = "en",
     encoder: str | None = None,
     progress: Progress = lambda done, total: None,
+    helped_by: Lesson | None = None,
 ) -> Lesson:
     """Teach the learner the silver of the judged sentences, and the gold of those with `TAUGHT_ROLES`.
 
-    Its own earlier votes are left out of that silver. Raises `NothingToLearn` if there are no spans.
+    Its own earlier votes are left out of that silver, except those of `helped_by`, a lesson on the same
+    sentences. Raises `NothingToLearn` if there are no spans.
     """
     given = [_without_votes(each) for each in sentences]
     plain, silver = SpanModel.fit_predict(given, overlap=overlap, experts=experts)
+    if helped_by:
+        silver = SpanModel.fit_predict(_with_votes(given, helped_by.votes), overlap=overlap, experts=experts)[
+            1
+        ]
     rule = None if overlap is None else Overlap.named(overlap)
     targets = {}
     for index, each in enumerate(given):

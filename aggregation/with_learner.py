@@ -30,6 +30,7 @@ _SENTENCES_PER_REPORT = 64
 Stage = Callable[[str, int, int], None]  # Receives what is being done, the work done, and the total.
 _LEARNING, _VOTING = "Teaching the learner", "Running the learner on the other sentences"
 Votes = dict[tuple[str, ...], ScoredSpans]  # By the sentence's tokens, so that equal texts get equal votes.
+_LEARNING_AGAIN = "Learning from the better silver"
 
 
 def aggregate_with_learner(
@@ -51,21 +52,18 @@ def aggregate_with_learner(
     taught = sample(readable, MOST_JUDGED) + unjudged[:_MOST_UNJUDGED]
     if not has_enough_tests(taught):
         return silver(sentences, LearnerOutcome(TOO_FEW_TESTS))
+    give_lesson = partial(teach, taught, overlap=overlap, experts=experts, language=language, encoder=encoder)
     try:
-        lesson = teach(
-            taught,
-            overlap=overlap,
-            experts=experts,
-            language=language,
-            encoder=encoder,
-            progress=partial(progress, _LEARNING),
-        )
+        lesson = give_lesson(progress=partial(progress, _LEARNING))
     except NothingToLearn as error:
         return silver(sentences, LearnerOutcome(str(error)))
     outcome = LearnerOutcome(lesson.objection, round(lesson.f1, 1))
     if not lesson.helps:
         return silver(sentences, outcome)
 
+    # The first lesson taught it the crowd's misses too. Its votes have since filled in many of them.
+    second = give_lesson(progress=partial(progress, _LEARNING_AGAIN), helped_by=lesson)
+    lesson = second if second.helps else lesson
     votes = {tuple(taught[index].tokens): spans for index, spans in lesson.votes.items()}
     others = [each for each in readable if each.annotations and tuple(each.tokens) not in votes]
     votes |= _votes_on_new(others, lesson, partial(progress, _VOTING))
