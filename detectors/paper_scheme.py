@@ -1,6 +1,7 @@
 """Rules that derive mentions from a dependency tree, in the scheme of Madge et al. (2019), section 2.
 
-Mentions are noun phrases at their full extent, possessive pronouns, conjuncts and whole coordinations.
+Mentions are noun phrases at their full extent, possessive pronouns, question words, conjuncts and whole
+coordinations.
 The rules accept Universal Dependencies (UD) and the labels of spaCy's English models. Applied to a treebank,
 they produce the gold that the shipped detectors are trained on.
 """
@@ -54,8 +55,10 @@ def mentions(tokens: Sequence[str], parse: Parse) -> list[Span]:
 def is_mention_head(parse: Parse, token: int) -> bool:
     """Whether the token matches a head pattern: a part of speech in a certain relation."""
     if _is_possessive(parse, token):
-        return parse.pos[token] in ("NOUN", "PROPN", "PRON", "DET") and not _is_relative(parse, token)
-    if not parse.is_nominal(token) or _is_relative(parse, token):
+        return parse.pos[token] in ("NOUN", "PROPN", "PRON", "DET") and not is_relative(parse, token)
+    if parse.pos[token] == "NUM" and is_predicate(parse, token):
+        return True  # UD: "she is one of us"
+    if not parse.is_nominal(token) or is_relative(parse, token):
         return False
     first = parse.first_conjunct(token)
     if not parse.is_nominal(first):
@@ -80,12 +83,26 @@ def _is_possessive(parse: Parse, token: int) -> bool:
     return parse.deps[token].endswith("poss") or bool(parse.feats and "Poss=Yes" in parse.feats[token])
 
 
-def _is_relative(parse: Parse, token: int) -> bool:
-    """Whether the token is a relative or question word, such as "which" in "the key which broke"."""
+def is_wh_word(parse: Parse, token: int) -> bool:
+    """Whether the token is a relative pronoun or a question word, such as "who" or "which"."""
     return bool(
         (parse.tags and parse.tags[token] in ("WDT", "WP", "WP$"))
         or (parse.feats and "PronType=Rel" in parse.feats[token])
     )
+
+
+def is_relative(parse: Parse, token: int) -> bool:
+    """Whether the token only links a relative clause to its noun, as "which" does in "the key which broke".
+
+    A question word is not relative ("[Who] left?"), nor is one that heads a clause ("[what she said]").
+    """
+    if not is_wh_word(parse, token) or (parse.feats and "PronType=Int" in parse.feats[token]):
+        return False
+    if any(parse.deps[child].endswith("relcl") for child in parse.children[token]):
+        return False
+    while token != ROOT and not parse.deps[token].endswith("relcl"):
+        token = parse.heads[token]
+    return token != ROOT
 
 
 def is_predicate(parse: Parse, token: int) -> bool:

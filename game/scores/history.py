@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from corpora.items.loading import as_played, relabelled, sentence_of
 from corpora.models import Detection, Item, Judgement, Player, Silver, Task
@@ -51,6 +51,8 @@ class Changes:
     added: int = 0  # Those of them that the detector did not find.
     dropped: int = 0  # The detector's spans that they left out, and so does the corpus.
     examples: list[Example] = field(default_factory=list)
+    has_detector: bool = False  # Whether a detector has read any of those sentences.
+    waiting: int = 0  # Further sentences, on which nobody else has had a say yet.
 
 
 def ranks(player: Player) -> list[Rank]:
@@ -83,14 +85,18 @@ def past_rounds(seats: Iterable[Seat]) -> list[PastRound]:
 
 
 def changes(player: Player, kind: str) -> Changes:
-    """Compare the player's judgements with the corpus (a decision, or else silver) and the best detector."""
+    """Compare the player's judgements with the corpus (a decision, or else silver) and the best detector.
+
+    Silver from one judgement only repeats it, so that sentence waits, unless the task wants no second one.
+    """
     counted = Judgement.objects.filter(Judgement.COUNTED, player=player, item__task__kind=kind)
     current = counted.exclude(item__status__in=Item.GONE).select_related("item__decision")
     judgements = list(current.order_by("-created_at", "-pk")[:JUDGEMENTS_READ])
     item_ids = [each.item_id for each in judgements]
     tasks = Task.objects.in_bulk({each.item.task_id for each in judgements})
     published = Silver.objects.filter(item__in=item_ids, run=F("item__task__published_run"))
-    silver = dict(published.values_list("item", "spans"))
+    agreed = published.filter(Q(judged__gte=2) | Q(item__task__judgements_wanted=1))
+    silver = dict(agreed.values_list("item", "spans"))
     detections: dict[int, dict[str, list[Span]]] = {pk: {} for pk in item_ids}
     for found in Detection.objects.filter(item__in=item_ids).order_by("pk"):
         detections[found.item_id][found.detector] = [row for row in found.spans if row[3] >= 0.5]
@@ -99,12 +105,14 @@ def changes(player: Player, kind: str) -> Changes:
     for judgement in judgements:
         item, task = judgement.item, tasks[judgement.item.task_id]
         if (rows := item.decision.spans if item.decision else silver.get(item.pk)) is None:
+            totals.waiting += 1
             continue
         by_name = detections[item.pk]
         best = by_name.get(task.best_detector, next(iter(by_name.values()), []))
         mine, corpus, detected = (set(as_played(task, each)) for each in (judgement.spans, rows, best))
         added, dropped = (mine & corpus) - detected, detected - mine - corpus
         totals.sentences += 1
+        totals.has_detector |= bool(by_name)
         totals.kept += len(mine & corpus)
         totals.added += len(added)
         totals.dropped += len(dropped)

@@ -23,7 +23,9 @@ def test_the_profile_shows_rank_rounds_and_what_the_marks_changed(client, clock)
     ann = Guest(task, clock, player=Player.objects.get())
     ann.round("[a fox] met [the [goat]]")
     ann.leave()
-    assert history.changes(ann.player, KIND).sentences == 0
+    runs.aggregate(task)  # The silver is now her own marks, which is no news to her.
+    assert history.changes(ann.player, KIND) == history.Changes(waiting=1)
+    assert "1 sentence that you marked is waiting" in client.get("/accounts/me/").text
     for _ in range(4):
         play_alone(task, clock, RIGHT)
     runs.aggregate(task)
@@ -31,7 +33,7 @@ def test_the_profile_shows_rank_rounds_and_what_the_marks_changed(client, clock)
     settling.settle_due()
 
     text = "a fox met the goat "
-    assert history.changes(ann.player, KIND) == history.Changes(1, 2, 1, 1, [(True, "the goat", text)])
+    assert history.changes(ann.player, KIND) == history.Changes(1, 2, 1, 1, [(True, "the goat", text)], True)
     (past,) = history.past_rounds(history.past_seats(ann.player))
     assert past.marks == [("a fox", "", True), ("the goat", "", True), ("goat", "", False)]
     page = " ".join(client.get("/accounts/me/").text.split())
@@ -40,7 +42,7 @@ def test_the_profile_shows_rank_rounds_and_what_the_marks_changed(client, clock)
     assert "no rounds here" in client.get("/accounts/me/rounds/?page=2").text
 
     adjudication.decide(task, task.items.get(), marks("[a fox] met the goat"), None)
-    assert history.changes(ann.player, KIND) == history.Changes(1, 1, 0, 1, [(False, "met", text)])
+    assert history.changes(ann.player, KIND) == history.Changes(1, 1, 0, 1, [(False, "met", text)], True)
     trust.exclude(task, ann.player)
     assert history.changes(ann.player, KIND).sentences == 0
 

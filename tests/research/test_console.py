@@ -162,7 +162,10 @@ def test_the_preview_shows_each_fields_role_and_lets_the_user_change_it(admin_cl
     preview(wer="annotator")
     admin_client.post(address, {"confirm": "", "kind": "own", "labels": "PER,ACT", "audience": "anyone"})
     work()
-    assert json.loads(exported(Task.objects.get()))["annotations"] == {"a": [[0, 1, "PER"]], "b": [[1, 2, "ACT"]]}
+    assert json.loads(exported(Task.objects.get()))["annotations"] == {
+        "a": [[0, 1, "PER"]],
+        "b": [[1, 2, "ACT"]],
+    }
 
 
 def test_the_console_splits_what_has_been_judged(admin_client):

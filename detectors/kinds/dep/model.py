@@ -161,7 +161,11 @@ def _head_features(parse: Parse, head: int, span: Span, extent: str) -> list[str
     size = "word" if span.width == 1 else "short" if span.width <= 8 else "long"
     relation = parse.deps[first] + ("+conj" if first != head else "")
     parent_pos = "-" if parent == ROOT else parse.pos[parent]
-    return [f"{extent} {parse.pos[head]}", relation, _tag(parse, head), size, parent_pos]
+    features = [f"{extent} {parse.pos[head]}", relation, _tag(parse, head), size, parent_pos]
+    if paper_scheme.is_wh_word(parse, head):
+        # It comes last, so a saved detector without this feature backs off to the patterns that it has.
+        features.append("relative" if paper_scheme.is_relative(parse, head) else "question")
+    return features
 
 
 def _child_features(parse: Parse, child: int) -> list[str]:

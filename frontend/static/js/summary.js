@@ -60,7 +60,7 @@ function explainContribution({ marks: { length: count }, votes, friendly, previe
  * @param {NonNullable<View["result"]>} result
  */
 function explainScore({ you: { points, withdrawn }, marks, friendly, batch }, { needed, detector_stood_in }) {
-  const parts = [fill(gettext("You scored %(points)s and needed %(needed)s."), { points, needed })];
+  const parts = [fill(gettext("You scored %(points)s and needed %(needed)s."), { points: String(points).replace("-", "−"), needed })];
   if (withdrawn) {
     const cost = ngettext("Taking back a mark cost 1.", "Taking back marks cost %(withdrawn)s.", withdrawn);
     parts.push(fill(cost, { withdrawn }));
