@@ -33,7 +33,8 @@ def catch_up() -> None:
 def _create(migrations: list[Migration]) -> None:
     """Make an empty database's tables from the models. Replaying their history takes several seconds."""
     with connection.schema_editor() as editor:
-        for model in (*apps.get_models(), MigrationRecorder.Migration):
+        editor.create_model(MigrationRecorder.Migration)  # type: ignore[arg-type]
+        for model in apps.get_models():
             editor.create_model(model)
         for migration in migrations:
             MigrationRecorder(connection).record_applied(migration.app_label, migration.name)

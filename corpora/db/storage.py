@@ -36,4 +36,4 @@ def _is_lack_of_room(error: BaseException) -> bool:
         return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR"))
     if isinstance(error, OSError):
         return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    return getattr(error, "pgcode", None) == DISK_FULL
+    return bool(getattr(error, "pgcode", None) == DISK_FULL)

@@ -112,7 +112,7 @@ def _addressed(words: str, names: list[str], rng: random.Random) -> str:
 
 def _quoted(words: str, stop: str, names: list[str], rng: random.Random) -> str:
     """Add the final punctuation, and usually quotation marks and a speaker."""
-    opening, closing = rng.choice(_QUOTES)
+    opening, closing = tuple(rng.choice(_QUOTES))
     verb, speaker = rng.choice(_SPEECH_VERBS), rng.choice([rng.choice(names), rng.choice(_SPEAKERS)])
     if stop == "." and rng.random() < 0.25:
         stop = "!"

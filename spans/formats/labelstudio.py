@@ -37,7 +37,7 @@ def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
     yield "["
     for number, (passage, following) in enumerate(pairwise(chain(passages, [None])), start=1):
         assert passage is not None
-        record = {"id": number} | _to_record(passage, request, labels)
+        record: Record = {"id": number} | _to_record(passage, request, labels)
         # Label Studio shows the predictions of one model: that of the file's very last prediction.
         if has_silver and following is None and passage[0].spans is None:
             record["predictions"].append({"model_version": _SILVER, "result": [], "score": _NO_SILVER})
