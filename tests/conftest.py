@@ -2,6 +2,7 @@ import os
 
 import pytest
 from django.contrib.contenttypes.management import create_contenttypes
+from django.db import connection
 from django.db.models.signals import post_migrate
 from hypothesis import HealthCheck, settings
 
@@ -36,6 +37,11 @@ def pytest_sessionstart():
     """Nothing uses Django's permissions, and making them again after each test would double its time."""
     post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
     post_migrate.disconnect(create_contenttypes)
+    if connection.vendor == "postgresql":
+        # Emptying the tables after a test takes Postgres far longer with TRUNCATE.
+        type(connection.ops).sql_flush = lambda _, style, tables, **__: [
+            f"DELETE FROM {each}" for each in tables
+        ]
 
 
 def pytest_collection_modifyitems(items):

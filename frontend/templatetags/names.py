@@ -34,6 +34,7 @@ FIELDS = {
     "--label": "Label for spans without one",
     "--lang": "Language",
     "--layer": "In a format with one layer",
+    "--learn": "Learn from the players",
     "--level names": "Level: names",
     "--level": "Level",
     "--no-pretokenised": "Already tokenised: No",

@@ -75,7 +75,7 @@ def test_a_large_crowd_teaches_by_a_sample_and_gets_votes_on_the_rest(tiny_encod
         for silver in (aggregate(blind), learned)
     )
     assert helped > plain + 5
-    assert len({stage for stage, _, _ in reports}) == 2
+    assert len({stage for stage, _, _ in reports}) == 3
     assert reports[-1][1:] == (len(rest), len(rest))
     assert not any(each.detectors for each in blind)
 

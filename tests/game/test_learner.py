@@ -170,8 +170,9 @@ def test_it_takes_over_only_from_a_worse_detector_and_unticking_hands_back(rival
 def test_its_vote_is_in_silver_and_exports_only_while_it_helps(monkeypatch):
     task, teach = store(crowd(40), learns=True), learning.teach
     for helps in (False, True, False):
+        verdict = {"objection": None if helps else "it is no help"}
         monkeypatch.setattr(
-            learning, "teach", lambda *a, helps=helps, **k: replace(teach(*a, **k), helps=helps)
+            learning, "teach", lambda *a, verdict=verdict, **k: replace(teach(*a, **k), **verdict)
         )
         Learner.objects.update(must_relearn=True)
         tick(task)

@@ -157,7 +157,7 @@ def test_a_deleted_task_keeps_its_snapshots_and_its_workers_are_paid(admin_clien
     approvals = re.search(
         r'href="([^"]+)">Approvals', admin_client.post(page, {"lists": ""}, follow=True).text
     )[1]
-    assert admin_client.get(approvals).text.split() == ["ann", "bo"]
+    assert admin_client.get(approvals).text.split() == ["ann-1", "bo-1"]
 
 
 def test_the_api_previews_attaches_and_takes_back(admin_client, upload):
