@@ -22,8 +22,12 @@ to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False, ensure_a
 _prepared: WeakKeyDictionary[Any, dict[str, str]] = WeakKeyDictionary()
 
 
-def rows(statement: str, *values: Any) -> list[tuple[Any, ...]]:
-    with _execute(statement, values) as cursor:
+def rows(statement: str, *values: Any, after_locking: Model | None = None) -> list[tuple[Any, ...]]:
+    """`after_locking` saves a trip to the server. The statement still sees all that the lock waited for."""
+    statements = [(statement, values)]
+    if after_locking and (lock_statement := _lock_statement(type(after_locking))):
+        statements.insert(0, (lock_statement, (after_locking.pk,)))
+    with _execute(*statements) as cursor:
         return list(cursor.fetchall())
 
 
@@ -35,7 +39,7 @@ def first(statement: str, *values: Any) -> Any:
 
 def change(statement: str, *values: Any) -> int:
     """Run an INSERT, UPDATE or DELETE, and return how many rows it changed."""
-    with _execute(statement, values) as cursor:
+    with _execute((statement, values)) as cursor:
         return int(cursor.rowcount)
 
 
@@ -45,8 +49,8 @@ def locking(alias: str, *, skip: bool = False) -> str:
 
 
 def lock(model: type[Model], pk: int) -> None:
-    if clause := locking("t"):
-        rows(f"SELECT 1 FROM {model._meta.db_table} t WHERE id = %s{clause}", pk)
+    if statement := _lock_statement(model):
+        rows(statement, pk)
 
 
 def create(row: M) -> M:
@@ -93,19 +97,28 @@ class Columns(Generic[M]):
         return self.take(iter(found[0])) if found else None
 
 
-def _execute(statement: str, values: tuple[Any, ...]) -> Any:
-    """Returns the cursor. Postgres takes longer to plan these than to run them, so each is prepared once."""
+def _lock_statement(model: type[Model]) -> str:
+    clause = locking("t")
+    return clause and f"SELECT 1 FROM {model._meta.db_table} t WHERE id = %s{clause}"
+
+
+def _execute(*statements: tuple[str, tuple[Any, ...]]) -> Any:
+    """Returns the cursor, with the last statement's rows. Only Postgres takes more than one."""
     database = connections[DEFAULT_DB_ALIAS]  # Each use of `connection` would look it up again.
-    cursor = database.cursor()
-    if database.vendor == "postgresql":
-        calls = _prepared.setdefault(database.connection, {})
-        if statement not in calls:
-            name, numbered = f"statement_{len(calls)}", tuple(f"${n + 1}" for n in range(len(values)))
-            cursor.execute(f"PREPARE {name} AS {statement % numbered}")
-            calls[statement] = f"EXECUTE {name}({', '.join(['%s'] * len(values))})"
-        statement = calls[statement]
-    cursor.execute(statement, [_stored(value, database) for value in values])
+    cursor, is_postgres = database.cursor(), database.vendor == "postgresql"
+    texts = (_call_of(text, len(values), cursor) if is_postgres else text for text, values in statements)
+    cursor.execute("; ".join(texts), [_stored(each, database) for _, values in statements for each in values])
     return cursor
+
+
+def _call_of(statement: str, values: int, cursor: Any) -> str:
+    """Postgres takes longer to plan these statements than to run them, so each is prepared once."""
+    calls = _prepared.setdefault(cursor.db.connection, {})
+    if statement not in calls:
+        name, numbered = f"statement_{len(calls)}", tuple(f"${n + 1}" for n in range(values))
+        cursor.execute(f"PREPARE {name} AS {statement % numbered}")
+        calls[statement] = f"EXECUTE {name}({', '.join(['%s'] * values)})"
+    return calls[statement]
 
 
 def _reader(field: "Field[Any, Any]") -> Callable[[Any], Any] | None:

@@ -22,19 +22,13 @@ _RESULT = (
 )
 
 
-def locked_table(task: Task, player: Player, setup: RoundSetup) -> Table:
-    """Lock the round and load it. The caller holds a transaction."""
-    sql.lock(Round, setup.round.pk)
-    return Table.load(task, player, setup)
-
-
 def look(task: Task, player: Player, setup: RoundSetup, now: datetime) -> Table:
     """The round as it is now. If the player's wait for their partner is over, their seat is scored."""
     table = Table.load(task, player, setup)
     deadline = finishes_at(table)
     if deadline and deadline <= now:
         with transaction.atomic():
-            table = locked_table(task, player, setup)
+            table = Table.load(task, player, setup, lock=True)
             finish_due(table, now)
     return table
 

@@ -34,7 +34,7 @@ def make_move(
 ) -> Table:
     """An illegal move raises `Refusal`. A repeat of a stored move is accepted, and changes nothing."""
     with transaction.atomic():
-        table = finishing.locked_table(task, player, setup)
+        table = Table.load(task, player, setup, lock=True)
         me = table.me
         if earlier := me.moves.get(request.client_id):
             if _meaning(earlier) != _meaning(request):

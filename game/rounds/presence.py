@@ -58,9 +58,10 @@ def anyone_waiting(task: Task, room: str, now: datetime, but: Sequence[Player]) 
 
 
 def set_wait(task: Task, players: Iterable[Player], until: datetime | None, now: datetime) -> None:
-    for player in players:
-        statement = f"UPDATE game_presence SET waiting_until = %s, seen_at = %s WHERE {_MINE}"
-        sql.change(statement, until, now, task.pk, player.pk)
+    """For one or two players."""
+    ids = [player.pk for player in players]
+    update = "UPDATE game_presence SET waiting_until = %s, seen_at = %s"
+    sql.change(f"{update} WHERE task_id = %s AND player_id IN (%s, %s)", until, now, task.pk, ids[0], ids[-1])
 
 
 def _longest_waiting(

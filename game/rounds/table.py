@@ -81,9 +81,11 @@ class Table:
     partner: Side | None
 
     @classmethod
-    def load(cls, task: Task, player: Player, setup: RoundSetup) -> "Table":
+    def load(cls, task: Task, player: Player, setup: RoundSetup, *, lock: bool = False) -> "Table":
+        """To `lock` the round, the caller must hold a transaction."""
         round, sides = setup.round, dict[int, Side]()
-        for connection, seen_at, *columns in sql.rows(_SEATS, task.pk, round.pk):
+        seats = sql.rows(_SEATS, task.pk, round.pk, after_locking=round if lock else None)
+        for connection, seen_at, *columns in seats:
             seat = _SEAT.take(iter(columns))
             seat.player, seat.round, seat.item = setup.players[seat.player_id], round, round.item
             sides[seat.pk] = Side(seat, sql.as_utc(seen_at) if connection == "" else None)

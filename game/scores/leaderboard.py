@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from datetime import UTC, datetime
+from itertools import chain
 from typing import NamedTuple
 
 from django.db.models import F, QuerySet
@@ -19,7 +20,7 @@ ALL_TIME = 0
 _TOTALS = ("points", "won", "lost", "draw")
 _ADD = """
 INSERT INTO game_standing AS s (task_id, period, player_id, points, won, lost, draw)
-VALUES (%s, %s, %s, %s, %s, %s, %s)
+VALUES (%s, %s, %s, %s, %s, %s, %s), (%s, %s, %s, %s, %s, %s, %s)
 ON CONFLICT (task_id, period, player_id) DO UPDATE SET points = s.points + excluded.points,
     won = s.won + excluded.won, lost = s.lost + excluded.lost, draw = s.draw + excluded.draw
 """
@@ -49,8 +50,8 @@ def record(seat: Seat) -> None:
     if (seat.outcome == Outcome.SKIPPED and not seat.points) or lookups.is_erased(seat.player_id):
         return
     tally = [int(seat.outcome == outcome) for outcome in (Outcome.WON, Outcome.LOST, Outcome.DRAW)]
-    for period in _periods(seat):
-        sql.change(_ADD, seat.task_id, period, seat.player_id, seat.points, *tally)
+    if rows := [(seat.task_id, period, seat.player_id, seat.points, *tally) for period in _periods(seat)]:
+        sql.change(_ADD, *chain(*rows))
 
 
 def adjust(seat: Seat, points: int) -> None:

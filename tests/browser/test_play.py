@@ -98,8 +98,7 @@ def test_a_reload_and_a_dead_server_lose_nothing(site, visitor):
     address = page.url
     with pytest.raises(Error, match="REFUSED"):
         page.reload()
-    page = page.context.new_page()  # The error page would reload by itself, at a time of its choosing.
-    page.context.pages[0].close()
+    page.goto("about:blank")  # The error page would reload by itself, at a time of its choosing.
     site.start()
     page.goto(address)
     expect(page.locator("#board .piece:not(.pending)")).to_have_count(7)
