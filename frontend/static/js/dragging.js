@@ -23,6 +23,7 @@ export function followDrag(press, cells, first, listener) {
   const following = new AbortController();
   /** @type {number | null | undefined} It is undefined until the press has become a drag. */
   let reached;
+  const enough = Math.max(WOBBLE, Math.min(WITHIN_TILE, cells[first].offsetWidth / 2)); // A tile may be narrow.
 
   /** @param {PointerEvent} event */
   function move({ clientX: x, clientY: y, pointerId }) {
@@ -30,7 +31,7 @@ export function followDrag(press, cells, first, listener) {
     if (!cells[first].isConnected) return following.abort();
     const token = nearest(cells, x, y);
     const [across, down] = [Math.abs(x - press.clientX), Math.abs(y - press.clientY)];
-    const isDrag = reached !== undefined || (token === first ? across >= WITHIN_TILE : Math.hypot(across, down) >= WOBBLE);
+    const isDrag = reached !== undefined || (token === first ? across >= enough : Math.hypot(across, down) >= WOBBLE);
     if (isDrag && token !== reached) listener.moved((reached = token));
   }
 

@@ -60,7 +60,8 @@ def _survey(source: Source, mapping: Mapping, entries: Iterable[Entry]) -> _Over
     may_repeat = bool(mapping.has_span_rows or mapping.of("annotator"))
     index, answers_differ = -1, False
     for index, entry in enumerate(entries):
-        found.annotators.update(entry.annotators)
+        # A row without a name or a span, such as a note below a table, is not one more annotator's.
+        found.annotators.update(n for n in entry.annotators if n or entry.answers.get(n) or entry.tagged.get(n))
         found.is_marked = found.is_marked or any([*entry.answers.values(), *entry.tagged.values()])
         if any(span.bounds for spans in entry.answers.values() for span in spans):
             found.has_offsets = True

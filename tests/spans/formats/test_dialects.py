@@ -459,3 +459,8 @@ def test_subtitles_give_only_their_words(read, content):
 
 def test_decomposed_accents_are_tokenised_as_composed_ones(read):
     assert read("The cafe\u0301-bar shut.")[0].tokens == ["The", "cafe\u0301", "-", "bar", "shut", "."]
+
+
+def test_a_note_below_a_table_does_not_turn_one_persons_gold_into_judgements(read):
+    (first, _) = read("text,start,end,label,worker\nAnn left.,0,3,PER,bo\nTotal,,,,\n", "in.csv")
+    assert (len(first.gold), first.annotations) == (1, {})
