@@ -81,7 +81,9 @@ def split_paragraph(text: str, tokens: Offsets) -> Iterator[Offsets]:
             stop = ""
         after_stop = stop and (gap or (stop in _UNSPACED_STOPS and not _is_closing_punctuation(following)))
         after_line = "\n" in gap and not _was_wrapped(text, end, longest_line)
-        continues = following.islower() or following in _STOPS or following in ",;:»"
+        # In tokenised text, a closing quote or bracket stands by itself after the stop.
+        closes = following in "’”)]" and not text[next_start + 1 : next_start + 2].strip()
+        continues = following.islower() or following in _STOPS or following in ",;:»" or closes
         if (after_stop or after_line) and not (continues and not (stop and "\n" in gap)):
             yield tokens[first:index]
             first, stop = index, ""

@@ -40,7 +40,8 @@ class Survey:
     judgements: int = 0
     first_sentences: list[Sentence] = field(default_factory=list)
     sentences: int = 0
-    labels: set[str] = field(default_factory=set)
+    labels: set[str] = field(default_factory=set)  # Of the judgements.
+    gold_label: str = ""  # One that the gold has.
     detectors: dict[str, None] = field(default_factory=dict)
     sample: list[str] = field(default_factory=list)
     lengths: Counter[int] = field(default_factory=Counter)
@@ -52,6 +53,7 @@ class Survey:
         self.judgements += len(sentence.annotations)
         self.lengths[len(sentence.tokens)] += 1
         self.labels |= labels
+        self.gold_label = self.gold_label or max((span.label for span in sentence.gold or ()), default="")
         self.detectors |= dict.fromkeys(sentence.detectors)
         if len(self.sample) < _SAMPLE_TOKENS:
             self.sample += sentence.tokens
@@ -100,6 +102,9 @@ def survey(sources: Iterable[Source], task: Task | None, options: TaskOptions) -
         )
     for source in empty:
         source.notice("a file without sentences is passed over")
+    if task is None and found.gold_label and not (options.labels or found.labels):
+        cause = f"the gold has labels, such as {found.gold_label}"
+        files[0].notices.add(f"{cause}, but players choose none unless the task has them; see --labels")
     if task is None and options.language is None and cannot_be_english(found.sample):
         kinds.named(options.kind).check_options(UNKNOWN, options.labels)
         found.language = UNKNOWN

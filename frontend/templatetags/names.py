@@ -31,6 +31,7 @@ FIELDS = {
     "--encoding": "Encoding",
     "--field": "What each field holds",
     "--from text": "Format: Plain text",
+    "--labels": "Your own labels",
     "--label": "Label for spans without one",
     "--lang": "Language",
     "--layer": "In a format with one layer",

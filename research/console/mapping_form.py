@@ -34,7 +34,12 @@ class MappingForm(forms.Form):
         choices = [("", "Not read"), *((role, _ROLE_NAMES[role]) for role in FIELD_ROLES)]
         for number, (name, role, example) in enumerate(self._shown):
             self.fields[f"role-{number}"] = forms.ChoiceField(
-                label=name, choices=choices, initial=role, required=False, help_text=example
+                label=name,
+                choices=choices,
+                initial=role,
+                required=False,
+                help_text=example,
+                widget=forms.Select({"form": "set-up"}),  # They stand beside the preview, outside the form.
             )
 
     def chosen(self) -> list[str]:

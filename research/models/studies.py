@@ -97,6 +97,12 @@ class Submission(models.Model):
         constraints = [models.UniqueConstraint("study", "platform_id", name="one_submission_an_id")]
 
     @property
+    def session(self) -> str:
+        """What the platform calls this batch, if it gives it an id beside the person's."""
+        person = self.worker.platform_id
+        return "" if self.platform_id == person else self.platform_id.removeprefix(f"{person}/")
+
+    @property
     def is_paid_by_code(self) -> bool:
         return self.batch.state == Batch.State.SCREENED_OUT and bool(self.screened_out_code)
 

@@ -47,7 +47,7 @@ class StudyForm(forms.ModelForm):  # type: ignore[type-arg]
             "qualifying": "Qualifying checks",
             "first_size": "First batch’s size",
             "later_size": "Later ones’ size",
-            "batches_each": "Most for one person",
+            "batches_each": "Batches a person",
             "id_parameter": "Parameter with the person’s id",
             "declined_code": "No-consent code",
             "screened_out_code": "Screened-out code",

@@ -53,7 +53,8 @@ def approvals(study: Study, number: int) -> str:
     if study.platform == Study.Platform.MTURK:
         rows = ([each.platform_id, each.hit_id, each.worker.platform_id, "x"] for each in listed)
         return _csv([["AssignmentId", "HITId", "WorkerId", "Approve"], *rows])
-    return _csv([["id", "amount"], *([each.worker.platform_id, each.pay] for each in listed)])
+    rows = ([each.worker.platform_id, each.pay, each.session] for each in listed)
+    return _csv([["id", "amount", "session"], *rows])
 
 
 def bonuses(study: Study, number: int) -> str:

@@ -81,6 +81,7 @@ def study_page(request: HttpRequest, task: Task, study_id: int) -> HttpResponse:
         "hourly_pay": median(each.hourly_pay or 0 for each in timed) if timed else None,
         "checks": Item.objects.checks().filter(task=task)[: study.qualifying].count(),
         "payouts": payouts.totals(study),
+        "stopped_states": (Batch.State.SCREENED_OUT, Batch.State.STOPPED, Batch.State.EXCLUDED),
         "page": page,
         "workers": [(each, trusts.get(each.batch.player_id), each.batch_id in idle) for each in page.rows],
     }

@@ -22,7 +22,7 @@ _RECORDS_SEEN = 200
 _NATIVE_FIELDS = ("gold", "detectors", "parse", "role", "anaphors", "earlier_gold", "excluded_annotations")
 _A_TAG = re.compile(
     r"\t(O|[A-Z]{3,})\s*$|^O\t|\tO\t|[ ,;|/]\x22?O\x22?[\s,;]*$|[|/]O "
-    r"|(^|[\s,;|/])\x22?[BIUS][-_:][^\W\d]|\w[-_][BI]\x22?(\s|$)|\t[bi][-_]\w"
+    r"|(^|[\s,;|/])\x22?[BIUS][-_:][^\W\d]|\w[-_][BI]\x22?(\s|$)|[\t ][bi][-_]\w"
 )
 _MMAX_PARTS = ("words", "markables")
 
@@ -146,5 +146,9 @@ def _names_the_tags(source: Source, header: table.Header, lines: list[str]) -> b
     others = [name for name in header.names if name != header.text]
     is_named = any(names.usual(role, others) for role in FIELD_ROLES) or any(
         map(names.is_one_annotators, others)
+    )
+    # Tags are in capitals, so several other words are the names of columns.
+    is_named = is_named or (
+        len(others) > 1 and not any(map(str.isupper, others)) and all(map(str.isidentifier, others))
     )
     return is_named and not any(tags.parse(name, tags.Style.PREFIX) for name in others if name)

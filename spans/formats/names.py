@@ -20,15 +20,16 @@ _USUAL = {
     "quote": "span quote mention span_text entity_text mention_text selected_text surface "
     "surface_form phrase",
     "annotator": "annotator annotator_id annotator_name worker worker_id rater rater_id coder "
-    "coder_id labeler labeller annotated_by completed_by annotation_agent contributor_id session_id",
-    "status": "answer assignment_status status annotated",
+    "coder_id labeler labeller annotated_by completed_by annotation_agent contributor_id session_id "
+    "prolific_pid participant participant_id judge reviewer",
+    "status": "answer assignment_status status annotated tainted",
     "document": "doc doc_id document_id id text_id document doc_name hit_id unit_id task_id",
     "sentence": "sent sent_id sentence_id sentence_number sentence_no sentence_num "
     "sentence_idx sentence_index sent_idx sent_no sentence",
     # These have other meanings too, so their values have to confirm the role.
     "maybe text": "data source input document",
     "maybe quote": "text entity word words value name term",
-    "maybe annotator": "user user_id username",
+    "maybe annotator": "user user_id username created_by email author",
     "token start": "token_start start_token",
     "token end": "token_end end_token",
 }
@@ -36,6 +37,20 @@ _USUAL = {
 _WRAPPER = re.compile(r"^(input|output|answer|assignment|task|fields|data|responses|row)[.:]", re.IGNORECASE)
 _ONE_ANNOTATORS = re.compile(
     r"(ann|annotator|worker|rater|coder|labell?er|judge|user)\d+|(annotator|worker)\w+"
+)
+_REFUSED = frozenset(
+    {
+        "reject",
+        "rejected",
+        "ignore",
+        "ignored",
+        "discarded",
+        "skipped",
+        "cancelled",
+        "expired",
+        "draft",
+        "false",
+    }
 )
 _MACHINE_MADE = re.compile(r"pred|suggest|golden|model|hint")
 
@@ -60,6 +75,12 @@ def usual(role: str, names: Iterable[str]) -> list[str]:
 def is_one_annotators(name: str) -> bool:
     """Whether a field of spans or tags is named after its annotator, as "annotator_2" is."""
     return bool(_ONE_ANNOTATORS.fullmatch(key(name)))
+
+
+def is_refused(name: str, value: object) -> bool:
+    """Whether a field of status says that the answer was rejected, skipped or never given."""
+    word = str(value).strip().lower()
+    return word == "true" if key(name) == "tainted" else word in _REFUSED
 
 
 def is_machine_made(name: str) -> bool:

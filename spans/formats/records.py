@@ -33,7 +33,12 @@ def column_name(name: str) -> str:
 
 def structured(value: Any) -> Any:
     """The list or object that a cell spells out in JSON or Python. Other values stay as they are."""
-    if not isinstance(value, str) or (text := value.strip())[:1] + text[-1:] not in ("[]", "{}"):
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    if text.startswith("```"):  # A language model often fences its JSON.
+        text = text.strip("`").removeprefix("json").strip()
+    if text[:1] + text[-1:] not in ("[]", "{}"):
         return value
     if _ARRAY.fullmatch(text):
         text = f"[{','.join(re.findall(_ITEM, text))}]"

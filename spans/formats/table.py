@@ -74,7 +74,7 @@ def no_header(source: Source, top_rows: Iterable[list[str]]) -> NoHeader:
     filled = [[cell.strip() for cell in cells if cell.strip()] for cells in top_rows]
     titles = next((cells for cells in filled if len(cells) > 1), next(filter(None, filled), []))
     wanted = f'a column "{source.text_column}"' if source.text_column else 'a column such as "text"'
-    cause = f"no header names {wanted}; give its name with --text-column"
+    cause = f"no header names {wanted}; give its name with --text-column, and the other roles with --field"
     error = NoHeader(str(source.error(f"{cause}. The first row is: {', '.join(titles):.100}")))
     error.names = titles
     return error

@@ -21,8 +21,8 @@ def test_dropped_files_are_previewed_mended_and_only_then_stored(site, visitor):
     button(page, "Upload").click()
     expect(page.get_by_role("alert")).to_contain_text("more.csv: no field has a name such as", timeout=60_000)
 
-    page.get_by_label("Text column").fill("Words")
-    button(page, "Preview again").click()
+    page.get_by_label("words", exact=True).select_option("The text")
+    button(page, "Read it this way").click()
     expect(page.locator("p .badge")).to_have_text(["brat", "CSV or TSV"])
     expect(page.locator(".figures dd")).to_have_text(["3", "3", "1", "3", "0", "0"])
     expect(page.locator(".board").first.locator(".tile")).to_have_text(["A", "fox", "ran", "."])

@@ -15,7 +15,7 @@ from corpora.revising.removing import Loss
 from frontend.templatetags.names import FIELDS, with_api_fields, without_flags
 from research.api.schemas import ExportIn, ImportIn
 from research.console.export_views import PublishForm
-from research.console.upload_forms import UploadForm
+from research.console.upload_forms import SetUpForm, UploadForm
 from tests.corpora.test_attaching import STORY, as_rows, layer_of, story
 from tests.support import studies
 from tests.support.consistency import let_workers_finish
@@ -97,9 +97,9 @@ def test_every_flag_that_a_message_names_is_a_field_in_the_console(pytestconfig,
     assert (len(messages) > 15, [m for m in map(without_flags, messages) if "--" in m]) == (True, [])
     task = store(story())
     forms = [UploadForm(task=each, user=admin_user) for each in (None, task)] + [PublishForm(None, task, "")]
-    assert {name.split(":")[0] for name in FIELDS.values()} <= {
-        field.label for form in forms for field in form
-    }
+    labels = {field.label for form in forms for field in form} | {"What each field holds"}
+    labels |= {field.label for field in SetUpForm.base_fields.values()}
+    assert {name.split(":")[0] for name in FIELDS.values()} <= labels
 
 
 def test_undo_says_how_many_judgements_go_and_can_be_pressed_twice(admin_client):

@@ -40,7 +40,9 @@ export class RoundScreen {
     this.#scored = scored;
     for (const id of ["annotate", "preview"]) byId(id).addEventListener("click", () => this.#annotate());
     byId("withdraw").addEventListener("click", () => this.#commit("withdraw", this.#marked?.span));
-    byId("undo-mark").addEventListener("click", () => this.#undo());
+    // After a quick flick, a phone's browser gives no click for the next tap. A click without a pointer is a key's.
+    byId("undo-mark").addEventListener("pointerdown", () => this.#undo());
+    byId("undo-mark").addEventListener("click", ({ detail }) => detail || this.#undo());
     byId("done").addEventListener("click", () => this.finish());
     byId("unpick").addEventListener("click", () => this.#unpick());
     document.addEventListener("keydown", (event) => this.#shortcut(event));

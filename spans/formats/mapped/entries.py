@@ -15,20 +15,7 @@ from spans.formats.source import Source, parse_fields
 from spans.formats.tags import Style
 from spans.span import Span
 
-_REFUSED = frozenset(
-    {
-        "reject",
-        "rejected",
-        "ignore",
-        "ignored",
-        "discarded",
-        "skipped",
-        "cancelled",
-        "expired",
-        "draft",
-        "false",
-    }
-)
+_LEFT_OUT = "an answer that was rejected or skipped is left out, and its text kept"
 _UNSEEN = frozenset({"default", "pending"})
 
 
@@ -128,11 +115,9 @@ class Entries:
             if value and name and name not in self._used
         }
         statuses = {str(row.get(name)).strip().lower() for name in mapping.all("status")}
-        if statuses & _REFUSED:
-            if "false" not in statuses:
-                self._source.notice(
-                    "an answer that was rejected or skipped is left out, and its text kept", line
-                )
+        if any(names.is_refused(name, row.get(name)) for name in mapping.all("status")):
+            if str(row.get("annotated")).lower() != "false":
+                self._source.notice(_LEFT_OUT, line)
             return entry
         field = mapping.of("annotator")
         who = annotator_name(row.get(field), "" if is_table else field) if field else ""
@@ -168,7 +153,7 @@ class Entries:
                 continue
             if (
                 isinstance(value, str)
-                and value.strip()[:1] not in "[{"
+                and value.strip()[:1] not in "[{`"
                 and value.strip().lower() not in ("nan", "none", "null")
             ):
                 self._source.notice(
@@ -177,6 +162,13 @@ class Entries:
                 continue
             for annotator, spans in (finder.answers(value, entry.words) or {"": []}).items():
                 entry.answers.setdefault(name if is_own else annotator or who, []).extend(spans)
+            if finder.met_refusal:
+                self._source.notice(_LEFT_OUT, entry.line)
+            if finder.met_score:
+                self._source.notice(
+                    "spans with a score may be a model's guesses; to import them as such, use --as-detector",
+                    entry.line,
+                )
         if len(entry.answers) > 1 and entry.answers.get("") == []:
             del entry.answers[""]
         if mapping.has_span_rows:

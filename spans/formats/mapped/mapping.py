@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from spans.formats import names, tags, unread
 from spans.formats.mapped.sample import Sample, as_list, is_nested, is_one_word, tag_cells
@@ -69,6 +70,7 @@ class _Inference:
             self._find_annotator()
         self._find_document()
         self._notice_the_rest()
+        self._notice_unnamed_offsets()
         mapping.roles = {role: mapping.all(role) for role in FIELD_ROLES if mapping.all(role)}
 
     def _take_choices(self) -> None:
@@ -289,6 +291,15 @@ class _Inference:
                 source.notice(f'the field "{name}" is not read as tags; see --field tags={name}')
             elif names.usual("spans", [name]) and not sample.is_table:
                 source.notice(f'the field "{name}" has labels for a whole text, which are not read as spans')
+
+    def _notice_unnamed_offsets(self) -> None:
+        mapping, text = self.mapping, self.mapping.of("text")
+        if not text or mapping.has_span_rows or mapping.of("spans") or mapping.of("tags"):
+            return
+        for start, end in pairwise(mapping.free):
+            if not names.usual("start", [start]) and self._sample.could_be_offsets(start, end, text):
+                cause = f'"{start}" and "{end}" look like the edges of spans, and are not read'
+                self._source.notice(f"{cause}; see --field start={start} and so on")
 
 
 def _is_prose(value: object) -> bool:

@@ -61,7 +61,9 @@ def _survey(source: Source, mapping: Mapping, entries: Iterable[Entry]) -> _Over
     index, answers_differ = -1, False
     for index, entry in enumerate(entries):
         # A row without a name or a span, such as a note below a table, is not one more annotator's.
-        found.annotators.update(n for n in entry.annotators if n or entry.answers.get(n) or entry.tagged.get(n))
+        found.annotators.update(
+            n for n in entry.annotators if n or entry.answers.get(n) or entry.tagged.get(n)
+        )
         found.is_marked = found.is_marked or any([*entry.answers.values(), *entry.tagged.values()])
         if any(span.bounds for spans in entry.answers.values() for span in spans):
             found.has_offsets = True
@@ -138,6 +140,9 @@ def _texts(
             marked.annotations[_UNNAMED] = unnamed
         marked.sentences = _sentences(source, mapping, passage, first)
         meta = {k: v for k, v in first.meta.items() if all(each.meta.get(k, v) == v for each in group)}
+        if not are_judgements and (varying := [name for name in first.meta if name not in meta]):
+            cause = f'"{varying[0]}" differs between the rows of a text, and is not kept'
+            source.notice(f"{cause}; if it says who answered, use --field annotator={varying[0]}", first.line)
         # A file that says where each sentence starts, as our CSV does, has kept the space between them.
         has_spacing = bool(mapping.of("sentence")) and meta.pop("offset", None) is not None
         if continues and not has_spacing and not marked.text[-1:].isspace():

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import chain, repeat
 from typing import Any
 
 from spans.errors import InputError
@@ -25,6 +26,20 @@ def flattened(record: Record, prefix: str = "") -> Record:
             flat |= flattened(value, f"{prefix}{name}.")
         else:
             flat[prefix + name] = value
+    return _with_whole_responses(flat)
+
+
+def _with_whole_responses(flat: Record) -> Record:
+    """Argilla's flat export has a list of answers, and lists of their users and statuses beside it."""
+    for name in [each.removesuffix(".users") for each in flat if each.endswith(".responses.users")]:
+        values, users = flat.get(name), flat[f"{name}.users"]
+        if isinstance(values, list) and isinstance(users, list) and len(values) == len(users):
+            del flat[f"{name}.users"]
+            statuses = chain(as_list(flat.pop(f"{name}.status", None)) or (), repeat(None))
+            answers = zip(users, statuses, values, strict=False)
+            flat[name] = [
+                {"user_id": user, "status": status, "value": spans} for user, status, spans in answers
+            ]
     return flat
 
 
@@ -102,6 +117,16 @@ class Sample:
             isinstance(part, str) and part.strip() in whole and part != whole for part, whole in pairs
         )
         return 2 * within > len(pairs)
+
+    def could_be_offsets(self, start: str, end: str, text: str) -> bool:
+        """Whether the two fields mostly hold the edges of a whole word or phrase in the field `text`."""
+        fits = []
+        for row in (each for each in self.rows if each.get(start) not in (None, "")):
+            first, last, words = whole_number(row[start]), whole_number(row.get(end)), f" {row.get(text)} "
+            if first is None or last is None or not 0 <= first < last <= len(words) - 2:
+                return False
+            fits.append(not words[first].isalnum() and not words[last + 1].isalnum())
+        return 2 * sum(fits) > len(fits)
 
     def tag_style(self, name: str, *, per_token: bool, may_be_bare: bool = False) -> Style | None:
         """`per_token` says that each row is a token. Otherwise a value is a sentence's tags."""

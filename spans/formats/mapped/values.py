@@ -49,10 +49,12 @@ class SpanFinder:
 
     def __init__(self, field: str, chosen: Mapping[str, Sequence[str]]) -> None:
         self._field, self._chosen = field, chosen
+        self.met_refusal = self.met_score = False  # In the value that was read last.
 
     def answers(self, value: object, text: str) -> Answers:
         """Raises `InputError` at anything that is not a span."""
         answers: Answers = {}
+        self.met_refusal = self.met_score = False
         for annotator, span in self._walk(structured(value), text, "", "", 0):
             answers.setdefault(annotator, []).extend([span] if span else [])
         return answers
@@ -84,6 +86,12 @@ class SpanFinder:
     ) -> Iterator[tuple[str, Found | None]]:
         if cause := unread.unusable_position(value):
             raise InputError(cause)
+        if any(names.is_refused(name, value[name]) for name in names.usual("status", value)):
+            self.met_refusal = True
+            return
+        self.met_score |= any(
+            type(value.get(name)) is float and value[name] < 1 for name in ("score", "confidence")
+        )
         if field := self._name("annotator", value) or self._name("maybe annotator", value):
             annotator = annotator_name(value[field], field)
             yield annotator, None

@@ -464,3 +464,49 @@ def test_decomposed_accents_are_tokenised_as_composed_ones(read):
 def test_a_note_below_a_table_does_not_turn_one_persons_gold_into_judgements(read):
     (first, _) = read("text,start,end,label,worker\nAnn left.,0,3,PER,bo\nTotal,,,,\n", "in.csv")
     assert (len(first.gold), first.annotations) == (1, {})
+
+
+PER, ORG = ({"start": 0, "end": 3, "label": label} for label in ("PER", "ORG"))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps(
+            {
+                "text": "Ann left.",
+                "ner.responses": [[PER], [ORG], [ORG]],
+                "ner.responses.users": ["al", "bo", "cy"],
+            }
+            | {"ner.responses.status": ["submitted", "submitted", "discarded"]}
+        ),
+        "text,start,end,label,PROLIFIC_PID\nAnn left.,0,3,PER,al\nAnn left.,0,3,ORG,bo\n",
+        "text,start,end,label,worker,_tainted\n"
+        + "".join(f"Ann left.,0,3,{row}\n" for row in ("PER,al,false", "ORG,bo,false", "LOC,cy,true")),
+    ],
+)
+def test_two_peoples_accepted_answers_become_judgements(read, content):
+    (sentence,) = read(content)
+    assert (sentence.gold, sentence.annotations) == (None, {"al": [(0, 1, "PER")], "bo": [(0, 1, "ORG")]})
+
+
+@pytest.mark.parametrize(
+    ("content", "gold", "notice"),
+    [
+        ("token,gold,pred\nAnn,B-PER,B-ORG\nleft,O,B-LOC\n", ["PER"], '"pred"'),
+        ("token,alice,bob\nAnn,B-PER,B-ORG\nleft,O,O\n", ["ORG", "PER"], "annotator=alice"),
+        (
+            "text,start,end,label,wer\nAnn left.,0,3,PER,al\nAnn left.,0,3,ORG,bo\n",
+            ["ORG", "PER"],
+            "annotator=wer",
+        ),
+        ("text,von,bis\nAnn left.,0,3\nBo came.,3,7\n", [], "start=von"),
+        (json.dumps({"text": "Ann left.", "spans": [PER, ORG | {"answer": "reject"}]}), ["PER"], "rejected"),
+        (json.dumps({"text": "Ann left.", "spans": [PER | {"score": 0.3}]}), ["PER"], "--as-detector"),
+        (json.dumps({"text": "Ann left.", "output": f"```json\n{json.dumps([PER])}\n```"}), ["PER"], ""),
+        ("New b-loc\nYork i-loc\nis o\n", ["loc"], ""),
+    ],
+)
+def test_nothing_doubtful_becomes_gold_or_is_lost_in_silence(read, content, gold, notice):
+    assert sorted(span.label for span in read(content)[0].gold or ()) == gold
+    assert notice in " ".join(read.notices)

@@ -245,7 +245,7 @@ BAD = [
     ({"a.ann": "T1\tX 0 1\ta"}, "a.ann: its text, a.txt, is missing"),
     ({"a.ann": "\nT1 broken", "a.txt": "a"}, "a.ann, line 2: this is not a brat line"),
     ({"a.ann": "T1\tX 0 9\ta", "a.txt": "a"}, "a.ann, line 1: span end 9"),
-    ({"a.csv": "a,b\n1,2"}, "--text-column. The first row is: a, b"),
+    ({"a.csv": "a,b\n1,2"}, "--text-column.* The first row is: a, b"),
     ({"a.csv": "id,text\n1,a, b"}, "line 2: this row has 3 cells"),
     ({"a.csv": 'id,text\n1,a\n2,"b\n3,c'}, "line 3: the quotation marks"),
     ({"a.csv": "text,Text\na,b"}, "two columns"),

@@ -1,4 +1,4 @@
-"""Text without full stops."""
+"""Splitting text without full stops, or with spaces around its punctuation."""
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -35,3 +35,8 @@ def test_no_token_is_lost_and_every_part_is_short(words):
     parts = list(split_at_pauses(text, tokens))
     assert [token for part in parts for token in part] == tokens
     assert all(6 <= len(part) <= 40 for part in parts)
+
+
+def test_a_closing_quote_after_a_space_is_no_sentence_of_its_own(tmp_path):
+    sentences, _ = read(tmp_path, "‘ Oh dear ! ’ ( It was late . ) She ran .")
+    assert [each.text.strip() for each in sentences] == ["‘ Oh dear ! ’", "( It was late . )", "She ran ."]
