@@ -12,6 +12,7 @@ from spans import InputError
 from tileattack.cli import (
     antecedents,
     backups,
+    chains,
     conversion,
     correcting,
     detection,
@@ -55,6 +56,7 @@ FILE_COMMANDS: Commands = {
     "detect": detection.detect,
     "aggregate": judgements.aggregate,
     "agreement": judgements.agreement,
+    "chains": chains.chains,
     "evaluate": detection.evaluate,
     "report": reporting.report,
     "antecedents": antecedents.antecedents,
