@@ -4,7 +4,9 @@ Tokens count from 0. The words of a contraction share their characters, so they 
 """
 
 import unicodedata
+from typing import Any
 
+from spans import entity_ids
 from spans.carrying import squeezed
 from spans.errors import InputError
 from spans.sentence import Offsets, Sentence, locate
@@ -31,7 +33,7 @@ def split(sentence: Sentence, token: int) -> list[Sentence]:
 def join(first: Sentence, second: Sentence) -> Sentence:
     offsets = first.offsets + _shifted(second.offsets, len(first.text))
     joined = _version_of(first, first.tokens + second.tokens, first.text + second.text, offsets)
-    joined.extra = second.extra | first.extra
+    joined.extra = _lasting(second.extra | first.extra)
     return joined
 
 
@@ -97,7 +99,12 @@ def _retyped(
 
 
 def _version_of(sentence: Sentence, tokens: list[str], text: str, offsets: Offsets) -> Sentence:
-    return Sentence(tokens, text, offsets, sentence.doc, sentence.number, extra=sentence.extra)
+    return Sentence(tokens, text, offsets, sentence.doc, sentence.number, extra=_lasting(sentence.extra))
+
+
+def _lasting(extra: dict[str, Any]) -> dict[str, Any]:
+    """Without the ids of entities, whose token positions would now be wrong."""
+    return {name: value for name, value in extra.items() if name != entity_ids.FIELD}
 
 
 def _extent(sentence: Sentence, token: int) -> tuple[int, int]:

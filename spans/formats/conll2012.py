@@ -4,11 +4,12 @@ The format has no labels. We write them one column earlier, as `7=PER`, where sc
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, count, groupby
+from itertools import chain, groupby
 
+from spans.entity_ids import EntityNumbers
 from spans.formats.source import Source
 from spans.formats.standoff import Mark, Marked, Words, to_sentences
 from spans.formats.writing import Request, quote_label, unquote_label
@@ -37,14 +38,14 @@ def read(source: Source) -> Iterator[Sentence]:
 
 def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
     for doc, group in groupby(sentences, key=lambda sentence: sentence.doc):
-        (name, part), numbers = _name_and_part(doc), count()
+        (name, part), numbers = _name_and_part(doc), EntityNumbers(0)
         for position, sentence in enumerate(group):
             if position == 0:
                 kept = sentence.extra.get(_HEADER)
                 is_valid = isinstance(kept, str) and kept.isprintable() and _BEGIN.fullmatch(kept)
                 yield f"{kept if is_valid else _header(doc)}\n"
             opening, single, closing, labels = (defaultdict[int, list[str]](list) for _ in range(4))
-            for span, number in zip(request.spans_of(sentence), numbers, strict=False):
+            for span, number in numbers.of(sentence, request.spans_of(sentence)).items():
                 if span.width == 1:
                     single[span.start].append(f"({number})")
                 else:
@@ -81,9 +82,12 @@ def _split(line: str) -> list[str]:
 class _Passage:
     """Collects the rows of one sentence, or of several if a mention crosses a sentence boundary."""
 
-    def __init__(self, source: Source, doc: str, line: int, header: str) -> None:
-        """`header` is the line that begins the document, if this passage is its first."""
-        self._source, self.doc, self._line = source, doc, line
+    def __init__(self, source: Source, doc: str, line: int, header: str, counts: Counter[str]) -> None:
+        """`header` is the line that begins the document, if this passage is its first.
+
+        `counts` has the number of mentions of each entity in the document.
+        """
+        self._source, self.doc, self._line, self._counts = source, doc, line, counts
         self._extra = {_HEADER: header} if header and header != _header(doc) else {}
         self.words, self._gold = Words(), list[Mark]()
         self._open: dict[str, list[tuple[int, str, int]]] = defaultdict(list)
@@ -115,8 +119,9 @@ class _Passage:
             if single or closing:
                 if not self._open[opening or closing]:
                     raise self._source.error(f"a mention of {closing} is closed but was never opened", line)
-                first, label, opened = self._open[opening or closing].pop()
-                self._gold.append(self.words.mark(first, here, label, opened))
+                first, label, opened = self._open[entity := opening or closing].pop()
+                mark = self.words.mark(first, here, label, opened)
+                self._gold.append(mark._replace(entity=entity if self._counts[entity] > 1 else ""))
 
     def finish(self, is_marked: bool, ending: str) -> Marked:
         for entity, opened in self._open.items():
@@ -126,9 +131,21 @@ class _Passage:
         return replace(marked, extra=self._extra)
 
 
+def _mentions_of_each_entity(source: Source) -> list[Counter[str]]:
+    """Before the first line that begins a document, and after each one."""
+    counted = [Counter[str]()]
+    for _, line in source.lines():
+        if _BEGIN.fullmatch(line.strip()):
+            counted.append(Counter())
+        elif line[:1] != "#" and "(" in line:
+            counted[-1].update(opening for opening, *_ in _BRACKET.findall(_split(line)[-1]) if opening)
+    return counted
+
+
 def _texts(source: Source) -> Iterator[Marked]:
-    last_cells = (_split(line)[-1] for _, line in source.lines() if line[:1] != "#")
-    is_marked = bool(source.level) or any("(" in cell for cell in last_cells)
+    counted = [Counter[str]()] if source.level == "names" else _mentions_of_each_entity(source)
+    is_marked = bool(source.level) or any(counted)
+    later_counts, counts = iter(counted[1:]), counted[0]
     passage, declared, header, after_gap, width = None, "", "", False, 0
     for number, line in chain(source.lines(), [(0, "#end document")]):
         begin = _BEGIN.fullmatch(line.strip())
@@ -136,7 +153,7 @@ def _texts(source: Source) -> Iterator[Marked]:
             if passage:
                 yield passage.finish(is_marked, "")
             passage, declared = None, _name(begin[1] or source.stem, begin[2]) if begin else ""
-            header = begin[0] if begin else ""
+            header, counts = (begin[0], next(later_counts, counts)) if begin else ("", counts)
         elif not line.strip():
             after_gap = True
         elif not line.startswith("#"):
@@ -149,7 +166,7 @@ def _texts(source: Source) -> Iterator[Marked]:
                 if passage.is_closed or doc != passage.doc:
                     yield passage.finish(is_marked, " " if doc == passage.doc else "")
                     passage = None
-            passage = passage or _Passage(source, doc, number, header)
+            passage = passage or _Passage(source, doc, number, header, counts)
             header, after_gap, width = "", False, len(row)
             passage.add(row, number)
 

@@ -23,6 +23,7 @@ _FIELDS = frozenset(
 _OUR_EXTRAS = (
     "anaphors",
     "earlier_gold",
+    "entity_ids",
     "excluded_annotations",
     "superseded_annotations",
     "chains",

@@ -68,6 +68,8 @@ def _to_record(sentences: Sequence[Sentence], request: Request, labels: set[str]
         labels.update(mark.label for mark in marks)
         return [_region(mark) | more | ({"score": mark.score} if scored else {}) for mark in marks]
 
+    for sentence in sentences:
+        request.warn_of_chains(sentence)
     first, annotations, predictions = sentences[0], list[Record](), list[Record]()
     data: Record = {"text": "".join(sentence.text for sentence in sentences), _DOC: first.doc}
     if first.gold is not None:

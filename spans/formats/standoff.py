@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
+from spans import entity_ids
 from spans.formats.source import Source
 from spans.sentence import Offsets, Sentence
 from spans.span import ScoredSpans, Span, in_order
@@ -26,6 +27,7 @@ class Mark(NamedTuple):
     line: int = 0
     quote: str | None = None
     score: float = 1.0
+    entity: str = ""  # The id of its coreference chain, if it is in one.
 
 
 @dataclass
@@ -129,6 +131,8 @@ def _sentences(source: Source, marked: Marked) -> Iterator[Sentence]:
     starts, ends = [start for start, _ in tokens], [end for _, end in tokens]
     cuts = _sentence_cuts(source, [sentence[0][0] for sentence in guessed[1:]], marks, len(text))
 
+    entities: dict[int, dict[Span, str]] = defaultdict(dict)
+
     def by_sentence(layer: list[Mark]) -> dict[int, ScoredSpans]:
         spans: dict[int, ScoredSpans] = defaultdict(dict)
         for mark in layer:
@@ -139,6 +143,8 @@ def _sentences(source: Source, marked: Marked) -> Iterator[Sentence]:
             if span in spans[index]:
                 source.notice("a span that was given twice is kept once", mark.line)
             spans[index][span] = mark.score
+            if mark.entity:
+                entities[index][span] = mark.entity
         return spans
 
     gold, silver = (None if layer is None else by_sentence(layer) for layer in (marked.gold, marked.silver))
@@ -155,7 +161,7 @@ def _sentences(source: Source, marked: Marked) -> Iterator[Sentence]:
             spans=None if silver is None else silver[index],
             annotations={name: in_order(spans[index]) for name, spans in annotations.items()},
             detectors={name: spans[index] for name, spans in detectors.items()},
-            extra={} if index else marked.extra,
+            extra=({} if index else marked.extra) | entity_ids.as_field(entities.pop(index, {})),
             line=marked.line,
         )
 

@@ -1,9 +1,10 @@
 """WebAnno TSV 3, which INCEpTION also writes: one token per line, with columns for each layer."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from spans.chains import joined
 from spans.formats import names
 from spans.formats.offsets import utf16_positions
 from spans.formats.source import Source
@@ -15,6 +16,8 @@ _BAR_SEPARATED = re.compile(r"(?:\\.|[^|\\])+")
 _VALUE = re.compile(r"((?:\\.|[^\\])*?)(?:\[(\d+)\])?")
 _NO_VALUES = re.compile(r"(\*(\[\d+\])?\|?)+")
 _TOKEN_LAYERS = frozenset({"Lemma", "MorphologicalFeatures", "POS", "Stem", "SurfaceForm"})
+# The other end's token and, where tokens have several spans, the numbers of the spans at both ends.
+_RELATION = re.compile(r"([\d.-]+)(?:\[(\d+)_(\d+)\])?")
 _FIRST_LAYER_COLUMN = 3
 _MAX_GAP = 10_000
 
@@ -24,6 +27,9 @@ class Layer(NamedTuple):
     features: dict[str, int]  # The column of each feature that could be the label.
     column: int  # The label's.
     links: int | None = None  # In a chain, the column that says which mention a token is part of.
+    coreference: int | None = (
+        None  # The column of the relations that link its spans, after that of their types.
+    )
 
 
 class Token(NamedTuple):
@@ -49,7 +55,35 @@ def read(source: Source) -> Iterator[Sentence]:
                 marks[key] = first._replace(start=min(first.start, mark.start), end=max(first.end, mark.end))
             before = token
         words.end_sentence()
+    for number, chain in enumerate(_chains(source, layer, marks) if layer else (), start=1):
+        marks |= {key: marks[key]._replace(entity=str(number)) for key in chain}
     return to_sentences(source, [words.marked(source.stem, list(marks.values()) or None, 1)])
+
+
+def _chains(source: Source, layer: Layer, marks: dict[object, Mark]) -> list[list[object]]:
+    """The keys of each chain's marks. In a chain layer, a key such as "3-2" is the third chain's second."""
+    if layer.links:
+        links: Iterable[tuple[object, object]] = (
+            (key, ("chain", str(key).partition("-")[0])) for key in marks
+        )
+    else:
+        links = _coreferent(source, layer.coreference) if layer.coreference else ()
+    chains = ([key for key in chain if key in marks] for chain in joined(links))
+    return [chain for chain in chains if len(chain) > 1]
+
+
+def _coreferent(source: Source, column: int) -> Iterator[tuple[object, object]]:
+    rows = [(number, line.rstrip("\r\n").split("\t")) for number, line in source.lines() if _ROW.match(line)]
+    line_of = {cells[0]: number for number, cells in rows}
+    for line, cells in (row for row in rows if len(row[1]) > column):
+        for kind, end in zip(
+            _BAR_SEPARATED.findall(cells[column - 1]), cells[column].split("|"), strict=False
+        ):
+            if (found := _RELATION.fullmatch(end)) and kind.casefold().startswith(("bridg", "split")):
+                source.notice("a relation of bridging or to a split antecedent is not read", line)
+            elif found:
+                token, there, here = found.groups("0")
+                yield (line_of.get(token), 0) if there == "0" else there, (line, 0) if here == "0" else here
 
 
 def _chosen_layer(source: Source) -> Layer | None:
@@ -94,7 +128,10 @@ def _declared_layers(source: Source) -> dict[str, Layer]:
             links = columns.pop("referenceRelation", None)
             # A slot takes two columns, "ROLE_..." and its target's type, and links spans to each other.
             labels = {f: at for f, at in columns.items() if not f.startswith("ROLE_") and "." not in f}
-            if declared[1] == "RL" or len(labels) < len(columns):
+            target = layers.get(features[-1].rpartition(".")[2]) if declared[1] == "RL" and features else None
+            if target and re.search("coref|anaph", name, re.IGNORECASE) and len(features) > 1:
+                layers[target.name] = target._replace(coreference=column + len(features) - 1)
+            elif declared[1] == "RL" or len(labels) < len(columns):
                 source.notice("relations between spans are not read")
             if declared[1] != "RL":
                 layers[name] = Layer(name, labels, next(iter(labels.values()), column), links)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from urllib.parse import unquote
 
+from spans import entity_ids
 from spans.errors import InputError, Notices
 from spans.formats.splitting import Split
 from spans.formats.standoff import Mark
@@ -64,11 +65,16 @@ class Request:
             )
         if others:
             self.note_loss(f'holds one layer, so a sentence\'s "{other}" is left out; see --layer', sentence)
+        self.warn_of_chains(sentence)
         if chosen is None and self.format != "conllu":
             missing = "no silver yet" if self.layer == "spans" else "no gold"
             what = f"cannot tell a sentence with {missing} from one with nothing in it; see --only-judged"
             self.note_loss(what, sentence)
         return self.labelled(chosen or ())
+
+    def warn_of_chains(self, sentence: Sentence) -> None:
+        if self.format not in ("conllu", "conll2012") and entity_ids.rows_of(sentence):
+            self.note_loss("cannot hold coreference chains, so a sentence's links are left out", sentence)
 
     def outermost(self, spans: ScoredSpans, sentence: Sentence, flat: str, nested: str) -> list[Span]:
         """The spans for the field `flat`, in which none may overlap. The field `nested` holds them all."""

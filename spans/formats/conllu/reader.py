@@ -1,12 +1,13 @@
 """Read CoNLL-U. Tokens are the words; empty nodes are skipped; mentions become gold."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+from spans import entity_ids
 from spans.errors import InputError
 from spans.formats import tags
 from spans.formats.conllu import misc, tagged
@@ -16,6 +17,8 @@ from spans.sentence import Offsets, Sentence, join_tokens, locate
 from spans.span import Span, in_order
 
 _BRACKETS = re.compile(r"global\.Entity|Entity=[^|\s]*[()]|Entity=(?![BIELMSUO]\b)")
+_NEW_DOCUMENT = re.compile(r"\s*#\s*newdoc( id)?\s*(=|$)")
+_OPENED = re.compile(r"\(([^-()[\s]+)")
 _ID = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9})|(\.[0-9]+))?")
 
 
@@ -53,6 +56,7 @@ def read(source: Source) -> Iterator[Sentence]:
     has_brackets = any(_BRACKETS.search(line) for _, line in source.lines() if "Entity" in line)
     tagging = tagged.choose(source, has_brackets)
     annotated = has_brackets or tagging is not None
+    counts = _mentions_of_each_entity(source) if has_brackets else Counter()
     doc, number, documents = source.stem, 0, 0
     for block, following in pairwise(chain(_blocks(source), [None])):
         assert block is not None
@@ -63,10 +67,13 @@ def read(source: Source) -> Iterator[Sentence]:
         ends_paragraph = following is not None and following.opens("newpar")
         final_gap = "" if ends_document else misc.PARAGRAPH_GAP if ends_paragraph else " "
         text, offsets = _layout(block, final_gap)
-        gold = mentions.spans_in(block) if tagging is None else _tagged_spans(block, tagging, source)
+        entities = mentions.entities_in(block) if tagging is None else {}
+        gold = in_order(entities) if tagging is None else _tagged_spans(block, tagging, source)
+        ids = {span: entity for span, entity in entities.items() if counts[documents, entity] > 1}
         if ends_document:
             mentions.end_document()
         own_id = block.comments.get("sent_id")
+        extra = {"sent_id": own_id} if own_id and own_id != misc.usual_id(doc, number) else {}
         yield Sentence(
             tokens=[row.form for row in block.words],
             text=text,
@@ -75,10 +82,20 @@ def read(source: Source) -> Iterator[Sentence]:
             number=number,
             parse=_parse(block, source),
             gold=gold if annotated and block.comments.get("annotated") != "no" else None,
-            extra={"sent_id": own_id} if own_id and own_id != misc.usual_id(doc, number) else {},
+            extra=extra | entity_ids.as_field(ids),
             line=block.line,
         )
         number += 1
+
+
+def _mentions_of_each_entity(source: Source) -> Counter[tuple[int, str]]:
+    """By the document's number and the entity's id."""
+    counts, documents = Counter[tuple[int, str]](), 0
+    for _, line in source.lines():
+        documents += bool(_NEW_DOCUMENT.match(line))
+        if not line.startswith("#") and (value := line.partition("Entity=")[2]):
+            counts.update((documents, entity) for entity in _OPENED.findall(value.partition("|")[0]))
+    return counts
 
 
 class Mentions:
@@ -89,10 +106,11 @@ class Mentions:
         self._fields: Sequence[str] = misc.ENTITY_FIELDS
         self._open: dict[str, list[tuple[Block, int, str, int]]] = defaultdict(list)
 
-    def spans_in(self, block: Block) -> list[Span]:
+    def entities_in(self, block: Block) -> dict[Span, str]:
+        """Each mention with its entity. Of a discontinuous mention, only the first part has one."""
         if declared := block.comments.get("global.Entity"):
             self._fields = declared.split("-")
-        spans: list[Span] = []
+        spans: list[tuple[Span, str]] = []
         for row, start, end in block.nodes:
             if "Entity" not in row.misc:
                 continue
@@ -101,10 +119,11 @@ class Mentions:
                     if bracket.opens:
                         self._open[bracket.entity].append((block, start, bracket.label, row.line))
                     if bracket.closes:
-                        spans += self._close(bracket.entity, block, end)
+                        entity = bracket.entity.partition("[1/")[0]
+                        spans += ((span, entity) for span in self._close(bracket.entity, block, end))
             except InputError as error:
                 raise self._source.error(error, row.line) from None
-        distinct = in_order(spans)
+        distinct = dict(spans)
         for _ in range(len(spans) - len(distinct)):
             self._source.notice("a mention that was given twice is kept once", block.line)
         return distinct

@@ -1,9 +1,10 @@
-"""Write CoNLL-U. There is no coreference, so each span is the only mention of a new entity."""
+"""Write CoNLL-U, with each span as a mention in CorefUD's `Entity=`."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, count, groupby, pairwise
+from itertools import chain, groupby, pairwise
 
+from spans.entity_ids import EntityNumbers
 from spans.formats.conllu import misc
 from spans.formats.writing import Request, quote_label
 from spans.parse import ROOT
@@ -11,7 +12,7 @@ from spans.sentence import Sentence
 
 
 def write(sentences: Iterable[Sentence], request: Request) -> Iterator[str]:
-    entity_numbers = count(1)
+    entity_numbers = EntityNumbers(1)
     doc, new_paragraph, id_before = None, False, None
     for sentence, following in pairwise(chain(sentences, [None])):
         assert sentence is not None
@@ -78,13 +79,14 @@ def _syntax(sentence: Sentence, word: int) -> list[str]:
     return [_one_line(column) or "_" for column in columns]
 
 
-def _entities(sentence: Sentence, request: Request, numbers: Iterator[int]) -> dict[int, str]:
+def _entities(sentence: Sentence, request: Request, numbers: EntityNumbers) -> dict[int, str]:
     """The `Entity=` value of each token that has one."""
     opening: dict[int, str] = defaultdict(str)
     closing: dict[int, str] = defaultdict(str)
     single: dict[int, str] = defaultdict(str)
-    for span, score in request.spans_of(sentence).items():
-        entity = f"e{next(numbers)}"
+    scores = request.spans_of(sentence)
+    for span, number in numbers.of(sentence, scores).items():
+        entity, score = f"e{number}", scores[span]
         tokens = range(span.start, span.end)
         head = min(tokens, key=sentence.parse.depths.__getitem__) if sentence.parse else span.start
         bracket = f"({entity}-{quote_label(span.label, '-()[]|=')}-{head - span.start + 1}"
