@@ -61,6 +61,9 @@ _FLAG = re.compile(rf"(?<=[ (])({'|'.join(FIELDS)})(?![\w-])")
 
 @register.filter
 def without_flags(message: str) -> str:
+    message = re.sub(
+        r"(?<= --field) \w+=[^\s(]*( and so on)?", "", message
+    )  # The console has a list for each field's role.
     return _FLAG.sub(lambda flag: f"the field “{FIELDS[flag[1]]}”", message)
 
 

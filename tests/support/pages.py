@@ -89,4 +89,5 @@ def upload_page(site, visitor):
         page.get_by_label(label, exact=True).fill("tiles-all-day")
     button(page, "Create admin").click()
     page.get_by_role("link", name="Upload a corpus").click()
+    page.wait_for_url("**/upload/")  # And for its scripts.
     return page
