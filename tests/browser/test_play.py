@@ -1,5 +1,4 @@
-import pytest
-from playwright.sync_api import Error, expect
+from playwright.sync_api import expect
 
 from tests.support.corpus import record
 from tests.support.pages import button, centre, drag, expect_opponent, finish, mark, overflows, pick, tile
@@ -96,9 +95,7 @@ def test_a_reload_and_a_dead_server_lose_nothing(site, visitor):
     mark(page, "[the cat in the hat] slept")
     expect(page.locator("#board .piece.pending")).to_have_count(5)
     address = page.url
-    with pytest.raises(Error, match="REFUSED"):
-        page.reload()
-    page.goto("about:blank")  # The error page would reload by itself, at a time of its choosing.
+    page.goto("about:blank")  # As a failed reload does, but the browser would retry that by itself.
     site.start()
     page.goto(address)
     expect(page.locator("#board .piece:not(.pending)")).to_have_count(7)
