@@ -14,6 +14,7 @@ from aggregation.frames import aggregate_table
 from aggregation.inputs import SentenceLike, as_sentences
 from aggregation.result import AnnotatorRates, Silver
 from aggregation.span_model import SpanModel
+from aggregation.span_model import sampling as sampling
 from aggregation.with_learner import Stage, aggregate_with_learner
 from spans import InputError, Sentence
 from spans.overlap import Overlap

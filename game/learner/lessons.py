@@ -41,13 +41,13 @@ def _teach_in_job(job: Job, progress: jobs.Progress) -> None:
 def _teach(
     task: Task, name: str, taught: material.Material, encoder_name: str, progress: jobs.Progress
 ) -> None:
-    from aggregation.learning import teach
+    from aggregation import learning
 
     def part(start: int, end: int) -> jobs.Progress:
         return lambda done, total: progress(start + (end - start) * done // max(total, 1), 100)
 
     item_ids, expert_names = list(taught.sentences), experts.names(task)
-    lesson = teach(
+    lesson = learning.teach(
         list(taught.sentences.values()),
         overlap=task.overlap,
         experts=expert_names,

@@ -16,13 +16,13 @@ if TYPE_CHECKING:
 
 
 def sample_size() -> int:
-    from aggregation.span_model import sampling
+    from aggregation import sampling
 
     return sampling.SAMPLE_SIZE
 
 
 def sample(outlines: Iterable[Outline]) -> list[Outline]:
-    from aggregation.span_model import sampling
+    from aggregation import sampling
 
     return sampling.sample(outlines)
 

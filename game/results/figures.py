@@ -125,9 +125,9 @@ class _AnnotatorTable:
     """Each annotator's accuracy against silver. Excluded ones are measured too, so owners can reconsider."""
 
     def __init__(self, task: Task) -> None:
-        from aggregation.result import RateCounter
+        from aggregation import result
 
-        self._task, self._rates = task, RateCounter()
+        self._task, self._rates = task, result.RateCounter()
         self._mistakes: dict[str, Counter[str]] = defaultdict(Counter)
         self._judged, self._unrated = Counter[str](), Counter[str]()
 

@@ -1,6 +1,8 @@
 """The rules of `docs/architecture.md` that import-linter cannot check."""
 
 import re
+import subprocess
+import sys
 
 import pytest
 from django.apps import apps
@@ -56,3 +58,20 @@ def test_the_migrations_match_the_models():
 def test_every_package_ships_its_types():
     packages = {path.parent for path in ROOT.glob("*/__init__.py")} - {ROOT / "tests", ROOT / "benchmarks"}
     assert [package.name for package in packages if not (package / "py.typed").exists()] == []
+
+
+def test_a_late_import_of_aggregation_cannot_deadlock_with_another_threads(pytestconfig):
+    """Python locks a submodule before its package, whose own import then wants that lock."""
+    code = "import sys, aggregation; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    files = [
+        file
+        for top in ("corpora", "game", "research", "shellnouns")
+        for file in (pytestconfig.rootpath / top).rglob("*.py")
+    ]
+    late = {
+        name
+        for file in files
+        for name in re.findall(r"^ +from (aggregation\.[\w.]+)", file.read_text(), re.MULTILINE)
+    }
+    assert ("aggregation.adaptive" in late, late & loaded) == (True, set())
