@@ -33,7 +33,7 @@ def catch_up() -> None:
 def _create(migrations: list[Migration]) -> None:
     """Make an empty database's tables from the models. Replaying their history takes several seconds."""
     with connection.schema_editor() as editor:
-        editor.create_model(MigrationRecorder.Migration)  # type: ignore[arg-type]
+        editor.create_model(MigrationRecorder.Migration)
         for model in apps.get_models():
             editor.create_model(model)
         for migration in migrations:

@@ -113,7 +113,7 @@ def _reliabilities(passages: Sequence[Passage]) -> dict[str, Reliability]:
                 truth = expit(yes @ pairs.votes - no @ ~pairs.votes + logit(base_rate))
             for name, votes in zip(pairs.passage.annotations, pairs.votes, strict=True):
                 counts[name] += [votes @ truth, truth.sum(), votes @ (1 - truth), (1 - truth).sum()]
-        crowd = np.sum([*counts.values(), (0.8, 1, 0.01, 1)], axis=0)  # So that no rate is 0 or 1.
+        crowd = sum(counts.values(), np.array([0.8, 1, 0.01, 1]))  # So that no rate is 0 or 1.
         base_rate = crowd[1] / (crowd[1] + crowd[3])
         annotators = {
             name: Reliability(

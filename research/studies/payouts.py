@@ -53,8 +53,8 @@ def approvals(study: Study, number: int) -> str:
     if study.platform == Study.Platform.MTURK:
         rows = ([each.platform_id, each.hit_id, each.worker.platform_id, "x"] for each in listed)
         return _csv([["AssignmentId", "HITId", "WorkerId", "Approve"], *rows])
-    rows = ([each.worker.platform_id, each.pay, each.session] for each in listed)
-    return _csv([["id", "amount", "session"], *rows])
+    amounts = ([each.worker.platform_id, each.pay, each.session] for each in listed)
+    return _csv([["id", "amount", "session"], *amounts])
 
 
 def bonuses(study: Study, number: int) -> str:

@@ -117,7 +117,8 @@ def _chosen_layer(source: Source) -> Layer | None:
 
 
 def _declared_layers(source: Source) -> dict[str, Layer]:
-    layers, column = {}, _FIRST_LAYER_COLUMN
+    layers: dict[str, Layer] = {}
+    column = _FIRST_LAYER_COLUMN
     for number, line in source.lines():
         if line.startswith("#FORMAT=") and "TSV 3" not in line:
             raise source.error("only version 3 of WebAnno TSV is read", number)
