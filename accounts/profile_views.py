@@ -31,6 +31,7 @@ def profile(request: HttpRequest) -> HttpResponse:
     context["appeals"] = appeals.cases_of(player)[:_APPEALS_SHOWN] if player else []
     for kind in kinds.registered.values():
         context |= kind.profile_context(player, timezone.now().date()) if player else {}
+    context["cards"] = [kind.profile_card for kind in kinds.registered.values() if kind.profile_card]
     return render(request, "accounts/profile.html", context)
 
 

@@ -13,9 +13,12 @@ from typing import Annotated
 
 import typer
 
-from aggregation.chains import Passage, aggregate_chains
+from aggregation.chains import Linker, Passage, aggregate_chains
 from benchmarks import reporting
-from spans import chains
+from linking import answers, merging
+from linking.linker import pair_probabilities
+from linking.text import Text
+from spans import Sentence, chains
 from tileattack.cli.terminal import AsJson
 
 Found = list[list[list[int]]]  # Each passage's chains.
@@ -35,13 +38,21 @@ def main(
     results = {}
     for workers in range(1, max(len(each.annotations) for each in passages) + 1):
         by_votes = [mean_score(partial(_voted, least), workers) for least in range(1, workers + 1)]
-        ours = mean_score(lambda some: [each.chains for each in aggregate_chains(some).passages], workers)
         results[workers] = {
             "majority": by_votes[workers // 2],
             "best_threshold": max(by_votes),
-            "model": ours,
+            "as_replies": mean_score(_as_replies, workers),
+            "without_linker": mean_score(partial(_merged, None), workers),
+            "model": mean_score(partial(_merged, pair_probabilities), workers),
         }
-    header = ["Workers", "Majority links", "The best threshold", "TileAttack"]
+    header = [
+        "Workers",
+        "Majority links",
+        "The best threshold",
+        "As replies in a site",
+        "Without the linker",
+        "TileAttack",
+    ]
     reporting.show(header, ([workers, *row.values()] for workers, row in results.items()))
     reporting.finish({"conll": results}, as_json)
 
@@ -52,6 +63,34 @@ def _thinned(passages: list[Passage], workers: int, seed: int) -> list[Passage]:
     orders = (rng.sample(sorted(each.annotations.items()), len(each.annotations)) for each in passages)
     return [
         replace(each, annotations=dict(order[:workers])) for each, order in zip(passages, orders, strict=True)
+    ]
+
+
+def _merged(linker: Linker | None, passages: list[Passage]) -> Found:
+    return [each.chains for each in aggregate_chains(passages, linker=linker).passages]
+
+
+def _as_replies(passages: list[Passage]) -> Found:
+    """What a linking task would make of them, had each worker linked every mention to the one before."""
+    texts = (Text(list(map(Sentence, each.sentences))) for each in passages)
+    places = [
+        [text.mention(at, span) for at, *span in each.mentions]
+        for text, each in zip(texts, passages, strict=True)
+    ]
+    documents = []
+    for each, mentions in zip(passages, places, strict=True):
+        replies = {
+            name: dict.fromkeys(mentions, answers.NEW)
+            | answers.from_chains([mentions[i] for i in chain] for chain in own)
+            for name, own in each.annotations.items()
+        }
+        documents.append([merging.Votes(replies)])
+    merged = (
+        {m: reply for m, (reply, _) in scored.items()} for (scored,) in merging.merge(documents).documents
+    )
+    return [
+        [list(map(mentions.index, chain)) for chain in answers.chains_of(answer, set(mentions))]
+        for answer, mentions in zip(merged, places, strict=True)
     ]
 
 

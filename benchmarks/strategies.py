@@ -5,6 +5,8 @@ file's first detector, as the Pipeline AI. Without one it is a simulated careful
 second thoughts plausible. The spraying strategies are told what the opponent finds plausible.
 
 Each round is then settled against a consensus of three other simulated players, who never see the gold.
+
+If the file has coreference chains, the linking game's strategies are played too.
 """
 
 import random
@@ -13,15 +15,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from benchmarks import reporting
+from benchmarks.harness import linkers
 from game import rules
 from game.rules import Action, Board, Hand, Move, Refusal
 from game.scores.consensus import Voter, consensus
-from spans import InputError, Sentence, Span, formats
+from linking import gold as linking_gold
+from spans import InputError, Sentence, Span, entity_ids, formats
 from spans.span import in_order
 from tileattack.cli.terminal import AsJson
 
@@ -126,7 +130,14 @@ def main(
         ["Simulated strategy", "Settled points", "Settled on gold", "Round points", "Wins, %"],
         [[name, *(f"{column[name]:.2f}" for column in results.values())] for name in results["points"]],
     )
-    reporting.finish(results | {"rounds": len(sentences)}, as_json)
+    record: dict[str, Any] = results | {"rounds": len(sentences)}
+    if any(map(entity_ids.rows_of, sentences)):
+        record["linking"] = points = linkers.strategies(list(linking_gold.read(file)), random.Random(seed))
+        reporting.show(
+            ["Simulated linking strategy", *points["careful"]],
+            [[name, *(f"{each:.2f}" for each in row.values())] for name, row in points.items()],
+        )
+    reporting.finish(record, as_json)
 
 
 def simulate(sentences: Iterable[Sentence], chance: random.Random) -> dict[str, dict[str, float]]:

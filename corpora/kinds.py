@@ -14,7 +14,7 @@ from django.http import HttpRequest, HttpResponse
 
 from corpora import events, jobs
 from corpora.items.loading import LoadedItem, stored_sentences, texts_of
-from corpora.models import Import, Player, Run, Task
+from corpora.models import Document, Import, Item, Player, Run, Task
 from corpora.models.items import Items
 from spans import InputError, Sentence, Span
 from spans.formats import Format, Source
@@ -186,6 +186,16 @@ class TaskKind(ABC):
     def score_checks(self, task: Task, answered: Sequence[AnsweredCheck]) -> CheckScore:
         """Score one player's answers to the checks."""
 
+    has_workbench: ClassVar[bool] = False  # If so, it needs a `document_page` and an `adjudication_page`.
+
+    def workbench_page(self, request: HttpRequest, task: Task, user: Any, document: Document) -> HttpResponse:
+        """A document that is this user's to annotate. `crowd.annotating` stores the answers."""
+        raise NotImplementedError
+
+    def check_answer(self, task: Task, item: Item, answer: Sequence[Span]) -> None:
+        """Raise `InputError` unless an expert may save this answer."""
+        raise InputError(f"a {self.name} task takes no decisions")
+
     # Aggregating and reporting.
 
     has_experts: ClassVar[bool] = False  # Whether `run_parameters` reads `crowd.experts.names`.
@@ -240,9 +250,15 @@ class TaskKind(ABC):
     templates: ClassVar[str]
     urls: ClassVar[str]  # A module with `urlpatterns`, and optionally `websocket_patterns`.
     tabs: ClassVar[Sequence[Tab]] = ()  # Besides the shared ones.
+    # The names of URLs in the console. The first takes a document's id.
+    document_page: ClassVar[str] = ""
+    adjudication_page: ClassVar[str] = ""
+    # Templates to include: on a player's profile, and on the Publish page of any task of sentences.
+    profile_card: ClassVar[str] = ""
+    next_step_card: ClassVar[str] = ""
 
     def adapt_form(self, name: str, form: Any) -> None:
-        """Change the console's form "settings" or "publish", such as to remove the span game's fields."""
+        """Change the console's form "settings", "publish" or "workbench", such as to remove a field."""
 
     def console_context(
         self, request: HttpRequest, task: Task, page: str, context: dict[str, Any]

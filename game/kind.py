@@ -22,9 +22,9 @@ from corpora.kinds import (
     Tab,
     TaskKind,
 )
-from corpora.models import Appeal, Item, Player, Report, Task
+from corpora.models import Appeal, Document, Item, Player, Report, Task
 from corpora.models.items import Items
-from corpora.results import freshness, reports
+from corpora.results import adjudication, freshness, reports
 from corpora.voters import asking, detection, gazetteers, sharing, training
 from game import KIND, demo, personal_data, tutorial, views
 from game.console import evaluation_page
@@ -37,7 +37,8 @@ from game.models import Seat
 from game.results import aggregating, engagement, exporting, figures, importing
 from game.rounds import sets
 from game.scores import history, leaderboard, progress, settling
-from spans import Sentence, formats
+from game.workbench import views as workbench_views
+from spans import Sentence, Span, formats
 
 _NAME_LABELS = ("PER", "LOC", "ORG", "MISC")
 
@@ -59,12 +60,14 @@ class SpanKind(TaskKind):
         "names": Preset(f"Named entities, flat: {', '.join(_NAME_LABELS)}", _NAME_LABELS, Task.Overlap.FLAT),
         "own": Preset("Spans with my own labels", labels=None),
     }
-    has_labels = has_experts = can_learn = items_are_sentences = True
+    has_labels = has_experts = has_workbench = can_learn = items_are_sentences = True
     item_writer = importing.SentenceItems
     seen_in = (Seat,)  # A skipped round leaves a seat, but no judgement.
     retraining_page = "tutorial"
     formats = formats.WRITABLE
     census = exporting.SpanCensus
+    document_page, adjudication_page = "document", "adjudicate"
+    profile_card = "game/_history.html"
     tabs = (
         Tab("Evaluation", ["evaluation"]),
         Tab("Sentences", ["sentences", "sentence", "correct", "replay", "documents", "document"]),
@@ -103,6 +106,12 @@ class SpanKind(TaskKind):
             right += 2 * sum(span in known for span in check.answer)
             possible += len(check.answer) + check.withdrawn + len(known)
         return CheckScore(right, possible)
+
+    def workbench_page(self, request: HttpRequest, task: Task, user: Any, document: Document) -> HttpResponse:
+        return workbench_views.document(request, task, user, document)
+
+    def check_answer(self, task: Task, item: Item, answer: Sequence[Span]) -> None:
+        adjudication.check_spans(task, item, answer)
 
     def run_parameters(self, task: Task) -> dict[str, Any]:
         names = experts.names(task)

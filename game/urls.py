@@ -11,7 +11,6 @@ from game.console import (
     learner_views,
     sentence_views,
     voter_views,
-    workbench_views,
 )
 from game.sockets.consumer import PlayConsumer
 from game.workbench import views as annotating_views
@@ -42,7 +41,6 @@ urlpatterns = [
     *label_views.urlpatterns,
     *learner_views.urlpatterns,
     *voter_views.urlpatterns,
-    *workbench_views.urlpatterns,
     *annotating_views.urlpatterns,
 ]
 websocket_patterns = [path("ws/play/<slug:slug>/", PlayConsumer.as_asgi())]

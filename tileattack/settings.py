@@ -57,6 +57,7 @@ INSTALLED_APPS = [
     # The kinds of task. The first is the default.
     "game",
     "shellnouns",
+    "linking",
     "frontend",
 ]
 MIDDLEWARE = [

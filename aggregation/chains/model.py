@@ -1,9 +1,9 @@
 """Weigh each pair of mentions by who linked it and by its words, and then cluster the mentions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import expit, logit
@@ -17,7 +17,12 @@ _TRUE_PAIRS, _FALSE_PAIRS = 20, 500
 # The rate at which two words are linked is shrunk toward that of their kind of pair by this many passages.
 _PASSAGES = 1
 # People miss far more links than they invent, so two chains are joined well below a score of one half.
-_LEAST_SCORE = 0.25
+_LEAST_SCORE = 0.3
+# A pair's words, and a linker, count as so many annotators. They count less in a crowd that misses less.
+_WORD_VOTES, _LINKER_VOTES, _USUALLY_MISSED = 1, 2, 0.15
+
+# (mentions, mentions): for each pair of a passage's mentions, the probability that they are one entity.
+Linker: TypeAlias = Callable[[Passage], Floats]
 
 
 class Reliability(NamedTuple):
@@ -83,16 +88,31 @@ class _Pairs:
         return np.log(found / invented), np.log((1 - invented) / (1 - found))
 
 
-def aggregate_chains(passages: Iterable[Passage | Mapping[str, Any]]) -> SilverChains:
+def aggregate_chains(
+    passages: Iterable[Passage | Mapping[str, Any]], *, linker: Linker | None = None
+) -> SilverChains:
     """A passage may be a dict with "sentences", "mentions" and "annotations". No gold is read."""
     given = as_passages(passages)
     judged = [each for each in given if _has_votes(each)]
     annotators, words = _reliabilities(judged), _WordRates(judged)
-    found = [
-        _cluster(each, _scores(_Pairs(each), annotators, words)) if _has_votes(each) else Chains([], [])
-        for each in given
-    ]
-    return SilverChains(found, annotators)
+    need = _need_for_help(judged, annotators)
+
+    def merged(pairs: _Pairs) -> Chains:
+        # Together the helpers never outvote a link that everyone has made.
+        say = min(need, 2 * len(pairs.votes) / (_WORD_VOTES + _LINKER_VOTES * bool(linker)))
+        helpers = [(say * _WORD_VOTES, words.expected(pairs))]
+        if linker:
+            helpers.append((say * _LINKER_VOTES, linker(pairs.passage)[pairs.first, pairs.second]))
+        return _cluster(pairs.passage, _scores(pairs, annotators, helpers))
+
+    return SilverChains([merged(_Pairs(p)) if _has_votes(p) else Chains([], []) for p in given], annotators)
+
+
+def _need_for_help(passages: Sequence[Passage], annotators: Mapping[str, Reliability]) -> float:
+    """From 0 to 1. Only passages with several annotators show how many links the crowd misses."""
+    shared = (each.annotations for each in passages if len(each.annotations) > 1)
+    found = [annotators[name].found for names in shared for name in names]
+    return min((1 - float(np.mean(found))) / _USUALLY_MISSED, 1) if found else 1
 
 
 def _has_votes(passage: Passage) -> bool:
@@ -157,12 +177,15 @@ class _WordRates:
         return {cue: sum(values) / len(values) for cue, values in shares.items()}
 
 
-def _scores(pairs: _Pairs, annotators: Mapping[str, Reliability], words: _WordRates) -> Floats:
-    """(mentions, mentions): the weighted share of the votes for each pair. Its words are one more voter."""
+def _scores(
+    pairs: _Pairs, annotators: Mapping[str, Reliability], helpers: Sequence[tuple[float, Floats]]
+) -> Floats:
+    """(mentions, mentions): the weighted share of the votes for each pair. Each helper has so many votes."""
     yes, no = (np.maximum(each, 0.01) for each in pairs.weights(annotators))
     support, against = yes @ pairs.votes, (no * yes.mean() / no.mean()) @ ~pairs.votes
     people = len(pairs.votes)
-    score = (people * support / (support + against) + words.expected(pairs)) / (people + 1)
+    score = people * support / (support + against) + sum(votes * each for votes, each in helpers)
+    score /= people + sum(votes for votes, _ in helpers)
     # A phrase seldom means the same as one inside it. People who link them have mostly picked the wrong one.
     score[pairs.overlap() & ~pairs.votes.all(axis=0)] -= 1
     square = np.zeros((len(pairs.passage.mentions),) * 2)

@@ -95,6 +95,17 @@ def flag(item: Item, player_id: int, reason: str, now: datetime) -> None:
     )
 
 
+def flag_phrases(item: Item, player: Player, phrases: list[str], now: datetime) -> None:
+    """Say which spans are no phrases, or with none take that back. Any other complaint of theirs stays."""
+    values = {"phrases": phrases, "created_at": now}
+    if phrases:
+        first = values | {"reason": Flag.Reason.NOT_A_PHRASE}
+        Flag.objects.update_or_create(values, first, item=item, player=player)
+    else:
+        item.flags.filter(player=player, reason=Flag.Reason.NOT_A_PHRASE).delete()
+        item.flags.filter(player=player).update(phrases=[])
+
+
 def _store_check(task: Task, player: Player, judgement: Judgement, withdrawn: int, exam: Batch | None) -> str:
     """Returns the player's state of trust afterwards."""
     record = trust.locked_record(task, player)

@@ -75,6 +75,7 @@ class Flag(models.Model):
         LANGUAGE = "language", _("It is in another language")
         OFFENSIVE = "offensive", _("It is offensive")
         UNSURE = "unsure", _("An annotator is unsure")
+        NOT_A_PHRASE = "not-a-phrase", _("A mention is not a phrase")
 
     COMPLAINTS = (Reason.NOT_A_SENTENCE, Reason.TILES, Reason.LANGUAGE, Reason.OFFENSIVE)
     BROKEN = (Reason.NOT_A_SENTENCE, Reason.TILES)  # The complaints that a correction answers.
@@ -82,6 +83,7 @@ class Flag(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="flags", db_index=False)
     player = models.ForeignKey(Player, models.CASCADE, related_name="flags")
     reason = models.CharField(max_length=16, choices=Reason)
+    phrases = models.JSONField(default=list, help_text="The words of any spans that they found to be wrong.")
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = Flags.as_manager()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from django.db import transaction
 
+from corpora import kinds
 from corpora.items import editing
 from corpora.items.loading import LoadedItem, as_played
 from corpora.models import Decision, Import, Item, Task
@@ -79,7 +80,7 @@ def decide(
     with _locked(task, item, for_gold=bool(role)) as item:
         # The expert's page may have been opened before a label was renamed.
         spans = [span._replace(label=task.present_label(span.label)) for span in spans]
-        check_spans(task, item, spans)
+        kinds.of(task).check_answer(task, item, spans)
         _check_suits(task, item, role, is_sampled=is_sampled)
         values: dict[str, Any] = {}
         if role:

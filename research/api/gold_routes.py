@@ -54,7 +54,9 @@ class DecisionOut(Schema):
 @router.get("/tasks/{slug}/proposals", response=ProposalsOut)
 def list_proposals(request: HttpRequest, slug: str, queue: Query[Queue]) -> dict[str, Any]:
     """The sentences to do next, in order. Saving one takes it off the list."""
-    task = _task_of_sentences(request, slug, to_change=False)
+    task = _task_with_decisions(request, slug, to_change=False)
+    if not kinds.of(task).items_are_sentences:
+        raise InputError(f"a {task.kind} task has no proposals")
     ids = queues.upcoming(task, queue.role, queue.limit)
     chosen = Item.objects.filter(pk__in=ids)
     items, found = chosen.in_bulk(), {}
@@ -91,13 +93,13 @@ def undo_decision(request: HttpRequest, slug: str, item_id: int, id: int | None 
     return Status(204, None)
 
 
-def _task_of_sentences(request: HttpRequest, slug: str, *, to_change: bool) -> Task:
+def _task_with_decisions(request: HttpRequest, slug: str, *, to_change: bool) -> Task:
     task = task_or_404(request, slug, to_change=to_change)
-    if not kinds.of(task).items_are_sentences:
+    if not kinds.of(task).adjudication_page:
         raise InputError(f"the sentences of a {task.kind} task cannot be decided or given gold one by one")
     return task
 
 
 def _sentence_to_change(request: HttpRequest, slug: str, item_id: int) -> tuple[Task, Item]:
-    task = _task_of_sentences(request, slug, to_change=True)
+    task = _task_with_decisions(request, slug, to_change=True)
     return task, get_object_or_404(task.items, pk=item_id, pk__lte=task.last_live_item)

@@ -109,6 +109,8 @@ def publish(request: HttpRequest, task: Task) -> HttpResponse:
             job = exports.queue(task, choices, request.user.pk, refresh=True)
         return redirect("export", task.slug, job.pk)
     context = {"task": task, "form": form, "snapshots": published, "suspect": suspects.of(task).count()}
+    if kinds.of(task).items_are_sentences:
+        context["cards"] = [kind.next_step_card for kind in kinds.registered.values() if kind.next_step_card]
     return render(request, "research/publish.html", context)
 
 

@@ -174,7 +174,7 @@ class UploadForm(forms.Form):
     def options(self) -> TaskOptions:
         given = self.cleaned_data
         options = TaskOptions(
-            self.task.slug if self.task else _free_slug(given["title"]),
+            self.task.slug if self.task else free_slug(given["title"]),
             owner_id=self.user.pk,
             replace=given.get("replace", False),
             as_detector=given.get("as_detector") or None,
@@ -283,7 +283,7 @@ def _presets() -> dict[str, tuple[kinds.TaskKind, kinds.Preset]]:
     }
 
 
-def _free_slug(title: str) -> str:
+def free_slug(title: str) -> str:
     stem = slugify(title)[:44].strip("-") or "task"
     taken = set(Task.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
     return next(

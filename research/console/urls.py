@@ -1,6 +1,7 @@
 from django.urls import path
 
 from research.console import (
+    annotating_views,
     annotator_views,
     corpus_views,
     dashboard_views,
@@ -8,6 +9,7 @@ from research.console import (
     settings_views,
     site_views,
     upload_views,
+    workbench_views,
 )
 from research.console.access import task_path
 
@@ -31,4 +33,6 @@ urlpatterns = [
     task_path("delete/", corpus_views.delete_task, "delete-task"),
     task_path("settings/", settings_views.task_settings, "task-settings"),
     task_path("state/", settings_views.set_state, "set-state"),
+    *workbench_views.urlpatterns,
+    *annotating_views.urlpatterns,
 ]

@@ -28,6 +28,10 @@ _OUR_EXTRAS = (
     "superseded_annotations",
     "chains",
     "mentions",
+    "gold_entity_ids",
+    "links",
+    "link_annotations",
+    "passage",
     "suggested",
     "meta",
 )

@@ -3,6 +3,7 @@
 import json
 import random
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -89,3 +90,16 @@ def test_the_command_adds_chains_to_each_line_and_names_a_bad_one(site, tmp_path
         "chains", write_lines(tmp_path / "b.jsonl", [passage(), passage(a=[[0, 8]])]), status=1
     )
     assert ('line 2: the chains of "a"' in refused.stderr, refused.stdout) == (True, "")
+
+
+def test_a_linker_settles_a_split_vote_but_never_overrules_a_crowd_that_agrees():
+    def chains_with(links, **annotations):
+        guess = np.zeros((8, 8))
+        guess[tuple(zip(*links, strict=True))] = 1
+        return aggregate_chains([passage(**annotations)], linker=lambda _: guess).passages[0].chains
+
+    split = {"a": [[0, 1], [2, 3]], "b": [], "c": []}
+    assert chains_with([(0, 1)], **split) == [[0, 1]]
+    assert [2, 3] in chains_with([(0, 1)], a=[[2, 3]])
+    agreed = [passage(a=[[2, 3, 4]], b=[[2, 3, 4]])] * 20
+    assert aggregate_chains(agreed, linker=lambda _: np.ones((8, 8))).passages[0].chains == [[2, 3, 4]]

@@ -66,7 +66,7 @@ def test_a_late_import_of_aggregation_cannot_deadlock_with_another_threads(pytes
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     files = [
         file
-        for top in ("corpora", "game", "research", "shellnouns")
+        for top in ("corpora", "game", "linking", "research", "shellnouns")
         for file in (pytestconfig.rootpath / top).rglob("*.py")
     ]
     late = {

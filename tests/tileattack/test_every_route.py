@@ -14,8 +14,9 @@ from game.models import Round
 from research.studies import reservations
 from research.studies.platforms import Arrival
 from shellnouns.models import Question, Sampled
-from spans import Notices
+from spans import Notices, Sentence, Span
 from tests.support.corpus import record, store, work
+from tests.support.linking import Linker, linking_task
 from tests.support.shell_nouns import demo_task
 from tests.support.table import Clock, Guest
 from tests.tileattack.surface import routes
@@ -63,6 +64,9 @@ def private(settings, tmp_path):
     sentence.tokens[0] = MARKUP
     sentence.save()
     Sampled.objects.create(anaphor=question.anaphor, antecedent=[0, 0, 1], confidence=1)
+    marked = Sentence([MARKUP, MARKUP], doc=MARKUP, gold=[Span(0, 1), Span(1, 2)])
+    linking_task([marked])
+    Linker().play(lambda played: {"1-2": "0-1"})
     Task.objects.update(title=MARKUP, guidelines=MARKUP, audience="link")
 
     ids = []

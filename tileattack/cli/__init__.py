@@ -39,6 +39,7 @@ SITE_COMMANDS: Commands = {
     **labels.COMMANDS,
     **voters.COMMANDS,
     **learner.COMMANDS,
+    "link": chains.link,
     "correct": correcting.correct,
     "backup": backups.backup,
     "restore": backups.restore,

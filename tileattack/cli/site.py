@@ -89,9 +89,7 @@ def import_(
     files: Files,
     slug: Slug,
     title: Annotated[str | None, typer.Option(help="The name that players see.")] = None,
-    kind: Annotated[
-        str | None, typer.Option(help="The kind of task, such as shell-nouns. Default: spans.")
-    ] = None,
+    kind: Annotated[str | None, typer.Option(help="spans, shell-nouns or linking. Default: spans.")] = None,
     labels: Annotated[str | None, typer.Option(help="Comma-separated labels, such as PER,LOC.")] = None,
     judgements: Annotated[
         int | None, typer.Option(help="Judgements wanted for each sentence. Default: 5.")

@@ -8,16 +8,16 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.db.models import Max
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
 
+from corpora import kinds
 from corpora.crowd import allotting, colleagues
 from corpora.items import documents
 from corpora.models import Flag, Judgement, Player, Task, Trust, Workbench
 from corpora.models.tasks import new_key
-from game import KIND
 from research.console.access import task_page, task_path
 from research.console.paging import number_in, page_of
 from spans import InputError
@@ -42,10 +42,13 @@ class WorkbenchForm(forms.ModelForm):  # type: ignore[type-arg]
         }
 
 
-@task_page(kind=KIND)
+@task_page()
 def workbench(request: HttpRequest, task: Task) -> HttpResponse:
+    if not kinds.of(task).has_workbench:
+        raise Http404
     posted, now, problem = request.POST, timezone.now(), ""
     form = WorkbenchForm(posted if "save" in posted else None, instance=colleagues.settings_of(task))
+    kinds.of(task).adapt_form("workbench", form)
     try:
         if form.is_valid():
             colleagues.change_settings(task, **form.cleaned_data)
@@ -74,7 +77,7 @@ def workbench(request: HttpRequest, task: Task) -> HttpResponse:
     if vars(request)["may_change"]:
         address = reverse("join-workbench", args=[task.slug, colleagues.change_settings(task).key])
         context["link"] = request.build_absolute_uri(address)
-    return render(request, "game/console/workbench.html", context, status=400 if problem else 200)
+    return render(request, "research/workbench.html", context, status=400 if problem else 200)
 
 
 def _carry_out(task: Task, posted: QueryDict, now: datetime) -> str:

@@ -1,0 +1,3 @@
+"""The linking game, which turns mentions into coreference chains. See `docs/linking.md`."""
+
+KIND = "linking"

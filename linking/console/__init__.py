@@ -1,0 +1,1 @@
+"""The pages that a linking task adds to the console."""

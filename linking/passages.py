@@ -1,0 +1,143 @@
+"""Read passages: their texts, the answers on them, and what their documents have met before them."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from django.db.models import QuerySet
+
+from corpora.db.bulk import id_list, pages
+from corpora.items.loading import texts_of
+from corpora.models import Document, Item, Judgement, Player, Sentence, Silver, Task
+from linking import answers
+from linking.answers import NEW, Answer, Mention, from_rows
+from linking.entities import Entities
+from linking.models import Passage
+from linking.text import Text
+
+
+@dataclass
+class Loaded:
+    """A passage with its layers. Evaluation gold is only in `gold`, and never in `known`."""
+
+    passage: Passage
+    item: Item | None = None  # The latest. A passage with nothing to ask has none.
+    gold: Answer | None = None
+    known: Answer | None = None
+    silver: Answer | None = None
+    probabilities: dict[Mention, float] = field(default_factory=dict)
+
+    @property
+    def settled(self) -> Answer:
+        """As in exports: an expert's answer, or else silver."""
+        return (self.silver or {}) | (self.known or {})
+
+    @property
+    def has_nothing_to_ask(self) -> bool:
+        return self.item is None or self.item.retired
+
+
+def of(task: Task) -> QuerySet[Passage]:
+    return task.passages.filter(sentence__state=Sentence.State.CURRENT).order_by("document", "number")
+
+
+def text_of(passage: Passage) -> Text:
+    rows = Sentence.objects.filter(document=passage.document_id, pk__gte=passage.sentence_id).order_by("pk")
+    ids = list(rows.values_list("pk", flat=True)[: passage.size])
+    return Text([sentence for _, sentence in texts_of(Sentence.objects.filter(pk__in=ids))], passage.start)
+
+
+def load(passages: Iterable[Passage], run_id: int | None) -> list[Loaded]:
+    loaded = {each.sentence_id: Loaded(each) for each in passages}
+    items = Item.objects.live().filter(sentence__in=id_list(loaded))
+    for item in items.select_related("decision").order_by("pk"):
+        each, is_known = loaded[item.sentence_id], item.role != "evaluation"
+        each.item, each.gold = item, None if item.gold is None else from_rows(item.gold)
+        each.known = from_rows(item.decision.spans) if item.decision else each.gold if is_known else None
+    silver = Silver.objects.filter(run=run_id or 0, item__in=items).order_by("item")
+    for sentence_id, rows in silver.values_list("item__sentence", "spans"):
+        each = loaded[sentence_id]
+        each.silver, each.probabilities = from_rows(rows), {Mention(a, b): p for a, b, _, p in rows}
+    return list(loaded.values())
+
+
+def documents(
+    task: Task, run_id: int | None, *, judged_only: bool = False
+) -> Iterator[tuple[Document, list[Loaded]]]:
+    found = Document.objects.filter(corpus=task.corpus_id, is_removed=False)
+    if judged_only:
+        found = found.filter(pk__in=task.items.filter(judged__gt=0).values("sentence__document"))
+    for page in pages(found):
+        for document in page:
+            if loaded := load(of(task).filter(document=document).defer("likely"), run_id):
+                yield document, loaded
+
+
+def votes(
+    judgements: QuerySet[Judgement], only: Container[int] | None = None
+) -> dict[int, dict[str, Answer]]:
+    """By the id of a passage's first sentence, each annotator's replies. Their later judgement stands."""
+    found: dict[int, dict[str, Answer]] = defaultdict(dict)
+    columns = ("pk", "item__sentence", "player__pseudonym", "spans")
+    for pk, sentence_id, name, rows in judgements.order_by("item", "pk").values_list(*columns):
+        if only is None or pk in only:
+            found[sentence_id][name] = found[sentence_id].get(name, {}) | from_rows(rows)
+    return found
+
+
+def judgements_on(loaded: Sequence[Loaded]) -> QuerySet[Judgement]:
+    return Judgement.objects.filter(item__sentence__in=id_list(each.passage.sentence_id for each in loaded))
+
+
+class Before:
+    """What precedes a passage in its document. Nothing is read until it is needed."""
+
+    def __init__(self, task: Task, passage: Passage, player: Player | None = None) -> None:
+        """The `player`'s own replies take the place of silver, so that they meet their own chains again."""
+        self._task, self._passage, self._player = task, passage, player
+
+    @cached_property
+    def passages(self) -> list[Loaded]:
+        earlier = of(self._task).filter(document=self._passage.document_id, number__lt=self._passage.number)
+        return load(earlier.defer("likely", "asked"), self._task.published_run_id)
+
+    @cached_property
+    def words(self) -> dict[Mention, str]:
+        return {mention: words for each in self.passages for mention, words in each.passage.words.items()}
+
+    @cached_property
+    def first_mentions(self) -> dict[Mention, Mention]:
+        """By the best chains that there are. No player's own replies count here, as these decide matches."""
+        return answers.first_mentions(self._best({}))
+
+    @cached_property
+    def answer(self) -> Answer:
+        if self._player is None:
+            return self._best({})
+        own = judgements_on(self.passages).filter(player=self._player).order_by("item")
+        return self._best(from_rows(row for rows in own.values_list("spans", flat=True) for row in rows))
+
+    @cached_property
+    def entities(self) -> Entities:
+        return Entities(self.answer, self.words)
+
+    def applying(self, answer: Answer, mentions: Iterable[Mention]) -> Answer:
+        """An answer for these mentions only. A link to a mention that has gone moves up its chain."""
+        own = set(mentions)
+        kept = {mention: reply for mention, reply in answer.items() if mention in own}
+        lost = [
+            m for m, to in kept.items() if isinstance(to, Mention) and to not in own and to not in self.words
+        ]
+        if lost:
+            linked = answers.from_chains(answers.chains_of(self.answer | answer, [*self.words, *own]))
+            kept |= {mention: linked.get(mention, NEW) for mention in lost}
+        return kept
+
+    def _best(self, own: Answer) -> Answer:
+        guessed: Answer = {}
+        known: Answer = {}
+        for each in self.passages:
+            guessed |= from_rows(each.passage.pipeline) | (each.silver or {})
+            known |= each.known or {}
+        return guessed | own | known
