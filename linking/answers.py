@@ -5,6 +5,7 @@ It is stored as spans. Each span is a mention, and its label is the reply: a wor
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from spans import InputError, Span
@@ -36,6 +37,7 @@ Reply: TypeAlias = Mention | str
 Answer: TypeAlias = dict[Mention, Reply]
 
 
+@lru_cache(maxsize=2**16)
 def reply_from(label: str) -> Reply:
     return label if label in (*CHOICES, NOT_ASKED) else Mention.parse(label)
 

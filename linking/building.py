@@ -1,5 +1,6 @@
 """Cut stored documents into passages, give those their mentions, and make their items."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -59,7 +60,7 @@ class BuildAfterImport(ItemWriter):
 def set_mentions(task: Task, document: Document, labels: Labels) -> int:
     """Give a document's passages these mentions. Returns how many judged passages ask again."""
     text, _ = read(document)
-    guesses = linker.link(text, in_order(labels), task.corpus.language)
+    guesses = linker.link(text, order := in_order(labels), task.corpus.language)
     given, reopened = _gold_of(text, labels), 0
     with short_transaction():
         if not _lock(task, document):
@@ -67,7 +68,7 @@ def set_mentions(task: Task, document: Document, labels: Labels) -> int:
         for passage in document.passages.order_by("number"):
             first = text.starts.index(passage.start)
             part = Text(text.sentences[first : first + passage.size], passage.start)
-            _fill(passage, part, labels, guesses)
+            _fill(passage, part, labels, order, guesses)
             reopened += _keep_asking(task, passage, _part_of(given, passage))
             passage.save()
         editing.show_new_items(task)
@@ -112,7 +113,10 @@ def _add_passages(task: Task, document: Document) -> None:
     for index, sentence in enumerate(text.sentences[first:], first):
         for row in sentence.extra[IMPORTED]["mentions"]:
             labels.setdefault(text.mention(index, row), row[2])
-    guesses, given = linker.link(text, in_order(labels), task.corpus.language), _gold_of(text, labels)
+    guesses, given = (
+        linker.link(text, order := in_order(labels), task.corpus.language),
+        _gold_of(text, labels),
+    )
     with short_transaction():
         if not _lock(task, document) or document.passages.count() != len(present):
             return
@@ -121,7 +125,11 @@ def _add_passages(task: Task, document: Document) -> None:
             row, first = rows[first], first + len(part.sentences)
             place = {"number": number, "size": len(part.sentences), "start": part.start}
             _fill(
-                passage := Passage(task=task, document=document, sentence=row, **place), part, labels, guesses
+                passage := Passage(task=task, document=document, sentence=row, **place),
+                part,
+                labels,
+                order,
+                guesses,
             )
             passage.save()
             if passage.asked:
@@ -148,8 +156,15 @@ def _part_of(answer: Answer | None, passage: Passage) -> list[list[Any]] | None:
     return [list(span) for span in to_spans({mention: answer[mention] for mention in passage.words})]
 
 
-def _fill(passage: Passage, part: Text, labels: Labels, guesses: Mapping[Mention, linker.Guess]) -> None:
-    own = part.within(guesses)
+def _fill(
+    passage: Passage,
+    part: Text,
+    labels: Labels,
+    order: list[Mention],
+    guesses: Mapping[Mention, linker.Guess],
+) -> None:
+    first, end = (bisect_left(order, edge, key=lambda each: each.start) for edge in (part.start, part.end))
+    own = order[first:end]
     passage.mentions = [[*mention, labels[mention], part.words(mention)] for mention in own]
     passage.asked = linker.questions(guesses, own)
     passage.pipeline = to_spans({each: guesses[each].reply for each in own if guesses[each].is_played})

@@ -31,7 +31,7 @@ def read(posted: str) -> Answer:
 def check_replies(answer: Answer, mentions: Collection[Mention], before: Before) -> None:
     for mention, reply in answer.items():
         if isinstance(reply, Mention):
-            is_valid = reply.place() < mention.place() and (reply in mentions or reply in before.words)
+            is_valid = reply.place() < mention.place() and (reply in mentions or before.has(reply))
         else:
             is_valid = reply in CHOICES
         if mention not in mentions or not is_valid:
@@ -62,7 +62,9 @@ def score_checks(task: Task, answered: Sequence[AnsweredCheck]) -> CheckScore:
     for check in answered:
         answer, known = from_rows(check.answer), from_rows(check.known_answer)
         before = Before(task, Passage.objects.get(sentence__items=check.item_id))
-        for mention, is_match in rules.matches(answer, known, before.first_mentions).items():
+        for mention, is_match in rules.matches(
+            answer, known, before.first_mentions(answer) | before.first_mentions(known)
+        ).items():
             links = sum(isinstance(each.get(mention, NEW), Mention) for each in (answer, known))
             right, possible = right + links * is_match, possible + links
         possible += check.withdrawn

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from corpora.db.bulk import id_list
@@ -13,9 +14,19 @@ from linking.models import Round
 from linking.passages import Loaded
 from linking.text import Text
 from spans import InputError, Sentence, Span, entity_ids
-from spans.formats import WRITABLE
+from spans.formats import WRITABLE, Format
 
-FORMATS = {name: WRITABLE[name] for name in ("jsonl", "conllu", "conll2012")}
+
+def _with_fixed_mentions(format: Format) -> Format:
+    """It writes the mentions from `gold`, as a probability on them would be taken for that of their links."""
+    write = format.write
+    assert write
+    return format._replace(write=lambda rows, request: write(rows, replace(request, layer="gold")))
+
+
+FORMATS = {"jsonl": WRITABLE["jsonl"]} | {
+    name: _with_fixed_mentions(WRITABLE[name]) for name in ("conllu", "conll2012")
+}
 
 
 def sentences(task: Task, export: Export) -> Iterator[Sentence]:
@@ -28,7 +39,7 @@ def sentences(task: Task, export: Export) -> Iterator[Sentence]:
             sentence.extra.pop(building.IMPORTED, None)
             sentence.extra.pop(entity_ids.FIELD, None)
         answers = [_gold_of(each) if as_gold else _silver_of(each, export.threshold) for each in loaded]
-        _add_mentions(text, loaded, answers, as_gold=as_gold)
+        _add_mentions(text, loaded, answers, as_gold=not is_native)
         if is_native:
             _add_records(text, loaded, export)
         for each, answer in zip(loaded, answers, strict=True):

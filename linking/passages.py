@@ -1,9 +1,11 @@
 """Read passages: their texts, the answers on them, and what their documents have met before them."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -19,19 +21,40 @@ from linking.text import Text
 
 @dataclass
 class Loaded:
-    """A passage with its layers. Evaluation gold is only in `gold`, and never in `known`."""
+    """A passage with its layers. Each is decoded when first used, as a novel has hundreds of passages."""
 
     passage: Passage
     item: Item | None = None  # The latest. A passage with nothing to ask has none.
-    gold: Answer | None = None
-    known: Answer | None = None
-    silver: Answer | None = None
-    probabilities: dict[Mention, float] = field(default_factory=dict)
+    silver_rows: list[list[Any]] | None = None
+
+    @cached_property
+    def gold(self) -> Answer | None:
+        return from_rows(self.item.gold) if self.item and self.item.gold is not None else None
+
+    @cached_property
+    def known(self) -> Answer | None:
+        """It is never evaluation gold."""
+        if self.item and self.item.decision:
+            return from_rows(self.item.decision.spans)
+        return self.gold if self.item and self.item.role != "evaluation" else None
+
+    @cached_property
+    def silver(self) -> Answer | None:
+        return None if self.silver_rows is None else from_rows(self.silver_rows)
+
+    @cached_property
+    def probabilities(self) -> dict[Mention, float]:
+        return {Mention(start, end): sure for start, end, _, sure in self.silver_rows or ()}
 
     @property
     def settled(self) -> Answer:
         """As in exports: an expert's answer, or else silver."""
         return (self.silver or {}) | (self.known or {})
+
+    @cached_property
+    def best(self) -> Answer:
+        """Until anyone has linked the passage, the linker's guesses."""
+        return self.settled or from_rows(self.passage.pipeline)
 
     @property
     def has_nothing_to_ask(self) -> bool:
@@ -52,13 +75,10 @@ def load(passages: Iterable[Passage], run_id: int | None) -> list[Loaded]:
     loaded = {each.sentence_id: Loaded(each) for each in passages}
     items = Item.objects.live().filter(sentence__in=id_list(loaded))
     for item in items.select_related("decision").order_by("pk"):
-        each, is_known = loaded[item.sentence_id], item.role != "evaluation"
-        each.item, each.gold = item, None if item.gold is None else from_rows(item.gold)
-        each.known = from_rows(item.decision.spans) if item.decision else each.gold if is_known else None
+        loaded[item.sentence_id].item = item
     silver = Silver.objects.filter(run=run_id or 0, item__in=items).order_by("item")
     for sentence_id, rows in silver.values_list("item__sentence", "spans"):
-        each = loaded[sentence_id]
-        each.silver, each.probabilities = from_rows(rows), {Mention(a, b): p for a, b, _, p in rows}
+        loaded[sentence_id].silver_rows = rows
     return list(loaded.values())
 
 
@@ -106,17 +126,24 @@ class Before:
     def words(self) -> dict[Mention, str]:
         return {mention: words for each in self.passages for mention, words in each.passage.words.items()}
 
-    @cached_property
-    def first_mentions(self) -> dict[Mention, Mention]:
-        """By the best chains that there are. No player's own replies count here, as these decide matches."""
-        return answers.first_mentions(self._best({}))
+    def has(self, mention: Mention) -> bool:
+        each = self._passage_of(mention)
+        return each is not None and mention in each.passage.words
+
+    def first_mentions(self, answer: Answer) -> dict[Mention, Mention]:
+        """For the earlier mentions that the answer names, the first of their chains.
+
+        These decide matches, so they follow the best chains that there are, and no player's own replies.
+        """
+        named = (to for to in answer.values() if isinstance(to, Mention) and to.start < self._passage.start)
+        return {mention: self._first_of(mention) for mention in named}
 
     @cached_property
     def answer(self) -> Answer:
-        if self._player is None:
-            return self._best({})
-        own = judgements_on(self.passages).filter(player=self._player).order_by("item")
-        return self._best(from_rows(row for rows in own.values_list("spans", flat=True) for row in rows))
+        judged = judgements_on(self.passages).filter(player=self._player).order_by("item")
+        own = from_rows(row for rows in judged.values_list("spans", flat=True) for row in rows)
+        guessed = {mention: reply for each in self.passages for mention, reply in each.best.items()}
+        return guessed | own | {m: reply for each in self.passages for m, reply in (each.known or {}).items()}
 
     @cached_property
     def entities(self) -> Entities:
@@ -126,18 +153,17 @@ class Before:
         """An answer for these mentions only. A link to a mention that has gone moves up its chain."""
         own = set(mentions)
         kept = {mention: reply for mention, reply in answer.items() if mention in own}
-        lost = [
-            m for m, to in kept.items() if isinstance(to, Mention) and to not in own and to not in self.words
-        ]
+        lost = [m for m, to in kept.items() if isinstance(to, Mention) and to not in own and not self.has(to)]
         if lost:
             linked = answers.from_chains(answers.chains_of(self.answer | answer, [*self.words, *own]))
             kept |= {mention: linked.get(mention, NEW) for mention in lost}
         return kept
 
-    def _best(self, own: Answer) -> Answer:
-        guessed: Answer = {}
-        known: Answer = {}
-        for each in self.passages:
-            guessed |= from_rows(each.passage.pipeline) | (each.silver or {})
-            known |= each.known or {}
-        return guessed | own | known
+    def _passage_of(self, mention: Mention) -> Loaded | None:
+        place = bisect_right(self.passages, mention.start, key=lambda each: each.passage.start)
+        return self.passages[place - 1] if place else None
+
+    def _first_of(self, mention: Mention) -> Mention:
+        while (each := self._passage_of(mention)) and isinstance(reply := each.best.get(mention), Mention):
+            mention = reply
+        return mention

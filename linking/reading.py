@@ -12,7 +12,7 @@ from spans.span import in_order
 
 
 def numbered(answer: Answer, mentions: Iterable[Mention]) -> dict[Mention, int]:
-    """Each mention's chain, numbered as on the board. One that is alone has 0, and a non-entity is left out."""
+    """Each mention's chain, numbered as on the board. One alone has 0, and a non-entity is left out."""
     chains = chains_of(answer, mentions)
     linked = sorted((chain for chain in chains if len(chain) > 1), key=lambda chain: chain[1].place())
     alone = {chain[0]: 0 for chain in chains}

@@ -181,7 +181,7 @@ def _begin(
         bot=bot.kind,
         script=to_spans(bot.script),
         partner=partner,
-        earlier=_chains_named(bot.script, passage, before) | _chains_named(kept, passage, before),
+        earlier=_chains_named(bot.script, before) | _chains_named(kept, before),
         started_at=now,
         active_at=now,
     )
@@ -207,13 +207,10 @@ def _add_moves(task: Task, played: Round, replies: Answer, now: datetime) -> Non
             raise InputError(_("this round takes no more changes"))
         seconds = round((now - played.started_at).total_seconds(), 2)
         played.moves += [[*span, seconds] for span in to_spans(fresh)]
-        played.earlier, played.active_at = _chains_named(fresh, passage, before) | played.earlier, now
+        played.earlier, played.active_at = _chains_named(fresh, before) | played.earlier, now
     played.save(update_fields=["moves", "earlier", "active_at", "partner"])
 
 
-def _chains_named(answer: Answer, passage: Passage, before: Before) -> dict[str, str]:
+def _chains_named(answer: Answer, before: Before) -> dict[str, str]:
     """For `Round.earlier`."""
-    outside = (
-        reply for reply in answer.values() if isinstance(reply, Mention) and reply.start < passage.start
-    )
-    return {str(mention): str(before.first_mentions.get(mention, mention)) for mention in outside}
+    return {str(mention): str(first) for mention, first in before.first_mentions(answer).items()}

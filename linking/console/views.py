@@ -11,7 +11,7 @@ from corpora.items import documents
 from corpora.models import Flag, Item, Task
 from corpora.results import adjudication
 from linking import KIND, board, checking, origins, passages, reading
-from linking.answers import NEW, Mention, from_rows, to_spans
+from linking.answers import NEW, Mention, to_spans
 from linking.console import adjudicating
 from linking.entities import name_of
 from linking.passages import Before
@@ -123,8 +123,7 @@ def passage_page(request: HttpRequest, task: Task, item_id: int) -> HttpResponse
         problem = str(error)
     (loaded,), before = passages.load([passage], task.published_run_id), Before(task, passage)
     item = loaded.item or item
-    source = loaded.settled or from_rows(passage.pipeline)
-    draft = before.applying(source, passage.words)
+    draft = before.applying(loaded.best, passage.words)
     passage.asked = [mention for mention in passage.questions if mention not in draft]
     votes = passages.votes(passages.judgements_on([loaded]).filter(left_out=False))[passage.sentence_id]
     context = {

@@ -128,6 +128,7 @@ def test_udapi_reads_the_chains_of_an_export(tmp_path):
         for e in udapi.Document(str(file)).coref_entities
     ]
     assert sorted(found) == [["A fox", "She", "her"], ["a badger", "He"], ["a lantern"]]
+    assert "probability" not in file.read_text()
     (file := tmp_path / "gold.conll").write_text(exported(task, "conll2012", layer="gold"))
     again, _ = add(file, slug="again", kind="linking", language="xx")
     work()
