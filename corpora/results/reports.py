@@ -35,6 +35,10 @@ def latest(task: Task, name: str, now: datetime) -> tuple[Report | None, Job | N
     return report, job
 
 
+def is_out_of_date(task: Task, report: Report | None, now: datetime) -> bool:
+    return report is None or report.basis != _basis(task, now)
+
+
 def compute(task: Task, name: str, progress: jobs.Progress = jobs.no_progress) -> Report:
     started = timezone.now()
     task.refresh_from_db()

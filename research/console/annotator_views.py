@@ -47,6 +47,8 @@ def annotators(request: HttpRequest, task: Task) -> HttpResponse:
     ]
     context = _shown([chosen] if chosen else groups, rulings.standing(task), SIZE) | {"chosen": chosen}
     context |= {"report": report, "job": job, "order": order, "page": page, "annotators": rows}
+    # A report rests before it is computed again. Meanwhile a newcomer is missing, so the page keeps asking.
+    context["waits"] = job.is_active if job else reports.is_out_of_date(task, report, timezone.now())
     return render_for_kind(request, task, "annotators", context)
 
 

@@ -1,11 +1,13 @@
 """What a linking task inherits: the workbench, adjudication, the dashboard, exports and the API."""
 
 import json
+from datetime import timedelta
 
 import pytest
 import udapi
 from django.contrib.auth.models import User
 from django.test import Client
+from django.utils import timezone
 
 from corpora.crowd import colleagues
 from corpora.models import EarlierJudgement, Job, Judgement, Task
@@ -189,3 +191,12 @@ def test_the_api_makes_reads_decides_and_refreshes(admin_client):
     assert "not changed" in admin_client.get(f"/api/jobs/{job['id']}").json()["result"]["summary"]
     assert admin_client.get("/api/tasks/chains/passages").json()["items"][0]["links"] == links
     assert chains_in(lines_of(Task.objects.get(slug="chains"))) == [["Ann", "she"]]
+
+
+def test_the_annotators_page_keeps_asking_while_its_report_rests(admin_client):
+    task = linking_task()
+    reports.compute(task, "dashboard")
+    assert "data-refresh" not in admin_client.get(f"{CONSOLE}/annotators/").text
+    task.reports.update(rests_until=timezone.now() + timedelta(minutes=1))
+    Linker().play()
+    assert "data-refresh" in admin_client.get(f"{CONSOLE}/annotators/").text
