@@ -4,7 +4,7 @@ It is stored as spans. Each span is a mention, and its label is the reply: a wor
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -82,3 +82,13 @@ def from_chains(chains: Iterable[Sequence[Mention]]) -> Answer:
     for chain in map(in_order, chains):
         answer |= dict(zip(chain, [NEW, *chain], strict=False))
     return answer
+
+
+def only_among(answer: Answer, mentions: Collection[Mention]) -> Answer:
+    """A document's answer without the mentions that have gone. A link to one of those moves up its chain."""
+    linked = from_chains(chains_of(answer, mentions))
+    return {
+        mention: linked[mention] if isinstance(reply, Mention) and reply not in mentions else reply
+        for mention, reply in answer.items()
+        if mention in mentions
+    }

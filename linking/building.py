@@ -99,9 +99,11 @@ def _build(job: Job, progress: jobs.Progress) -> dict[str, Any]:
     task.refresh_from_db()
     if not task.items.exists():
         return {"notices": ["there are no mentions to link; mark them in a span task, and link from there"]}
-    return {
-        "summary": f"The task has {amounts({'passage': task.items.filter(retired=False).count()})} to link."
+    others = {"check": task.items.checks(), "tutorial step": task.items.filter(status=Item.Status.TUTORIAL)}
+    counts = {"open passage": task.sentences_in_play} | {
+        noun: items.count() for noun, items in others.items()
     }
+    return {"summary": f"The task has {amounts(counts) or 'no open passage'}."}
 
 
 def _add_passages(task: Task, document: Document) -> None:

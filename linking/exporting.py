@@ -7,7 +7,7 @@ from typing import Any
 
 from corpora.db.bulk import id_list
 from corpora.kinds import Export
-from corpora.models import Task
+from corpora.models import EarlierJudgement, Task
 from linking import building, passages, reading
 from linking.answers import NEW, Answer, Mention, Reply, from_rows, in_order
 from linking.models import Round
@@ -120,12 +120,12 @@ def _add_records(text: Text, loaded: Sequence[Loaded], export: Export) -> None:
     only = export.judgement_ids
     counted = passages.votes(judgements.filter(left_out=False) if only is None else judgements, only)
     left_out = passages.votes(judgements.filter(left_out=True))
+    links, revised = passages.links_of(loaded), _superseded(loaded)
     for each in loaded:
-        pk, settled, current = each.passage.sentence_id, each.settled, each.passage.words
-        for mention in in_order(settled):
+        pk = each.passage.sentence_id
+        for mention in filter(links.__contains__, each.passage.words):
             sure = 1.0 if mention in (each.known or ()) else each.probabilities[mention]
-            if mention in current:
-                extra(mention).setdefault("links", []).append(row(mention, settled[mention], sure))
+            extra(mention).setdefault("links", []).append(row(mention, links[mention], sure))
         for name, answer in (left_out[pk] | counted[pk]).items():
             for mention in in_order(answer):
                 own = extra(mention).setdefault("link_annotations", {}).setdefault(name, [])
@@ -133,6 +133,8 @@ def _add_records(text: Text, loaded: Sequence[Loaded], export: Export) -> None:
         text.sentences[text.starts.index(each.passage.start)].extra["passage"] = {
             "sentences": each.passage.size,
             "source": "expert" if each.known is not None else "crowd" if each.silver is not None else None,
+            "status": each.item and each.item.status,
+            "superseded": revised[pk],
             "excluded": sorted(left_out[pk].keys() - counted[pk].keys()),
             "rounds": [played for played in rounds[pk] if played["annotator"] in left_out[pk] | counted[pk]],
         }
@@ -154,8 +156,20 @@ def _rounds(loaded: Sequence[Loaded]) -> dict[int, list[dict[str, Any]]]:
             shown = {
                 "opponent": each.opponent,
                 "opposing": opposing,
+                "stood_in": each.stood_in,
                 "glints": each.glints,
                 "moves": each.moves,
             }
             found[each.item.sentence_id].append({"annotator": each.player.pseudonym} | shown)
+    return found
+
+
+def _superseded(loaded: Sequence[Loaded]) -> dict[int, list[dict[str, Any]]]:
+    """Likewise, the judgements that were revised in the workbench, the oldest first."""
+    earlier = EarlierJudgement.objects.filter(
+        item__sentence__in=id_list(each.passage.sentence_id for each in loaded)
+    )
+    found = defaultdict(list)
+    for pk, name, rows in earlier.order_by("pk").values_list("item__sentence", "player__pseudonym", "spans"):
+        found[pk].append({"annotator": name, "replies": rows})
     return found

@@ -82,6 +82,7 @@ class Round(WithMentions):
     script = models.JSONField(help_text="The bot's replies. At the end, the partner's are laid over them.")
 
     partner = models.ForeignKey("self", models.SET_NULL, null=True, related_name="joined_by")
+    stood_in = models.JSONField(default=list, help_text="The mentions where the bot replied for the partner.")
     earlier = models.JSONField(
         default=dict, help_text="For each mention of an earlier passage that a side named, its chain's first."
     )

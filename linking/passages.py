@@ -13,7 +13,7 @@ from corpora.db.bulk import id_list, pages
 from corpora.items.loading import texts_of
 from corpora.models import Document, Item, Judgement, Player, Sentence, Silver, Task
 from linking import answers
-from linking.answers import NEW, Answer, Mention, from_rows
+from linking.answers import Answer, Mention, from_rows
 from linking.entities import Entities
 from linking.models import Passage
 from linking.text import Text
@@ -94,6 +94,12 @@ def documents(
                 yield document, loaded
 
 
+def links_of(document: Sequence[Loaded]) -> Answer:
+    """The settled replies of a whole document's present mentions."""
+    settled = {mention: reply for each in document for mention, reply in each.settled.items()}
+    return answers.only_among(settled, {mention for each in document for mention in each.passage.words})
+
+
 def votes(
     judgements: QuerySet[Judgement], only: Container[int] | None = None
 ) -> dict[int, dict[str, Answer]]:
@@ -153,10 +159,9 @@ class Before:
         """An answer for these mentions only. A link to a mention that has gone moves up its chain."""
         own = set(mentions)
         kept = {mention: reply for mention, reply in answer.items() if mention in own}
-        lost = [m for m, to in kept.items() if isinstance(to, Mention) and to not in own and not self.has(to)]
-        if lost:
-            linked = answers.from_chains(answers.chains_of(self.answer | answer, [*self.words, *own]))
-            kept |= {mention: linked.get(mention, NEW) for mention in lost}
+        if any(isinstance(to, Mention) and to not in own and not self.has(to) for to in kept.values()):
+            repaired = answers.only_among(self.answer | answer, own.union(self.words))
+            return {mention: repaired[mention] for mention in kept}
         return kept
 
     def _passage_of(self, mention: Mention) -> Loaded | None:

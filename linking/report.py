@@ -43,6 +43,8 @@ class Figures:
             votes = passages.votes(judgements.filter(left_out=False) if only is None else judgements, only)
             settled = {mention: reply for each in loaded for mention, reply in each.settled.items()}
             self._count(loaded, settled)
+            stored = judgements.values_list("pk", "left_out")
+            self.counts.update(judgements=sum(not out if only is None else pk in only for pk, out in stored))
             self._compare(loaded, passages.votes(judgements), votes, settled)
             self._evaluate(loaded)
 
@@ -83,7 +85,6 @@ class Figures:
         first = first_mentions(settled)
         for each in loaded:
             votes = counted[each.passage.sentence_id]
-            self.counts.update(judgements=len(votes))
             self._voters.update(votes)
             for name, answer in everyone[each.passage.sentence_id].items():
                 self.judged[name] += 1

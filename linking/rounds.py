@@ -60,7 +60,9 @@ def deal(task: Task, player: Player, batch: Batch | None, now: datetime, rng: ra
             for_fun = None if batch else unseen.next_in_story(0, start) or unseen.next_in_story(0, 0)
             return _begin(task, player, for_fun, now, rng, votes=False) if for_fun else None
         if wants_check and (check := unseen.check_like(wanted)):
-            return _begin(task, player, check, now, rng, in_place_of=wanted)
+            # In a qualification a glint would say which replies to change.
+            glints = not (batch and batch.is_qualifying)
+            return _begin(task, player, check, now, rng, in_place_of=wanted, glints=glints)
         if batch and batch.is_qualifying and not batches.cut_qualification_short(task, batch, now):
             return None
         if assignments.lease(task, wanted, [player], now):
@@ -96,12 +98,17 @@ def finish(task: Task, played: Round, replies: Answer, batch: Batch | None, now:
         answer = checking.completed(played.answer, played.words, played.questions)
         played.finished_at = now
         # A partner who has linked nothing must not cost a careful player the round.
-        if (partner := played.partner) and opponents.has_links(partner.answer):
-            played.script = to_spans(from_rows(played.script) | partner.answer)
+        if partner := played.partner:
+            script, theirs = (
+                from_rows(played.script),
+                partner.answer if opponents.has_links(partner.answer) else {},
+            )
+            played.script = to_spans(script | theirs)
+            played.stood_in = [str(mention) for mention in script if mention not in theirs]
             played.earlier = partner.earlier | played.earlier
         ended = standing(played, now)
         played.points, played.outcome = ended.points, rules.outcome(ended.points, ended.to_win)
-        played.save(update_fields=["finished_at", "script", "earlier", "points", "outcome"])
+        played.save(update_fields=["finished_at", "script", "stood_in", "earlier", "points", "outcome"])
         if played.votes:
             item, player, changed = played.item, played.player, len(played.changed)
             judging.submit(task, item, player, to_spans(answer), now, batch=batch, withdrawn=changed)
@@ -160,6 +167,7 @@ def _begin(
     in_place_of: Item | None = None,
     votes: bool = True,
     preview: bool = False,
+    glints: bool = True,
 ) -> Round:
     passage = item.sentence.passage
     if item.is_check:
@@ -174,7 +182,7 @@ def _begin(
         player=player,
         votes=votes,
         preview=preview,
-        glints=task.glints,
+        glints=task.glints and glints,
         mentions=passage.mentions,
         asked=asked,
         kept=to_spans(kept),

@@ -57,6 +57,10 @@ def list_passages(request: HttpRequest, slug: str, paging: Query[Paging]) -> dic
     if task.kind != KIND:
         raise InputError(f"a {task.kind} task has no passages")
     page = page_of(passages.of(task).select_related("document"), paging)
+    links = {
+        pk: passages.links_of(passages.load(passages.of(task).filter(document=pk), task.published_run_id))
+        for pk in {each.document_id for each in page["items"]}
+    }
     page["items"] = [
         {
             "item": each.item.pk if each.item and not each.item.retired else None,
@@ -65,8 +69,9 @@ def list_passages(request: HttpRequest, slug: str, paging: Query[Paging]) -> dic
             "start": each.passage.start,
             "tokens": passages.text_of(each.passage).tokens,
             "mentions": [row[:3] for row in each.passage.mentions],
-            "links": to_spans(each.settled),
+            "links": to_spans({m: own[m] for m in each.passage.words if m in own}),
         }
-        for each in passages.load(page["items"], task.published_run_id)
+        for each in passages.load(page["items"], None)
+        for own in [links[each.passage.document_id]]
     ]
     return page

@@ -72,15 +72,21 @@ def summary(request: PlayerRequest, task: Task, round_id: int) -> HttpResponse:
         "standing": ended,
         "matched": sum(ended.verdicts.values()),
         "misses": [
-            (words[m], *(reading.in_words(side[m], words) for side in (answer, ended.opposing)), m in changed)
-            for m, is_match in ended.verdicts.items()
+            {
+                "words": words[mention],
+                "yours": reading.in_words(answer[mention], words),
+                "theirs": reading.in_words(ended.opposing[mention], words),
+                "is_changed": mention in changed,
+                "is_bots": str(mention) in played.stood_in,
+            }
+            for mention, is_match in ended.verdicts.items()
             if not is_match
         ],
+        "stood_in": sum(str(mention) in played.stood_in for mention in ended.verdicts),
         "pieces": reading.marked(
             passages.text_of(passage), reading.numbered(answer, {*named, *played.words})
         ),
         "total": rounds.of(task, played.player).filter(preview=False).aggregate(all=Sum("points"))["all"],
-        "next": _address(request, "play", task.slug),
     }
     return render(request, "linking/summary.html", context)
 

@@ -41,10 +41,11 @@ def save(request: HttpRequest, task: Task, user: User, item_id: int) -> HttpResp
     item, posted = get_object_or_404(task.items.live(), pk=item_id), request.POST
     seconds = min(number_in(posted.get("milliseconds")) / 1000, _LONGEST_SECONDS)
     try:
-        given, player = checking.read(posted.get("answer", "")), ensure_player(request)
-        workbench.save(
-            task, item, player, given, timezone.now(), seconds=seconds, is_unsure="unsure" in posted
-        )
+        if "unsure" in posted:
+            workbench.ask(task, item, ensure_player(request), posted.get("unsure", ""), timezone.now())
+            return _open(task, item)
+        given = checking.read(posted.get("answer", ""))
+        workbench.save(task, item, ensure_player(request), given, seconds, timezone.now())
     except InputError as error:
         current = item.sentence.items.filter(retired=False).first() or item
         is_closed = isinstance(error, annotating.Closed)
@@ -56,12 +57,8 @@ def save(request: HttpRequest, task: Task, user: User, item_id: int) -> HttpResp
             _("it has changed, or takes no more answers") if is_closed else error,
         )
     later = allotting.waiting_for(task, user.pk).filter(sentence__document=item.sentence.document_id)
-    if following := later.after(item).first():
-        query = {"sentence": following.pk}
-        return redirect(
-            reverse("annotate-document", args=[task.slug, item.sentence.document_id], query=query)
-        )
-    return redirect("annotate", task.slug)
+    following = later.after(item).first()
+    return _open(task, following) if following else redirect("annotate", task.slug)
 
 
 @linking_annotator_page
@@ -71,6 +68,11 @@ def entities(request: HttpRequest, task: Task, user: User, item_id: int) -> Http
     passage = get_object_or_404(task.items.live(), pk=item_id).sentence.passage
     before = Before(task, passage, ensure_player(request) if "own" in request.GET else None)
     return JsonResponse({"found": board.found(before, request.GET.get("q", ""))})
+
+
+def _open(task: Task, item: Item) -> HttpResponse:
+    arguments = [task.slug, item.sentence.document_id]
+    return redirect(reverse("annotate-document", args=arguments, query={"sentence": item.pk}))
 
 
 def _page(request: HttpRequest, task: Task, user: User, item: Item, problem: object = "") -> HttpResponse:
@@ -98,6 +100,7 @@ def _page(request: HttpRequest, task: Task, user: User, item: Item, problem: obj
         "previous": items.before(item).first(),
         "next": items.after(item).first(),
         "is_open": is_open,
+        "question": workbench.question_of(item, player),
         "is_saved": item.judgements.filter(player=player).exists(),
         "problem": problem,
     }

@@ -79,7 +79,9 @@ def next_to_suggest(task: Task, count: int) -> list[int]:
 
 def progress_of(task: Task, user_id: int) -> list[Progress]:
     """In the order in which they got the documents."""
-    items = Item.objects.live().filter(task=task, sentence__document__assignments__user=user_id)
+    items = (
+        Item.objects.live().latest_versions().filter(task=task, sentence__document__assignments__user=user_id)
+    )
     is_done = is_done_by(user_id)
     rows = items.values_list("sentence__document", "sentence__document__name").annotate(
         done=Count("pk", filter=is_done), left=Count("pk", filter=~is_done & has_room_for(user_id))

@@ -28,7 +28,11 @@ def documents_of(task: Task, name_contains: str = "") -> QuerySet[Document]:
 def progress_of(task: Task, documents: Sequence[Document]) -> list[DocumentProgress]:
     """It reads only these documents' items, so give it one page of them."""
     needs_none = ~Q(status=Item.Status.IN_PLAY) | Q(confident=True) | Q(counted__gte=task.judgements_wanted)
-    items = Item.objects.live().filter(sentence__document__in=[document.pk for document in documents])
+    items = (
+        Item.objects.live()
+        .latest_versions()
+        .filter(sentence__document__in=[document.pk for document in documents])
+    )
     rows = items.values_list("sentence__document").annotate(
         sentences=Count("pk"),
         with_votes=Count("pk", filter=Q(judged__gt=0)),

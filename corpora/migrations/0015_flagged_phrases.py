@@ -12,9 +12,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="flag",
             name="phrases",
-            field=models.JSONField(
-                default=list, help_text="The words of any spans that they found to be wrong."
-            ),
+            field=models.JSONField(default=list, help_text="The words of any spans that it is about."),
         ),
         migrations.AlterField(
             model_name="flag",

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db import connection, models
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.db.models.functions import Coalesce
 
 from corpora.models.tasks import Task
@@ -24,6 +24,11 @@ class Items(models.QuerySet["Item"]):
     def live(self) -> "Items":
         """The corpus as it is now. A task takes one import at a time, so one id hides an unfinished one."""
         return self.filter(pk__lte=F("task__last_live_item")).exclude(status__in=Item.GONE)
+
+    def latest_versions(self) -> "Items":
+        """Without the retired items whose question a later item on the same sentence asks again."""
+        later = Item.objects.filter(sentence=OuterRef("sentence"), pk__gt=OuterRef("pk"))
+        return self.exclude(Exists(later), retired=True)
 
     def in_play(self) -> "Items":
         return self.live().filter(status=Item.Status.IN_PLAY)

@@ -83,7 +83,7 @@ class Flag(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="flags", db_index=False)
     player = models.ForeignKey(Player, models.CASCADE, related_name="flags")
     reason = models.CharField(max_length=16, choices=Reason)
-    phrases = models.JSONField(default=list, help_text="The words of any spans that they found to be wrong.")
+    phrases = models.JSONField(default=list, help_text="The words of any spans that it is about.")
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = Flags.as_manager()

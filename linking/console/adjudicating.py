@@ -27,13 +27,13 @@ def waiting(task: Task, count: int) -> list[int]:
     has_grown = Q(~Exists(saved_since), sentence__passage__grew_at__isnull=False) & ~Q(
         status=Item.Status.IN_PLAY
     )
-    silver = Silver.objects.filter(
-        run=task.published_run_id or 0, doubt__gt=0, item__status=Item.Status.IN_PLAY
-    )
+    # Silver may still be on a passage's earlier item.
+    in_play = {"item__sentence__items__status": Item.Status.IN_PLAY}
+    silver = Silver.objects.filter(run=task.published_run_id or 0, doubt__gt=0, **in_play)
     parts = (
         items.filter(Exists(asked)).values_list("pk", flat=True),
         items.filter(has_grown).values_list("pk", flat=True),
-        silver.order_by("-doubt", "item").values_list("item", flat=True),
+        silver.order_by("-doubt", "item").values_list("item__sentence__items", flat=True),
     )
     return list(dict.fromkeys(pk for part in parts for pk in part[:count]))[:count]
 

@@ -115,7 +115,10 @@ def passage_page(request: HttpRequest, task: Task, item_id: int) -> HttpResponse
             role = posted.get("role", "")
             hint = posted.get("hint", "") if role == "tutorial" else ""
             adjudication.decide(task, item, to_spans(answer), request.user, role, hint)
-            messages.success(request, f"Passage {passage.number} of {passage.document.name} is saved.")
+            saved_as = _ROLES.get(role, "gold").lower()
+            messages.success(
+                request, f"Passage {passage.number} of {passage.document.name} is saved as {saved_as}."
+            )
             if "skip" in request.GET:
                 return redirect(reverse("linking-adjudicate", args=[task.slug], query=request.GET))
             return redirect("linking-passage", task.slug, item.pk)
@@ -136,7 +139,7 @@ def passage_page(request: HttpRequest, task: Task, item_id: int) -> HttpResponse
         "language": task.corpus.html_language,
         "judged": len(votes),
         "disputes": adjudicating.disputes(votes, draft, before.answer, before.words | passage.words),
-        "is_asked": Flag.objects.open().filter(item=item).exists(),
+        "questions": Flag.objects.open().filter(item=item),
         "latest": item.decisions.order_by("pk").last(),
         "roles": _ROLES,
         "role": item.status if item.status in (Item.Status.CHECK, Item.Status.TUTORIAL) else "",

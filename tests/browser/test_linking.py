@@ -32,6 +32,9 @@ def test_the_demo_teaches_the_game_on_a_phone(running_site, visitor):
     expect(page.locator("#coach")).to_contain_text("It means the same as “A fox”")
     tap(page, ("She", 1), ("it", 4))
     page.reload()
+    asks(page, "a badger")
+    page.keyboard.press("ArrowLeft")
+    expect(tile(page, 10)).to_be_focused()
     tap(page, ("a badger", "New"), ("It", "Refers to nothing"), ("the old fellow", 11))
     audit(page)
     tap(page, ("her", "1 A fox"), ("in at", "Not a phrase"))
@@ -67,19 +70,21 @@ def test_from_a_span_task_to_chains_by_phone_keyboard_workbench_and_expert(site,
     phone.unroute_all()
     tap(phone, ("a badger", "New"), ("He", 10), ("her", "1 A fox"))
     button(phone, "Done").tap()
-    phone.get_by_role("link", name="Next Game").wait_for()
+    button(phone, "Next Game").wait_for()
     audit(phone)
-    phone.get_by_role("link", name="Next Game").tap()
+    button(phone, "Next Game").tap()
     tap(phone, ("The vixen", "A fox"), ("slept in", "Not a phrase"))
     audit(phone)
     button(phone, "Done").tap()
-    phone.get_by_role("link", name="Next Game").wait_for()
+    button(phone, "Next Game").wait_for()
 
     for key in ["n", "b", "f", *"lant"]:
         keys.keyboard.press(key)
     expect(keys.locator("#finder-results button")).to_have_count(1)
     audit(keys)
-    for key in ["Tab", "Enter", "n", "n", "1", "Enter"]:
+    keys.keyboard.press("Enter")
+    asks(keys, "a badger")
+    for key in ["n", "n", "1", "Enter"]:
         keys.keyboard.press(key)
     expect(keys.locator(".differences tbody th")).to_have_text(["it", "He"])
 
@@ -89,7 +94,8 @@ def test_from_a_span_task_to_chains_by_phone_keyboard_workbench_and_expert(site,
     asks(admin, "She")
     audit(admin)
     button(admin, "Unsure").click()
-    expect(admin.locator("#progress")).to_have_text("Passage 2 of 2")
+    expect(admin.get_by_text("The adjudicator has been asked")).to_contain_text("“She”")
+    asks(admin, "She")
 
     eventually(lambda: len(chains_in(site.export("tale-chains"))) == 3)
     admin.goto(f"{console}passages/")
@@ -98,7 +104,7 @@ def test_from_a_span_task_to_chains_by_phone_keyboard_workbench_and_expert(site,
     audit(admin)
     button(admin, "Refers to nothing").click()
     button(admin, "Save").click()
-    expect(admin.get_by_text("Passage 1 of fox is saved.")).to_be_visible()
+    expect(admin.get_by_text("Passage 1 of fox is saved as a decision.")).to_be_visible()
     expected = [["A fox", "She", "her", "The vixen"], ["<b>a lantern</b>", "it"]]
     assert chains_in(site.export("tale-chains", "--refresh")) == expected
     admin.goto(f"{console}chains/")

@@ -61,6 +61,7 @@ def test_a_colleague_links_a_document_in_order_and_revises_a_passage(admin_clien
     runs.aggregate(task)
     assert (Judgement.objects.count(), EarlierJudgement.objects.count()) == (3, 1)
     assert chains_in(lines_of(task))[2] == ["the lantern", "it"]
+    assert [8, 9, "3-5"] in lines_of(task)[0]["passage"]["superseded"][0]["replies"]
     assert "3 of 3" in admin_client.get(f"{CONSOLE}/workbench/").text
     assert client.get(f"{CONSOLE}/").status_code in (403, 404)
 
@@ -79,10 +80,10 @@ def test_an_unsure_colleague_comes_first_in_the_queue_and_sees_the_decision(admi
     task = linking_task(sentences(FOX, "a"), sentences([*FOX, "End ."], "b"))
     client, (asked, disputed) = colleague(task), task.items.order_by("pk")
     client.get("/annotate/chains/")
-    save(client, asked, {}, unsure="")
+    assert save(client, asked, {}, unsure="6-7").context["item"] == asked
     crowd(task, None, all_new)
     page = admin_client.get(f"{CONSOLE}/passages/", follow=True)
-    assert (page.context["item"], page.context["is_asked"]) == (asked, True)
+    assert (page.context["item"], page.context["questions"].get().phrases) == (asked, ["She"])
     assert ("She", [("“A fox”", 1), ("New", 1)]) in [each[1:] for each in page.context["disputes"]]
     page = admin_client.post(page.redirect_chain[-1][0], {"answer": json.dumps({"6-7": "3-5"})}, follow=True)
     assert page.context["item"] == disputed
@@ -94,6 +95,18 @@ def test_an_unsure_colleague_comes_first_in_the_queue_and_sees_the_decision(admi
             f"{CONSOLE}/passages/{asked.pk}/", {"undo": asked.decisions.values_list("pk").first() or 1}
         )
     assert chains_in(lines_of(task))[:3] == FOX_CHAINS
+
+
+def test_a_question_stays_open_when_its_annotator_finishes_the_passage():
+    task = linking_task()
+    client, item = colleague(task), task.items.get()
+    client.get("/annotate/chains/")
+    (
+        save(client, item, {}, unsure="6-7"),
+        save(client, item, {}, unsure="8-9"),
+        save(client, item, gold_of(item)),
+    )
+    assert (item.flags.open().get().phrases, item.judgements.count()) == (["She", "it"], 1)
 
 
 def test_an_expert_never_starts_from_evaluation_gold_and_can_make_a_check(admin_client):

@@ -86,7 +86,7 @@ def test_the_cascade_of_opponents_and_then_a_round_for_fun():
 def test_with_nothing_to_match_it_is_a_solo_round():
     linking_task()
     page = Linker().play()
-    assert (page.context["round"].outcome, "Nobody had linked" in page.text) == ("draw", True)
+    assert (page.context["round"].outcome, "no replies to compare" in page.text) == ("draw", True)
 
 
 def test_two_people_meet_and_a_match_glints_for_both_once_both_have_replied():
@@ -109,7 +109,9 @@ def test_the_bot_stands_in_for_a_partner_who_has_gone():
     assert bob.reply(reply)["matches"] == []
     Round.objects.filter(pk=ann.round.pk).update(active_at=F("active_at") - timedelta(minutes=2))
     assert bob.reply(reply)["matches"] == list(reply)
-    assert bob.done(rightly(bob.round)).context["round"].outcome == "won"
+    ann.reply(reply)
+    summary = bob.done(rightly(bob.round))
+    assert (summary.context["round"].outcome, "An AI gave 5 replies" in summary.text) == ("won", True)
 
 
 def test_a_partner_who_says_new_to_everything_costs_nothing():
@@ -255,6 +257,7 @@ def test_a_paid_worker_qualifies_does_a_batch_and_gets_the_code():
     study = paid_study()
     worker, player = at_work(study)
     assert (player.look().item.is_check, player.page.context["may_skip"]) == (True, False)
+    assert player.reply(rightly(player.round))["points"] is None
     player.play_all()
     assert ("DONE" in player.page.text, worker.batch.state, Judgement.objects.count()) == (
         True,

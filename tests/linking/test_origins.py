@@ -4,6 +4,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
+from corpora.items import documents
 from corpora.models import Flag, Judgement, Task
 from corpora.results import adjudication, runs
 from corpora.revising import correcting, removing, undoing
@@ -115,6 +116,7 @@ def test_the_mentions_stay_fixed_until_a_refresh_which_keeps_the_links_through_o
     decide(source, 1, "She carried [it] to [a badger] .")
     assert "She" in words_of(task)
     assert refresh(task) == ("Removed 1 mention.", [])
+    assert lines_of(task)[2]["links"][1] == [2, 3, [0, 0, 2], 1.0]
     assert chains_in(lines_of(task)) == [["A fox", "her"], ["a lantern", "it"], ["a badger", "He"]]
     assert (refresh(task)[0], task.judgements_remaining) == ("The mentions have not changed.", 0)
     decide(source, 1, TALE[1])
@@ -132,6 +134,7 @@ def test_a_passage_that_gains_a_mention_asks_its_players_only_what_may_have_chan
         [["A fox", "She", "her"], ["a lantern", "it"]],
         1,
     )
+    assert documents.progress_of(task, [task.corpus.documents.get()])[0][2:] == (1, 0, 0)
     assert [player.round.words[each] for each in player.look().questions] == ["a badger", "He"]
     player.play(RIGHTLY)
     runs.aggregate(task)
@@ -139,6 +142,15 @@ def test_a_passage_that_gains_a_mention_asks_its_players_only_what_may_have_chan
         ["a badger", "He"],
         2,
     )
+
+
+def test_a_disputed_passage_stays_in_the_queue_when_it_asks_again():
+    task = linked(source := span_task([TALE[0], "[She] ran to it ."]))
+    Linker().play(RIGHTLY), Linker().play(by_words({}))
+    decide(source, 1, "[She] ran to [it] .")
+    refresh(task)
+    task.refresh_from_db()
+    assert adjudicating.waiting(task, 5) == [task.items.get(retired=False).pk]
 
 
 def test_a_round_that_is_open_during_a_refresh_still_counts():

@@ -120,6 +120,10 @@ export class ChainBoard {
   #press(event) {
     const isTyping = /** @type {Element} */ (event.target).closest("input:not([type=radio]), dialog");
     if (isTyping || event.ctrlKey || event.metaKey || event.altKey || event.repeat || document.querySelector(":popover-open")) return;
+    if (event.key.startsWith("Arrow") && event.target === document.body && this.current) {
+      event.preventDefault();
+      return this.ask(this.current); // That puts the focus on its first tile.
+    }
     const selector = /^\d$/.test(event.key) ? `#chips [data-number="${event.key}"]` : KEYS[event.key.toLowerCase()];
     const button = /** @type {HTMLElement | null} */ (selector ? document.querySelector(selector) : null);
     if (!button || button.closest("[hidden]")) return;

@@ -31,7 +31,9 @@ remember(false);
 for (const button of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-mention]"))) {
   button.addEventListener("click", () => board.ask(chains.byId.get(button.dataset.mention ?? "")));
 }
-form.addEventListener("submit", () => {
+form.addEventListener("submit", ({ submitter }) => {
+  // Unsure stores only a question about the present mention, so the draft stays.
+  if (submitter?.id === "unsure") return submitter.setAttribute("value", board.current?.id ?? "");
   /** @type {HTMLInputElement} */ (byId("answer")).value = JSON.stringify(answers);
   document.getElementById("milliseconds")?.setAttribute("value", String(Date.now() - opened));
   remember(true);

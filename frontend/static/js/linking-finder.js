@@ -52,6 +52,13 @@ export function openFinder(chains, mention, choose) {
     clearTimeout(timer);
     timer = setTimeout(search, TYPING_MS);
   };
+  query.onkeydown = async (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    clearTimeout(timer);
+    await search();
+    if (finder.open) byId("finder-results").querySelector("button")?.click();
+  };
   query.value = status.textContent = "";
   byId("finder-results").replaceChildren();
   finder.showModal();

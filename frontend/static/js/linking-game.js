@@ -49,7 +49,11 @@ async function flush() {
   const heard = response?.ok || response?.status === 409 ? await response.json().catch(() => null) : null;
   isSending = false;
   if (isLeaving) return;
-  if (heard?.isOver || response?.status === 404) return location.reload();
+  if (heard?.isOver) return location.reload();
+  if (response?.status === 404) {
+    toast(gettext("This round is gone, perhaps with its text. Here is another."));
+    return void setTimeout(() => location.reload(), POLL_MS);
+  }
   byId("offline").hidden = Boolean(heard);
   if (!heard) return void (timer = setTimeout(flush, POLL_MS));
   for (const id of Object.keys(sent).filter((each) => unsent[each] === sent[each])) {
