@@ -13,6 +13,7 @@ urlpatterns = [
     path("play/<slug:slug>/", views.play, name="play"),
     *(path("", include(kind.urls)) for kind in kinds.registered.values()),
     path("", include("research.console.urls")),
+    path("", include("research.console.annotating_views")),
     path("", include("research.studies.urls")),
     path("accounts/", include("accounts.urls")),
     path("api/", api.urls),

@@ -1,7 +1,6 @@
 from django.urls import path
 
 from research.console import (
-    annotating_views,
     annotator_views,
     corpus_views,
     dashboard_views,
@@ -34,5 +33,4 @@ urlpatterns = [
     task_path("settings/", settings_views.task_settings, "task-settings"),
     task_path("state/", settings_views.set_state, "set-state"),
     *workbench_views.urlpatterns,
-    *annotating_views.urlpatterns,
 ]

@@ -75,6 +75,7 @@ def overflows(page):
 
 def audit(page):
     """Fails on anything that axe-core finds serious, and on a page that is wider than the screen."""
+    page.wait_for_load_state()  # Its scripts may have yet to draw the marks.
     page.evaluate(_FINISH_ANIMATIONS)  # Or axe would measure the contrast of a mark while it fades in.
     found = Axe().run(page).response["violations"]
     serious = [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")]
