@@ -8,9 +8,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from corpora.crowd import trust
+from corpora.crowd import tutorials
 from corpora.items.loading import as_played, sentence_of
-from corpora.models import Enrolment, Item, Player, Task
+from corpora.models import Item, Player, Task
 from corpora.results.adjudication import MOST_TUTORIAL_STEPS
 from game import demo
 from game.rounds import sets
@@ -47,7 +47,7 @@ def items_of(task: Task) -> QuerySet[Item]:
 
 def is_due(task: Task, player: Player) -> bool:
     """Whether the player must finish or skip the tutorial before they play. A borrowed one is never due."""
-    return not _is_over(task, player) and items_of(task).exists()
+    return not tutorials.is_over(task, player) and items_of(task).exists()
 
 
 def is_borrowed(task: Task) -> bool:
@@ -61,23 +61,19 @@ def exists(task: Task) -> bool:
 
 def is_offered(task: Task, player: Player) -> bool:
     """Whether the board invites the player to the borrowed tutorial."""
-    return is_borrowed(task) and not _is_over(task, player) and sets.progress_of(task, player).is_newcomer
-
-
-def begin(task: Task, player: Player) -> None:
-    """Record that the player opened the tutorial, so that the dashboard can say how many finish it."""
-    Enrolment.objects.get_or_create(task=task, player=player, defaults={"finished_tutorial": None})
+    return (
+        is_borrowed(task)
+        and not tutorials.is_over(task, player)
+        and sets.progress_of(task, player).is_newcomer
+    )
 
 
 @transaction.atomic
 def enrol(task: Task, player: Player, *, finished: bool) -> None:
-    """Record that the player finished or skipped the tutorial. A later skip does not undo finishing."""
+    """Record that the player finished or skipped the tutorial."""
     if exists(task):
-        begin(task, player)
-    own = Enrolment.objects.filter(task=task, player=player)
-    own.exclude(finished_tutorial=True).update(finished_tutorial=finished)
-    if finished:
-        trust.retrained(task, player)
+        tutorials.begin(task, player)
+    tutorials.end(task, player, finished=finished)
 
 
 def steps(task: Task) -> list[dict[str, Any]]:
@@ -122,10 +118,6 @@ def explain(task: Task, sentence: Sentence, mark: Span) -> dict[str, Any]:
     }
     message = _NOT_THIS_TASKS if kind == Kind.STRAY and not task.seeks_noun_phrases else _EXPLANATIONS[kind]
     return {"kind": kind, "message": message % words, "meant": mistake.meant}
-
-
-def _is_over(task: Task, player: Player) -> bool:
-    return Enrolment.objects.filter(task=task, player=player, finished_tutorial__isnull=False).exists()
 
 
 @cache

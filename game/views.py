@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from corpora.crowd import judging, trust
+from corpora.crowd import judging, trust, tutorials
 from corpora.crowd.access import Entry
 from corpora.crowd.pages import PlayerRequest, detour_page, known_player, player_of, player_page
 from corpora.crowd.players import find_player
@@ -63,7 +63,7 @@ def learn(request: PlayerRequest, task: Task) -> HttpResponse:
     """Show the tutorial, or the guidelines if there is none. A POST records that it has begun or is over."""
     if "begun" in request.POST:
         if tutorial.exists(task):
-            tutorial.begin(task, player_of(request))
+            tutorials.begin(task, player_of(request))
         return HttpResponse(status=204)
     if request.method == "POST":
         tutorial.enrol(task, player_of(request), finished="finished" in request.POST)

@@ -1,6 +1,5 @@
 """What a page needs to show a passage on tiles, and to search for an earlier entity."""
 
-from bisect import bisect_right
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -39,7 +38,7 @@ def of(shown: WithMentions, passage: Passage, answer: Answer, before: Before, se
 def on_tiles(
     text: Text, words: Mapping[Mention, str], asked: Collection[Mention], answer: Answer
 ) -> dict[str, Any]:
-    """For a passage with nothing before it. `linking-board.js` describes the fields."""
+    """For a passage with nothing before it. `linking-chains.js` describes the fields."""
     return {
         "tokens": text.tokens,
         "mentions": [
@@ -62,10 +61,12 @@ def on_tiles(
 
 def found(before: Before, query: str) -> list[dict[str, Any]]:
     """The earlier mentions that match, each with the words around it."""
-    starts, texts, results = [each.passage.start for each in before.passages], dict[int, Text](), []
+    texts, results = dict[int, Text](), []
     for mention in before.entities.search(query[:200])[:_MOST_FOUND]:
-        if (at := bisect_right(starts, mention.start) - 1) not in texts:
-            texts[at] = passages.text_of(before.passages[at].passage)
+        home = before.passage_of(mention)
+        assert home is not None
+        if (at := home.passage.pk) not in texts:
+            texts[at] = passages.text_of(home.passage)
         index, span = texts[at].locate(mention)
         sentence, last = texts[at].sentences[index], len(texts[at].sentences[index].tokens) - 1
         left, start = (sentence.offsets[max(span.start - back, 0)][0] for back in (_CONTEXT_TOKENS, 0))

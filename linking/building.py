@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from corpora import jobs
@@ -22,7 +23,7 @@ from linking import gold, linker
 from linking.answers import Answer, Mention, from_rows, in_order, to_spans
 from linking.models import Passage, Round
 from linking.text import Text
-from spans import Sentence, entity_ids
+from spans import Sentence, Span, entity_ids
 from spans.formats import Source
 from spans.wording import amounts
 
@@ -46,8 +47,13 @@ def as_stored(sentence: Sentence, source: Source) -> Sentence:
         source.notice("a linking task stores no judgements or silver chains from a file", sentence.line)
     extra = {name: value for name, value in sentence.extra.items() if name not in dropped}
     extra[IMPORTED] = {"mentions": marks, "role": sentence.role}
-    layers: dict[str, Any] = {"gold": None, "spans": None, "annotations": {}, "detectors": {}, "assisted": {}}
-    return replace(sentence, role="evaluation", extra=extra, **layers)
+    return replace(with_only_gold(sentence, None), extra=extra)
+
+
+def with_only_gold(sentence: Sentence, gold: list[Span] | None) -> Sentence:
+    return replace(
+        sentence, gold=gold, role="evaluation", spans=None, annotations={}, detectors={}, assisted={}
+    )
 
 
 class BuildAfterImport(ItemWriter):
@@ -57,18 +63,15 @@ class BuildAfterImport(ItemWriter):
         Job.objects.create(kind=BUILD.name, task=self.task, group=group, arguments={"source": self.source.pk})
 
 
-def set_mentions(task: Task, document: Document, labels: Labels) -> int:
+def set_mentions(task: Task, document: Document, text: Text, labels: Labels) -> int:
     """Give a document's passages these mentions. Returns how many judged passages ask again."""
-    text, _ = read(document)
     guesses = linker.link(text, order := in_order(labels), task.corpus.language)
     given, reopened = _gold_of(text, labels), 0
     with short_transaction():
         if not _lock(task, document):
             return 0
         for passage in document.passages.order_by("number"):
-            first = text.starts.index(passage.start)
-            part = Text(text.sentences[first : first + passage.size], passage.start)
-            _fill(passage, part, labels, order, guesses)
+            _fill(passage, text.part(passage.start, passage.size), labels, order, guesses)
             reopened += _keep_asking(task, passage, _part_of(given, passage))
             passage.save()
         editing.show_new_items(task)
@@ -76,10 +79,12 @@ def set_mentions(task: Task, document: Document, labels: Labels) -> int:
     return reopened
 
 
-def read(document: Document) -> tuple[Text, list[Stored]]:
-    """The whole text, and each sentence's row."""
-    rows = document.sentences.filter(state=Stored.State.CURRENT, source__finished_at__isnull=False)
-    return Text([each for _, each in texts_of(rows)]), list(rows.only("source").order_by("pk"))
+def read(document: Document) -> Text:
+    return Text([each for _, each in texts_of(_rows_of(document))])
+
+
+def _rows_of(document: Document) -> QuerySet[Stored]:
+    return document.sentences.filter(state=Stored.State.CURRENT, source__finished_at__isnull=False)
 
 
 def labels_of(document: Document) -> dict[Mention, str]:
@@ -108,17 +113,16 @@ def _build(job: Job, progress: jobs.Progress) -> dict[str, Any]:
 
 def _add_passages(task: Task, document: Document) -> None:
     """For the sentences that no passage has yet."""
-    (text, rows), present = read(document), list(document.passages.values_list("size", flat=True))
+    text, rows = read(document), list(_rows_of(document).only("source").order_by("pk"))
+    present = list(document.passages.values_list("size", flat=True))
     if (first := sum(present)) >= len(rows):
         return
     labels = labels_of(document)
     for index, sentence in enumerate(text.sentences[first:], first):
         for row in sentence.extra[IMPORTED]["mentions"]:
             labels.setdefault(text.mention(index, row), row[2])
-    guesses, given = (
-        linker.link(text, order := in_order(labels), task.corpus.language),
-        _gold_of(text, labels),
-    )
+    guesses = linker.link(text, order := in_order(labels), task.corpus.language)
+    given = _gold_of(text, labels)
     with short_transaction():
         if not _lock(task, document) or document.passages.count() != len(present):
             return
@@ -126,13 +130,8 @@ def _add_passages(task: Task, document: Document) -> None:
         for number, part in enumerate(parts, len(present) + 1):
             row, first = rows[first], first + len(part.sentences)
             place = {"number": number, "size": len(part.sentences), "start": part.start}
-            _fill(
-                passage := Passage(task=task, document=document, sentence=row, **place),
-                part,
-                labels,
-                order,
-                guesses,
-            )
+            passage = Passage(task=task, document=document, sentence=row, **place)
+            _fill(passage, part, labels, order, guesses)
             passage.save()
             if passage.asked:
                 role, answer = part.sentences[0].extra[IMPORTED]["role"], _part_of(given, passage)

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from corpora.db.bulk import id_list
 from corpora.kinds import Export
 from corpora.models import EarlierJudgement, Task
 from linking import building, passages, reading
 from linking.answers import NEW, Answer, Mention, Reply, from_rows, in_order
 from linking.models import Round
 from linking.passages import Loaded
+from linking.rules import Outcome
 from linking.text import Text
 from spans import InputError, Sentence, Span, entity_ids
 from spans.formats import WRITABLE, Format
@@ -34,19 +34,16 @@ def sentences(task: Task, export: Export) -> Iterator[Sentence]:
     is_native = FORMATS[request.format].holds_all_layers
     as_gold = request.layer == "gold" and not is_native
     for document, loaded in passages.documents(task, export.run_id):
-        text, _ = building.read(document)
+        text = building.read(document)
         for sentence in text.sentences:
             sentence.extra.pop(building.IMPORTED, None)
             sentence.extra.pop(entity_ids.FIELD, None)
         answers = [_gold_of(each) if as_gold else _silver_of(each, export.threshold) for each in loaded]
-        _add_mentions(text, loaded, answers, as_gold=not is_native)
+        _add_mentions(text, loaded, answers, into_gold=not is_native)
         if is_native:
             _add_records(text, loaded, export)
         for each, answer in zip(loaded, answers, strict=True):
-            first, where = (
-                text.starts.index(each.passage.start),
-                f"{document.name}, passage {each.passage.number}",
-            )
+            where = f"{document.name}, passage {each.passage.number}"
             lack = f"a passage has no {'gold' if as_gold else 'silver'} chains"
             if answer is None and request.only_judged:
                 request.notices.add(f"{lack}, so it is left out", where)
@@ -54,7 +51,7 @@ def sentences(task: Task, export: Export) -> Iterator[Sentence]:
             if answer is None:
                 request.notices.add(f"{lack}, so each of its mentions stands alone; see --only-judged", where)
             is_empty = False
-            yield from text.sentences[first : first + each.passage.size]
+            yield from text.part(each.passage.start, each.passage.size).sentences
     if is_empty and request.only_judged:
         raise InputError("no passage has chains yet, so there is nothing to write with --only-judged")
 
@@ -74,12 +71,12 @@ def _silver_of(each: Loaded, threshold: float) -> Answer | None:
 
 
 def _add_mentions(
-    text: Text, loaded: Sequence[Loaded], answers: Sequence[Answer | None], *, as_gold: bool
+    text: Text, loaded: Sequence[Loaded], answers: Sequence[Answer | None], *, into_gold: bool
 ) -> None:
     """A mention that refers to nothing, or is no phrase, is left out."""
     found = _chains_by_sentence(text, loaded, answers)
     for sentence, ids in zip(text.sentences, found, strict=True):
-        if as_gold:
+        if into_gold:
             sentence.gold = list(ids)
         else:
             sentence.spans = dict.fromkeys(ids, 1.0)
@@ -116,10 +113,8 @@ def _add_records(text: Text, loaded: Sequence[Loaded], export: Export) -> None:
     def extra(mention: Mention) -> dict[str, Any]:
         return text.sentences[text.locate(mention)[0]].extra
 
-    judgements, rounds = passages.judgements_on(loaded), _rounds(loaded)
-    only = export.judgement_ids
-    counted = passages.votes(judgements.filter(left_out=False) if only is None else judgements, only)
-    left_out = passages.votes(judgements.filter(left_out=True))
+    counted, rounds = passages.counted_votes(loaded, export.judgement_ids), _rounds(loaded)
+    left_out = passages.votes(passages.judgements_on(loaded).filter(left_out=True))
     links, revised = passages.links_of(loaded), _superseded(loaded)
     for each in loaded:
         pk = each.passage.sentence_id
@@ -130,7 +125,7 @@ def _add_records(text: Text, loaded: Sequence[Loaded], export: Export) -> None:
             for mention in in_order(answer):
                 own = extra(mention).setdefault("link_annotations", {}).setdefault(name, [])
                 own.append(row(mention, answer[mention]))
-        text.sentences[text.starts.index(each.passage.start)].extra["passage"] = {
+        text.part(each.passage.start, 1).sentences[0].extra["passage"] = {
             "sentences": each.passage.size,
             "source": "expert" if each.known is not None else "crowd" if each.silver is not None else None,
             "status": each.item and each.item.status,
@@ -146,29 +141,25 @@ def _add_records(text: Text, loaded: Sequence[Loaded], export: Export) -> None:
 
 def _rounds(loaded: Sequence[Loaded]) -> dict[int, list[dict[str, Any]]]:
     """By the id of a passage's first sentence. Positions here count the document's tokens."""
-    played = Round.objects.filter(item__sentence__in=id_list(each.passage.sentence_id for each in loaded))
+    played = Round.objects.filter(passages.on(loaded), votes=True, finished_at__isnull=False)
     found = defaultdict(list)
-    for each in (
-        played.filter(votes=True, finished_at__isnull=False).select_related("item", "player").order_by("pk")
-    ):
-        if each.outcome != "skipped":
-            opposing = {str(mention): str(reply) for mention, reply in from_rows(each.script).items()}
-            shown = {
+    for each in played.exclude(outcome=Outcome.SKIPPED).select_related("item", "player").order_by("pk"):
+        found[each.item.sentence_id].append(
+            {
+                "annotator": each.player.pseudonym,
                 "opponent": each.opponent,
-                "opposing": opposing,
+                "opposing": {str(mention): str(reply) for mention, reply in from_rows(each.script).items()},
                 "stood_in": each.stood_in,
                 "glints": each.glints,
                 "moves": each.moves,
             }
-            found[each.item.sentence_id].append({"annotator": each.player.pseudonym} | shown)
+        )
     return found
 
 
 def _superseded(loaded: Sequence[Loaded]) -> dict[int, list[dict[str, Any]]]:
     """Likewise, the judgements that were revised in the workbench, the oldest first."""
-    earlier = EarlierJudgement.objects.filter(
-        item__sentence__in=id_list(each.passage.sentence_id for each in loaded)
-    )
+    earlier = EarlierJudgement.objects.filter(passages.on(loaded))
     found = defaultdict(list)
     for pk, name, rows in earlier.order_by("pk").values_list("item__sentence", "player__pseudonym", "spans"):
         found[pk].append({"annotator": name, "replies": rows})

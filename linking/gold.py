@@ -21,14 +21,17 @@ def answer_of(text: Text, mentions: Iterable[Mention]) -> Answer:
     return from_chains(chains.values())
 
 
+def of(text: Text) -> Answer:
+    """The text's own gold mentions in reading order, and their chains."""
+    mentions = {text.mention(at, span) for at, each in enumerate(text.sentences) for span in each.gold or ()}
+    answer = answer_of(text, mentions)
+    return {mention: answer[mention] for mention in in_order(mentions)}
+
+
 def read(path: Path) -> Iterator[tuple[Text, Answer]]:
-    """Each document of a file or a folder, with its gold mentions in reading order and their chains."""
+    """Each document of a file or a folder, with its gold."""
     for document in Document.group(formats.read(path)):
         text = Text(document.sentences)
         if not any(map(entity_ids.rows_of, text.sentences)):
             raise InputError(f'the document "{document.name}" has no coreference chains')
-        mentions = {
-            text.mention(at, span) for at, each in enumerate(text.sentences) for span in each.gold or ()
-        }
-        answer = answer_of(text, mentions)
-        yield text, {mention: answer[mention] for mention in in_order(mentions)}
+        yield text, of(text)

@@ -3,7 +3,6 @@
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from datetime import datetime
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -156,8 +155,7 @@ def _documents(source: Task, layer: str, keeping: Iterable[str] = ()) -> Iterato
                 marks = None
             if marks is None and layer != Layer.GOLD and found.spans is not None:
                 marks = list(found.spans)
-            layers: dict[str, Any] = {"spans": None, "annotations": {}, "detectors": {}, "assisted": {}}
-            sentences.append(replace(found, gold=marks, role="evaluation", **layers))
+            sentences.append(building.with_only_gold(found, marks))
         is_lesson = not items.exclude(status=Item.Status.TUTORIAL).exists()
         if document.name in names or (any(each.gold for each in sentences) and not is_lesson):
             yield document.name, sentences
@@ -167,7 +165,7 @@ def _refresh_document(
     task: Task, document: Document, given: list[Sentence], notices: Notices
 ) -> dict[str, int]:
     """The text here never changes, so the mentions of a corrected sentence are moved onto its old tokens."""
-    (text, _), before = building.read(document), building.labels_of(document)
+    text, before = building.read(document), building.labels_of(document)
     labels: dict[Mention, str] = {}
     theirs, ours = ([tuple(each.tokens) for each in some] for some in (given, text.sentences))
     for change, a, b, c, d in SequenceMatcher(None, theirs, ours, autojunk=False).get_opcodes():
@@ -188,7 +186,7 @@ def _refresh_document(
         "added": len(labels.keys() - before.keys()),
         "removed": len(before.keys() - labels.keys()),
         "relabelled": sum(before.get(mention, label) != label for mention, label in labels.items()),
-        "reopened": building.set_mentions(task, document, labels),
+        "reopened": building.set_mentions(task, document, text, labels),
     }
 
 

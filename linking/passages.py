@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from corpora.db.bulk import id_list, pages
 from corpora.items.loading import texts_of
@@ -94,10 +94,17 @@ def documents(
                 yield document, loaded
 
 
+def words_in(loaded: Sequence[Loaded]) -> dict[Mention, str]:
+    return {mention: words for each in loaded for mention, words in each.passage.words.items()}
+
+
+def settled_in(loaded: Sequence[Loaded]) -> Answer:
+    return {mention: reply for each in loaded for mention, reply in each.settled.items()}
+
+
 def links_of(document: Sequence[Loaded]) -> Answer:
     """The settled replies of a whole document's present mentions."""
-    settled = {mention: reply for each in document for mention, reply in each.settled.items()}
-    return answers.only_among(settled, {mention for each in document for mention in each.passage.words})
+    return answers.only_among(settled_in(document), words_in(document))
 
 
 def votes(
@@ -112,8 +119,27 @@ def votes(
     return found
 
 
+def counted_votes(
+    loaded: Sequence[Loaded], only: Container[int] | None = None
+) -> dict[int, dict[str, Answer]]:
+    """From the judgements with these ids, or else from those that are not left out."""
+    judgements = judgements_on(loaded)
+    return votes(judgements.filter(left_out=False) if only is None else judgements, only)
+
+
+def replies_of(player: Player | None, judgements: QuerySet[Judgement]) -> Answer:
+    """All the player's replies in these judgements. On one passage, their later judgement stands."""
+    own = judgements.filter(player=player).order_by("item")
+    return from_rows(row for rows in own.values_list("spans", flat=True) for row in rows)
+
+
 def judgements_on(loaded: Sequence[Loaded]) -> QuerySet[Judgement]:
-    return Judgement.objects.filter(item__sentence__in=id_list(each.passage.sentence_id for each in loaded))
+    return Judgement.objects.filter(on(loaded))
+
+
+def on(loaded: Sequence[Loaded]) -> Q:
+    """A condition on rows with an `item`: it is one of these passages'."""
+    return Q(item__sentence__in=id_list(each.passage.sentence_id for each in loaded))
 
 
 class Before:
@@ -130,10 +156,10 @@ class Before:
 
     @cached_property
     def words(self) -> dict[Mention, str]:
-        return {mention: words for each in self.passages for mention, words in each.passage.words.items()}
+        return words_in(self.passages)
 
     def has(self, mention: Mention) -> bool:
-        each = self._passage_of(mention)
+        each = self.passage_of(mention)
         return each is not None and mention in each.passage.words
 
     def first_mentions(self, answer: Answer) -> dict[Mention, Mention]:
@@ -146,8 +172,7 @@ class Before:
 
     @cached_property
     def answer(self) -> Answer:
-        judged = judgements_on(self.passages).filter(player=self._player).order_by("item")
-        own = from_rows(row for rows in judged.values_list("spans", flat=True) for row in rows)
+        own = replies_of(self._player, judgements_on(self.passages))
         guessed = {mention: reply for each in self.passages for mention, reply in each.best.items()}
         return guessed | own | {m: reply for each in self.passages for m, reply in (each.known or {}).items()}
 
@@ -164,11 +189,11 @@ class Before:
             return {mention: repaired[mention] for mention in kept}
         return kept
 
-    def _passage_of(self, mention: Mention) -> Loaded | None:
+    def passage_of(self, mention: Mention) -> Loaded | None:
         place = bisect_right(self.passages, mention.start, key=lambda each: each.passage.start)
         return self.passages[place - 1] if place else None
 
     def _first_of(self, mention: Mention) -> Mention:
-        while (each := self._passage_of(mention)) and isinstance(reply := each.best.get(mention), Mention):
+        while (each := self.passage_of(mention)) and isinstance(reply := each.best.get(mention), Mention):
             mention = reply
         return mention

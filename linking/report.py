@@ -40,8 +40,8 @@ class Figures:
         self._against_gold = defaultdict[str, list[tuple[list[list[Mention]], list[list[Mention]]]]](list)
         for _, loaded in passages.documents(task, run_id):
             judgements = passages.judgements_on(loaded)
-            votes = passages.votes(judgements.filter(left_out=False) if only is None else judgements, only)
-            settled = {mention: reply for each in loaded for mention, reply in each.settled.items()}
+            votes = passages.counted_votes(loaded, only)
+            settled = passages.settled_in(loaded)
             self._count(loaded, settled)
             stored = judgements.values_list("pk", "left_out")
             self.counts.update(judgements=sum(not out if only is None else pk in only for pk, out in stored))
@@ -60,7 +60,7 @@ class Figures:
         }
 
     def _count(self, loaded: Sequence[Loaded], settled: Answer) -> None:
-        mentions = [mention for each in loaded for mention in each.passage.words]
+        mentions = passages.words_in(loaded)
         linked = [chain for chain in chains_of(settled, mentions) if len(chain) > 1]
         self.counts.update(
             documents=1,
@@ -105,7 +105,7 @@ class Figures:
             for each in loaded
             if each.item and each.item.role == "evaluation" and each.gold and each.silver
         ]
-        mentions = [mention for each in scored for mention in each.passage.words]
+        mentions = passages.words_in(scored)
         gold, silver, pipeline = (dict[Mention, Reply]() for _ in range(3))
         for each in loaded:
             gold |= each.gold or {}

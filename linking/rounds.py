@@ -16,7 +16,7 @@ from corpora.models import Batch, Item, Judgement, Player, Task
 from linking import checking, opponents, origins, rules
 from linking.answers import NEW, NOT_ASKED, Answer, Mention, from_rows, to_spans
 from linking.models import Passage, Round
-from linking.passages import Before
+from linking.passages import Before, replies_of
 from linking.rules import Outcome
 from spans import InputError
 
@@ -151,8 +151,7 @@ def still_to_ask(passage: Passage, earlier: Answer) -> list[Mention]:
 
 def own_replies(passage: Passage, player: Player, before: Before) -> tuple[Answer, list[Mention]]:
     """The player's replies that still stand, and the mentions that they have yet to answer."""
-    judged = Judgement.objects.filter(item__sentence=passage.sentence_id, player=player).order_by("item")
-    earlier = from_rows(row for rows in judged.values_list("spans", flat=True) for row in rows)
+    earlier = replies_of(player, Judgement.objects.filter(item__sentence=passage.sentence_id))
     asked, kept = still_to_ask(passage, earlier), before.applying(earlier, passage.words)
     return {m: reply for m, reply in kept.items() if m not in asked and reply != NOT_ASKED}, asked
 
@@ -205,8 +204,9 @@ def _turn(played: Round, batch: Batch | None, now: datetime) -> Iterator[bool]:
 
 
 def _add_moves(task: Task, played: Round, replies: Answer, now: datetime) -> None:
-    if not (played.moves or played.partner_id):  # Someone has come while they were reading.
-        played.partner = played.joined_by.first()
+    if not (played.moves or played.partner_id) and (newcomer := played.joined_by.first()):
+        played.partner = newcomer  # They have come while the player was reading.
+        played.save(update_fields=["partner"])
     passage, answer = played.item.sentence.passage, played.answer
     before = Before(task, passage)
     if fresh := {mention: reply for mention, reply in replies.items() if answer.get(mention) != reply}:
@@ -216,7 +216,7 @@ def _add_moves(task: Task, played: Round, replies: Answer, now: datetime) -> Non
         seconds = round((now - played.started_at).total_seconds(), 2)
         played.moves += [[*span, seconds] for span in to_spans(fresh)]
         played.earlier, played.active_at = _chains_named(fresh, before) | played.earlier, now
-    played.save(update_fields=["moves", "earlier", "active_at", "partner"])
+        played.save(update_fields=["moves", "earlier", "active_at"])
 
 
 def _chains_named(answer: Answer, before: Before) -> dict[str, str]:

@@ -34,6 +34,11 @@ class Text:
     def within(self, mentions: Iterable[Mention]) -> list[Mention]:
         return [each for each in mentions if self.start <= each.start < self.end]
 
+    def part(self, start: int, size: int) -> "Text":
+        """So many sentences, from the one that begins at this position."""
+        first = bisect_right(self.starts, start) - 1
+        return Text(self.sentences[first : first + size], start)
+
     def passages(self) -> list["Text"]:
         """Whole sentences, in parts of about the same size."""
         sizes = [sum(any(map(str.isalnum, token)) for token in each.tokens) for each in self.sentences]

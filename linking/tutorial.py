@@ -5,8 +5,8 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 
-from corpora.crowd import trust
-from corpora.models import Enrolment, Item, Player, Task
+from corpora.crowd import tutorials
+from corpora.models import Item, Player, Task
 from corpora.models.items import Items
 from corpora.results.adjudication import MOST_TUTORIAL_STEPS
 from linking import board, gold, notation, passages
@@ -34,24 +34,18 @@ def items_of(task: Task) -> Items:
     return task.items.live().filter(status=Item.Status.TUTORIAL).after(None)[:MOST_TUTORIAL_STEPS]
 
 
-def is_due(task: Task, player: Player) -> bool:
-    return not task.enrolments.filter(player=player, finished_tutorial__isnull=False).exists()
-
-
 @transaction.atomic
 def record(task: Task, player: Player, *, is_finished: bool) -> None:
-    Enrolment.objects.update_or_create({"finished_tutorial": is_finished}, task=task, player=player)
-    if is_finished:
-        trust.retrained(task, player)
+    tutorials.begin(task, player)
+    tutorials.end(task, player, finished=is_finished)
 
 
 def built_in() -> dict[str, Any]:
     """For `linking-tutorial.js`."""
     text = Text(list(map(notation.sentence, _LESSON)))
-    mentions = [text.mention(at, span) for at, each in enumerate(text.sentences) for span in each.gold or ()]
-    answer = gold.answer_of(text, mentions) | {
-        mentions[at]: reply for at, (hint, reply) in _HINTS.items() if reply
-    }
+    answer = gold.of(text)
+    mentions = list(answer)
+    answer |= {mentions[at]: reply for at, (hint, reply) in _HINTS.items() if reply}
     data = board.on_tiles(
         text, {each: text.words(each) for each in mentions}, [mentions[at] for at in _HINTS], {}
     )

@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from corpora.crowd import batches, trust
+from corpora.crowd import batches, trust, tutorials
 from corpora.crowd.access import Entry
 from corpora.crowd.pages import PlayerRequest, detour_page, known_player, player_of, player_page
 from corpora.models import Task, Trust
@@ -34,7 +34,7 @@ def play(request: PlayerRequest, task: Task) -> HttpResponse:
         played = rounds.deal_preview(task, player, now, rng)
     elif request.entry == Entry.CLOSED:
         played = rounds.open_round(task, player)
-    elif tutorial.is_due(task, player):
+    elif not tutorials.is_over(task, player):
         return redirect(_address(request, "linking-tutorial", task.slug))
     else:
         played = rounds.deal(task, player, batch, now, rng)

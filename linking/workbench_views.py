@@ -16,11 +16,9 @@ from corpora.items import documents
 from corpora.models import Document, Item, Task
 from linking import KIND, board, checking, passages, rounds, workbench
 from linking.passages import Before
-from research.console.annotating_views import annotator_page
+from research.console.annotating_views import annotator_page, seconds_in
 from research.console.paging import number_in
 from spans import InputError
-
-_LONGEST_SECONDS = 3600
 
 linking_annotator_page = partial(annotator_page, kind=KIND)
 
@@ -39,13 +37,12 @@ def document(request: HttpRequest, task: Task, user: User, found: Document) -> H
 @require_POST
 def save(request: HttpRequest, task: Task, user: User, item_id: int) -> HttpResponse:
     item, posted = get_object_or_404(task.items.live(), pk=item_id), request.POST
-    seconds = min(number_in(posted.get("milliseconds")) / 1000, _LONGEST_SECONDS)
     try:
         if "unsure" in posted:
             workbench.ask(task, item, ensure_player(request), posted.get("unsure", ""), timezone.now())
             return _open(task, item)
         given = checking.read(posted.get("answer", ""))
-        workbench.save(task, item, ensure_player(request), given, seconds, timezone.now())
+        workbench.save(task, item, ensure_player(request), given, seconds_in(request), timezone.now())
     except InputError as error:
         current = item.sentence.items.filter(retired=False).first() or item
         is_closed = isinstance(error, annotating.Closed)

@@ -29,7 +29,8 @@ def latest(task: Task, name: str, now: datetime) -> tuple[Report | None, Job | N
     """The stored report, and any job that is computing a newer one or has failed to. Queues one if needed."""
     report, earlier = task.reports.filter(kind=name).first(), COMPUTE.of(task).filter(arguments__report=name)
     job = earlier.exclude(state=Job.State.DONE).last()
-    if job is None and (report is None or (report.basis != _basis(task, now) and report.rests_until <= now)):
+    is_resting = report is not None and report.rests_until > now
+    if job is None and not is_resting and is_out_of_date(task, report, now):
         earlier.filter(state=Job.State.DONE).delete()
         job = COMPUTE.enqueue(task, report=name)
     return report, job

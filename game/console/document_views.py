@@ -8,17 +8,15 @@ from corpora.models import Task
 from game import KIND
 from game.console import reading
 from research.console.access import task_page, task_path
-from research.console.paging import Page, number_in, page_of
+from research.console.document_search import found_documents
+from research.console.paging import Page, number_in
 
 SENTENCES_A_PAGE = 100
 
 
 @task_page(kind=KIND)
 def document_list(request: HttpRequest, task: Task) -> HttpResponse:
-    name = request.GET.get("q", "").replace("\0", "").strip()[:200]
-    page = page_of(request, documents.documents_of(task, name))
-    context = {"task": task, "name": name, "page": page, "documents": documents.progress_of(task, page.rows)}
-    return render(request, "game/console/documents.html", context)
+    return render(request, "game/console/documents.html", found_documents(request, task))
 
 
 @task_page(kind=KIND)

@@ -19,13 +19,12 @@ from corpora.results import adjudication
 from game import KIND
 from game.console.adjudication_views import spans_in
 from game.workbench import rows, suggesting
-from research.console.annotating_views import annotator_page
+from research.console.annotating_views import annotator_page, seconds_in
 from research.console.paging import number_in
 from spans import InputError
 
 SENTENCES_A_PAGE = 100
 _SUGGESTED_AHEAD = 5  # A learner or a language model may get to a sentence only after the page has loaded.
-_LONGEST_SECONDS = 3600
 
 
 def document(request: HttpRequest, task: Task, user: User, found: Document) -> HttpResponse:
@@ -84,9 +83,8 @@ def _answer_in(request: HttpRequest, task: Task, item: Item) -> annotating.Answe
     # The page may have been opened before a label was renamed.
     spans = [span._replace(label=task.present_label(span.label)) for span in spans_in(posted)]
     adjudication.check_spans(task, item, spans)
-    seconds = min(number_in(posted.get("milliseconds")) / 1000, _LONGEST_SECONDS)
     suggestion = suggesting.shown(item, posted.get("suggestion", ""))
-    return annotating.Answer(spans, seconds, suggestion, is_unsure=posted["action"] == "unsure")
+    return annotating.Answer(spans, seconds_in(request), suggestion, is_unsure=posted["action"] == "unsure")
 
 
 urlpatterns = [path("annotate/<slug:slug>/sentences/<int:item_id>/", sentence, name="annotate-sentence")]

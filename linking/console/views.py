@@ -16,7 +16,9 @@ from linking.console import adjudicating
 from linking.entities import name_of
 from linking.passages import Before
 from research.console.access import task_page, task_path
-from research.console.paging import Page, number_in, page_of
+from research.console.document_search import found_documents
+from research.console.marked_text import colour_of
+from research.console.paging import Page, number_in
 from research.console.upload_forms import free_slug
 from spans import InputError
 
@@ -57,10 +59,7 @@ def job_page(request: HttpRequest, task: Task, job_id: int) -> HttpResponse:
 
 @task_page(kind=KIND)
 def document_list(request: HttpRequest, task: Task) -> HttpResponse:
-    name = request.GET.get("q", "").replace("\0", "").strip()[:200]
-    page = page_of(request, documents.documents_of(task, name))
-    context = {"task": task, "name": name, "page": page, "documents": documents.progress_of(task, page.rows)}
-    return render(request, "linking/console/documents.html", context)
+    return render(request, "linking/console/documents.html", found_documents(request, task))
 
 
 @task_page(kind=KIND)
@@ -68,8 +67,8 @@ def document(request: HttpRequest, task: Task, document_id: int) -> HttpResponse
     """With `chain`, only the passages that mention the chain of that number."""
     found = get_object_or_404(documents.documents_of(task), pk=document_id)
     loaded = passages.load(passages.of(task).filter(document=found).defer("likely"), task.published_run_id)
-    words = {mention: text for each in loaded for mention, text in each.passage.words.items()}
-    numbers = reading.numbered({m: reply for each in loaded for m, reply in each.settled.items()}, words)
+    words = passages.words_in(loaded)
+    numbers = reading.numbered(passages.settled_in(loaded), words)
     chains: dict[int, list[Mention]] = {}
     for mention in filter(numbers.get, words):
         chains.setdefault(numbers[mention], []).append(mention)
@@ -88,7 +87,7 @@ def document(request: HttpRequest, task: Task, document_id: int) -> HttpResponse
         "page": Page(shown, number, len(loaded) > end),
         "chain_count": len(chains),
         "chosen": chosen if chosen in chains else 0,
-        "chains": [(n, (n - 1) % 9 + 1, words[name_of(chain, words)], len(chain)) for n, chain in longest],
+        "chains": [(n, colour_of(n - 1), words[name_of(chain, words)], len(chain)) for n, chain in longest],
     }
     return render(request, "linking/console/document.html", context)
 
@@ -128,7 +127,7 @@ def passage_page(request: HttpRequest, task: Task, item_id: int) -> HttpResponse
     item = loaded.item or item
     draft = before.applying(loaded.best, passage.words)
     passage.asked = [mention for mention in passage.questions if mention not in draft]
-    votes = passages.votes(passages.judgements_on([loaded]).filter(left_out=False))[passage.sentence_id]
+    votes = passages.counted_votes([loaded])[passage.sentence_id]
     context = {
         "task": task,
         "item": item,

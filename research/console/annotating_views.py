@@ -24,6 +24,7 @@ from research.console.paging import Page, number_in
 
 _DOCUMENTS_A_PAGE = 50
 _QUESTIONS_SHOWN = 20
+_LONGEST_SECONDS = 3600
 
 View = Callable[..., HttpResponse]
 
@@ -39,6 +40,11 @@ def annotator_page(view: View, kind: str = "") -> View:
         return view(request, task, request.user, **arguments)
 
     return never_cache(login_required(guarded))
+
+
+def seconds_in(request: HttpRequest) -> float:
+    """How long the page says that the posted answer took."""
+    return min(number_in(request.POST.get("milliseconds")) / 1000, _LONGEST_SECONDS)
 
 
 @never_cache

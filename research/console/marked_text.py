@@ -33,10 +33,14 @@ def pieces(sentence: Sentence, spans: list[Span], labels: Sequence[str]) -> Iter
             yield Piece(label="" if span in covering else span.label)
         open_now = open_now[:staying] + [span for span in covering if span not in open_now[:staying]]
         for span in open_now[staying:]:
-            colour = labels.index(span.label) % _COLOURS + 1 if span.label in labels else 0
+            colour = colour_of(labels.index(span.label)) if span.label in labels else 0
             yield Piece(opens=True, around=min(around[span], _DEEPEST_DRAWN), colour=colour)
         if start < end:
             yield Piece(sentence.text[start:end])
+
+
+def colour_of(index: int) -> int:
+    return index % _COLOURS + 1
 
 
 def gap_after(sentence: Sentence) -> str:

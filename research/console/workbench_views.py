@@ -19,7 +19,8 @@ from corpora.items import documents
 from corpora.models import Flag, Judgement, Player, Task, Trust, Workbench
 from corpora.models.tasks import new_key
 from research.console.access import task_page, task_path
-from research.console.paging import number_in, page_of
+from research.console.document_search import found_documents
+from research.console.paging import number_in
 from spans import InputError
 from spans.wording import amounts
 
@@ -59,20 +60,16 @@ def workbench(request: HttpRequest, task: Task) -> HttpResponse:
             return redirect(request.get_full_path())
     except InputError as error:
         problem = str(error)
-    name = request.GET.get("q", "").replace("\0", "").strip()[:200]
-    page = page_of(request, documents.documents_of(task, name))
+    found = found_documents(request, task)
     users = list(colleagues.people(task) | User.objects.filter(pk=request.user.pk or 0))
     progress = {user.pk: allotting.progress_of(task, user.pk) for user in users}
-    context = {
-        "task": task,
+    context = found | {
         "form": form,
         "problem": problem,
         "people": [_person(task, user, progress[user.pk]) for user in users],
         "totals": allotting.totals(task, now),
         "document_count": documents.documents_of(task).count(),
-        "name": name,
-        "page": page,
-        "documents": _with_holders(task, page.rows, progress, now),
+        "documents": _with_holders(task, found["documents"], progress, now),
     }
     if vars(request)["may_change"]:
         address = reverse("join-workbench", args=[task.slug, colleagues.change_settings(task).key])
@@ -129,14 +126,18 @@ def _person(task: Task, user: User, progress: list[allotting.Progress]) -> dict[
 
 
 def _with_holders(
-    task: Task, shown: list[Any], progress: dict[int, list[allotting.Progress]], now: datetime
+    task: Task,
+    shown: list[documents.DocumentProgress],
+    progress: dict[int, list[allotting.Progress]],
+    now: datetime,
 ) -> list[tuple[documents.DocumentProgress, list[Any]]]:
     """Each document with its assignments, and each of those with its progress."""
     by_pair = {(pk, each.document_id): each for pk, own in progress.items() for each in own}
     holders = defaultdict(list)
-    for each in allotting.held(task, now).filter(document__in=shown).select_related("user").order_by("pk"):
+    held = allotting.held(task, now).filter(document__in=[each.id for each in shown])
+    for each in held.select_related("user").order_by("pk"):
         holders[each.document_id].append((each, by_pair.get((each.user_id, each.document_id))))
-    return [(each, holders[each.id]) for each in documents.progress_of(task, shown)]
+    return [(each, holders[each.id]) for each in shown]
 
 
 urlpatterns = [task_path("workbench/", workbench, "workbench")]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from corpora.crowd import trust
+from corpora.crowd import trust, tutorials
 from corpora.models import Player
 from corpora.results import adjudication, runs
 from game import KIND, tutorial
@@ -79,7 +79,7 @@ def test_the_measures_of_the_game(admin_client, clock):
     play(bo, 40, RIGHT, "skip")
     for guest, finished in ((ann, True), (bo, False)):
         tutorial.enrol(task, guest.player, finished=finished)
-    tutorial.begin(task, Guest(task, clock).player)
+    tutorials.begin(task, Guest(task, clock).player)
 
     page = dashboard()
     figures = {"Marks a minute": "3.5", "Seconds a judgement": "20", "Rounds a visit": "1.7"}

@@ -26,9 +26,7 @@ partitions = st.lists(st.integers(0, 3), min_size=5, max_size=5).map(
 
 def with_gold(lines):
     text = Text(lines)
-    mentions = [text.mention(at, span) for at, each in enumerate(lines) for span in each.gold]
-    answer = gold.answer_of(text, mentions)
-    return text, {mention: answer[mention] for mention in mentions}
+    return text, gold.of(text)
 
 
 def stories():
