@@ -29,9 +29,7 @@ _OUR_EXTRAS = (
     "chains",
     "mentions",
     "gold_entity_ids",
-    "links",
     "link_annotations",
-    "passage",
     "suggested",
     "meta",
 )

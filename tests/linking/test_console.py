@@ -172,6 +172,12 @@ def test_silver_chains_never_come_back_as_gold():
     assert (again.task.items.get().gold, any("silver chains" in each for each in notices)) == (None, True)
 
 
+@pytest.mark.parametrize("name", ["links", "passage"])
+def test_a_users_own_spans_are_noticed_under_a_name_that_a_linking_export_also_uses(name):
+    _, notices = add([record("[Ann] left", gold=True, **{name: [{"start": 0, "end": 3}]})], language="xx")
+    assert any(f'"{name}" seems to hold spans' in each for each in notices)
+
+
 def test_a_file_without_mentions_says_where_to_get_them():
     store([record("no marks")], kind="linking")
     work()
