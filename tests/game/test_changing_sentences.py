@@ -8,6 +8,7 @@ import pytest
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
+from benchmarks.harness.processes import eventually
 from corpora.crowd import trust
 from corpora.models import Assignment, Item, Job, Judgement, Player, Sentence, Task, Trust
 from corpora.revising import duplicates, removing, replacing
@@ -203,6 +204,9 @@ def test_corrections_and_exclusions_amid_a_crowd_leave_everything_right(policy):
                 guest.look()
 
     def keep_correcting():
+        # Otherwise all the corrections could be over before there is a judgement to carry.
+        judged = eventually(Item.objects.live().filter(judged__gt=0).first)
+        correct(current().index(judged), "fix", 0, "first")
         for step in range(12):
             playing = Item.objects.live().filter(seats__finished_at=None, seats__isnull=False).first()
             index = current().index(playing) if playing else step
